@@ -1,0 +1,83 @@
+// Package event holds what a run reports: its events, its outcome and its errors.
+package event
+
+import "time"
+
+// Type says what an [Event] reports. Later releases may add types.
+type Type string
+
+// What happens to a run as a whole.
+const (
+	RunStarted    Type = "run_started"    // Settings
+	RunResumed    Type = "run_resumed"    // Settings
+	RepairStarted Type = "repair_started" // Settings
+	StopRequested Type = "stop_requested"
+	// TimerFired says that time has passed: a wait or a back-off may be over.
+	TimerFired  Type = "timer_fired"
+	RunFinished Type = "run_finished" // Outcome; the run may also have paused or stopped
+)
+
+// What happens to a node. Each of these has Node and Visit.
+const (
+	NodeStarted  Type = "node_started"  // Pass, Parent; Skipped if its `if` was false
+	ItemFinished Type = "item_finished" // Index, Writes
+	NodeFailed   Type = "node_failed"   // Failure; once per failed item, with Index, under `foreach`
+	FellBack     Type = "fell_back"     // Next has the fallback's targets
+	DeadLettered Type = "dead_lettered" // Failure
+	NodeFinished Type = "node_finished" // Writes, Next
+	WaitStarted  Type = "wait_started"  // Until
+	Interrupted  Type = "interrupted"   // Interrupt; Until if the question has a timeout
+	Answered     Type = "answered"      // Interrupt has the id, Result the answer
+)
+
+// What happens to one try at an action. Each of these has Node and Visit, and
+// Index under `foreach`. Label names the model or tool within an `llm` node.
+const (
+	AttemptStarted   Type = "attempt_started"   // AttemptID, Attempt
+	AttemptSucceeded Type = "attempt_succeeded" // AttemptID, Attempt, Result, Meta
+	AttemptFailed    Type = "attempt_failed"    // AttemptID, Attempt, Fault
+	// AttemptLost ends an attempt that a stop, a kill or a panic (then Fault is
+	// set) cut off. It does not count, and is made again.
+	AttemptLost    Type = "attempt_lost"
+	RetryScheduled Type = "retry_scheduled" // Attempt is the one to come, at Until
+	// OutcomeReused says that a repair took an action's recorded outcome.
+	OutcomeReused Type = "outcome_reused"
+)
+
+// Event is one entry of a run's history. Which fields are set depends on its
+// Type. The values in it are shared with the run: do not modify them.
+type Event struct {
+	Seq  int64     `json:"seq"` // counts from 1 within a run
+	Type Type      `json:"type"`
+	At   time.Time `json:"at"`
+
+	Node   string `json:"node,omitempty"`   // "node/child" inside a subgraph
+	Visit  int    `json:"visit,omitempty"`  // tells one run of a node from every other
+	Parent int    `json:"parent,omitempty"` // the visit of the `graph` node around it
+	Pass   int    `json:"pass,omitempty"`   // of its innermost loop, from 1
+	Index  *int   `json:"index,omitempty"`
+
+	AttemptID int    `json:"attempt_id,omitempty"` // unique within the run
+	Attempt   int    `json:"attempt,omitempty"`    // 1 for the first try
+	Label     string `json:"label,omitempty"`
+
+	Result    any            `json:"result,omitempty"`
+	Meta      map[string]any `json:"meta,omitempty"`
+	Fault     *Fault         `json:"fault,omitempty"`
+	Failure   *Failure       `json:"failure,omitempty"`
+	Writes    map[string]any `json:"writes,omitempty"`
+	Next      []string       `json:"next,omitempty"`
+	Skipped   bool           `json:"skipped,omitempty"`
+	Until     time.Time      `json:"until,omitzero"`
+	Interrupt *Interrupt     `json:"interrupt,omitempty"`
+	Settings  *Settings      `json:"settings,omitempty"`
+	Outcome   *Outcome       `json:"outcome,omitempty"`
+}
+
+// Settings are what a run was started, resumed or repaired with.
+type Settings struct {
+	Inputs      map[string]any `json:"inputs,omitempty"`
+	Seed        uint32         `json:"seed,omitempty"` // for jitter and `node.key`
+	MaxSteps    *int           `json:"max_steps,omitempty"`
+	Concurrency int            `json:"concurrency,omitempty"`
+}
