@@ -1,0 +1,142 @@
+package expression
+
+import (
+	"fmt"
+	"time"
+)
+
+func (c *checker) call(t *term) *Type {
+	s := signatureOf(t)
+	if s == nil {
+		message, help, suggestion := unknownCall(t)
+		c.unknown(t.token, message, help, suggestion)
+		for _, arg := range t.args {
+			c.check(arg)
+		}
+		return nil
+	}
+	if fault := s.countFault(len(t.args)); fault != "" {
+		c.mismatch(t, fault, "")
+		return s.result
+	}
+	args := make([]*Type, len(t.args))
+	for i, arg := range t.args {
+		want := s.param(i)
+		if i == 0 && skipsNil(t) {
+			want |= kindNil
+		}
+		if !s.predicate || i != 1 {
+			args[i] = c.expect(arg, want, t.name)
+			continue
+		}
+		item, reducing := c.item, c.reducing
+		c.item, c.reducing = args[0].Element(), reducing || t.name == "reduce"
+		args[i] = c.expect(arg, want, t.name)
+		c.item, c.reducing = item, reducing
+	}
+	c.arguments(t, args)
+	if s.result != nil {
+		return s.result
+	}
+	return resultOf(t.name, args)
+}
+
+// arguments checks what a signature does not say: the items of an array, and
+// the text of a literal.
+func (c *checker) arguments(t *term, args []*Type) {
+	items := func(i int, want kinds, help string) {
+		if args[i].possible().present() == kindArray && !args[i].Element().fits(want) {
+			c.mismatch(t.args[i], fmt.Sprintf("`%s` needs each item to be %s, but %s is %s",
+				t.name, want, c.quote(t.args[i]), args[i].Describe()), help)
+		}
+	}
+	last := t.args[len(t.args)-1]
+	text, isLiteral := last.literalText()
+	switch t.name {
+	case "join":
+		items(0, kindString, "convert them first: `map(items, string(#))`")
+	case "fromPairs":
+		items(0, kindArray, "")
+	case "sum":
+		if len(args) == 1 {
+			items(0, kindNumber, "say what to add up, as in `sum(items, .price)`")
+		}
+	case "count":
+		if len(args) == 1 {
+			items(0, kindBool, "for the number of items, write `len()`")
+		}
+	case "min", "max", "mean", "median":
+		for i := range args {
+			items(i, kindNumber|kindArray, "")
+		}
+	case "sort", "sortBy":
+		if t.name == "sort" {
+			items(0, kindOrdered, "say what to sort by, as in `sortBy(items, .name)`")
+		}
+		if isLiteral && len(args) == len(signatureOf(t).params) && text != "asc" && text != "desc" {
+			c.mismatch(last, badOrder, "")
+		}
+	case "duration":
+		if _, err := time.ParseDuration(text); isLiteral && err != nil {
+			c.mismatch(last, quoteText(text)+" is not a duration", durationHelp)
+		}
+	}
+}
+
+const (
+	badOrder     = `the order must be "asc" or "desc"`
+	durationHelp = `the units are ms, s, m and h, as in "1h30m"`
+)
+
+// resultOf types the functions whose result depends on their arguments.
+func resultOf(name string, args []*Type) *Type {
+	element := args[0].Element()
+	switch name {
+	case "filter", "sortBy", "sort", "take", "reverse", "uniq":
+		return ArrayOf(element)
+	case "find", "findLast", "first", "last":
+		return Nullable(element)
+	case "map":
+		return ArrayOf(args[1])
+	case "groupBy":
+		return OpenObjectOf(nil, ArrayOf(element))
+	case "values":
+		return ArrayOf(args[0].anyField())
+	case "get":
+		if args[0].possible().present() == kindArray {
+			return Nullable(element)
+		}
+	case "concat":
+		union := noValue
+		for _, arg := range args {
+			if arg == nil {
+				return ArrayOf(nil)
+			}
+			union = Union(union, arg.element)
+		}
+		return ArrayOf(union)
+	case "sum":
+		if len(args) > 1 {
+			element = args[1]
+		}
+		return numberLike(element)
+	case "abs", "min", "max":
+		result := Integer
+		for _, arg := range args {
+			if arg.possible().present() == kindArray {
+				result = Union(result, Nullable(numberLike(arg.Element())))
+			} else {
+				result = Union(result, numberLike(arg))
+			}
+		}
+		return result
+	}
+	return nil
+}
+
+func numberLike(t *Type) *Type {
+	if t.possible().present() == kindInt {
+		return Integer
+	}
+	return Number
+}
