@@ -6,7 +6,7 @@ import (
 )
 
 func (c *checker) call(t *term) *Type {
-	s := signatureOf(t)
+	s := t.signature
 	if s == nil {
 		message, help, suggestion := unknownCall(t)
 		c.unknown(t.token, message, help, suggestion)
@@ -73,7 +73,7 @@ func (c *checker) arguments(t *term, args []*Type) {
 		if t.name == "sort" {
 			items(0, kindOrdered, "say what to sort by, as in `sortBy(items, .name)`")
 		}
-		if isLiteral && len(args) == len(signatureOf(t).params) && text != "asc" && text != "desc" {
+		if isLiteral && len(args) == len(t.signature.params) && text != "asc" && text != "desc" {
 			c.mismatch(last, badOrder, "")
 		}
 	case "duration":

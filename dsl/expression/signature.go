@@ -163,14 +163,6 @@ var signatures = sync.OnceValue(func() map[string]*signature {
 	return table
 })
 
-// signatureOf returns what a call or a method call refers to, or nil.
-func signatureOf(t *term) *signature {
-	if t.form == formMethod {
-		return signatures()["."+t.name]
-	}
-	return signatures()[t.name]
-}
-
 // unknownCall explains a call that has no signature. The suggestion, if there
 // is one, can replace the name.
 func unknownCall(t *term) (message, help, suggestion string) {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"unicode/utf8"
 
 	"github.com/expr-lang/expr/ast"
@@ -44,6 +45,8 @@ type term struct {
 	name          string
 	value         any
 	args          []*term
+	signature     *signature              // of a call, unless there is no such function
+	pattern       atomic.Pointer[pattern] // of `matches` with a literal, once it has run
 }
 
 type span struct{ start, end int32 }
@@ -111,6 +114,9 @@ func (b *builder) refuse(t *term, message, help string) {
 }
 
 func (b *builder) build(node ast.Node) *term {
+	if predicate, ok := node.(*ast.PredicateNode); ok {
+		node = predicate.Node
+	}
 	t := &term{size: 1}
 	// Terms are counted again here: expr shares the operands of `a ?: b` and
 	// `a < b < c`, so that nesting them doubles the tree at each level.
@@ -186,9 +192,6 @@ func (b *builder) fill(t *term, node ast.Node) {
 		b.call(t, n.Name, b.all(n.Arguments...))
 	case *ast.CallNode:
 		b.otherCall(t, n)
-	case *ast.PredicateNode:
-		*t = *b.build(n.Node)
-		t.size = 1
 	case *ast.ConditionalNode:
 		t.form, t.args = formIf, b.all(n.Cond, n.Exp1, n.Exp2)
 		t.token, t.extent = t.args[0].extent, t.args[0].extent // expr gives it no place of its own
@@ -232,7 +235,7 @@ func (b *builder) identifier(t *term, name string) {
 }
 
 func (b *builder) call(t *term, name string, args []*term) {
-	t.form, t.name, t.args = formCall, name, args
+	t.form, t.name, t.args, t.signature = formCall, name, args, signatures()[name]
 	if open := strings.IndexByte(b.expr.text[t.token.end:], '('); open >= 0 {
 		t.extent.end += int32(open + 1)
 	}
@@ -251,7 +254,7 @@ func (b *builder) otherCall(t *term, n *ast.CallNode) {
 		b.call(t, callee.Value, b.all(n.Arguments...))
 	case *ast.MemberNode:
 		b.call(t, b.expr.text[t.token.start:t.token.end], append(b.all(callee.Node), b.all(n.Arguments...)...))
-		t.form, t.optional = formMethod, callee.Optional
+		t.form, t.optional, t.signature = formMethod, callee.Optional, signatures()["."+t.name]
 	default:
 		b.refuse(t, "only a function can be called", "")
 	}
