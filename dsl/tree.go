@@ -189,10 +189,11 @@ const (
 // Value is a template, or plain data where the language takes no template.
 type Value struct {
 	Kind   ValueKind
-	Span   Span
+	Whole  bool // the string is one `${{ }}` and nothing else
+	flags  valueFlags
+	Span   Span    // of the key, when nothing follows its colon
 	Scalar any     // nil, bool, int, float64 or string
 	Exprs  []*Expr // each `${{ }}` of a string, in order
-	Whole  bool    // the string is one `${{ }}` and nothing else
 	Items  []*Value
 	Fields []Field
 }
@@ -208,6 +209,9 @@ type Expr struct {
 	Text   string           // without `${{ }}` and the space around it
 	Parsed *expression.Expr // nil when it was reported as wrong
 	Span   Span
+
+	pieces []piece // of the whole scalar; nil when Text stands in the file as it is
+	offset int     // of Text in that scalar
 }
 
 // Ignore is a `# graphc:ignore CODE reason` comment.
@@ -215,4 +219,7 @@ type Ignore struct {
 	Code   Name
 	Reason string
 	Line   int // the line that it silences
+	// EndLine is past Line when a string starts there and runs over several
+	// lines. They are silenced too, since no comment can stand among them.
+	EndLine int
 }

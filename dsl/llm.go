@@ -1,0 +1,133 @@
+package dsl
+
+import (
+	"slices"
+	"strings"
+)
+
+var (
+	toolActions = []string{"http", "exec", "call", "mcp"}
+	mediaKinds  = section{
+		keys:     []string{"text", "image", "audio", "video", "pdf", "file"},
+		synonyms: []synonym{{words: "vision", key: "image"}},
+	}
+	messageRoles = section{
+		keys:     []string{"system", "developer", "user", "assistant", "tool"},
+		synonyms: []synonym{{words: "human", key: "user"}, {words: "ai model", key: "assistant"}},
+	}
+)
+
+func (p *parser) llm(f Field) {
+	p.arguments(f, &llmSection)
+	p.requireOne(f, []string{"prompt", "messages"}, "`prompt` is one message from the user, and `messages` a whole conversation: give one of them")
+}
+
+// requireOne holds f's mapping to exactly one of keys, and returns it.
+func (p *parser) requireOne(f Field, keys []string, help string) Field {
+	v := f.Value
+	chosen := p.exclusive(v, keys, help)
+	if chosen.Value == nil && v.Kind == MappingValue && !v.has(flagPartial) {
+		p.misshapen(headOf(f), subjectOf(f)+" needs "+listOf(keys, "or"), help)
+	}
+	return chosen
+}
+
+func (p *parser) modelName(f Field) {
+	text, ok := p.text(f)
+	if provider, model, _ := strings.Cut(text, "/"); ok && len(f.Value.Exprs) == 0 && (provider == "" || model == "") {
+		p.wrong(f, "`provider/name`", "put the name of an entry of `providers` and a slash before the model's name")
+	}
+}
+
+// message checks only the role: the rest is for the endpoint to judge.
+func (p *parser) message(f Field) {
+	switch role := f.Value.entry("role"); {
+	case role.Value == nil:
+		p.wrong(f, "a mapping with a `role`", "write `{role: user, content: Hello}`")
+	case len(role.Value.Exprs) == 0:
+		p.oneOf(role, &messageRoles)
+	}
+}
+
+func (p *parser) attachment(f Field) {
+	if _, isURL := f.Value.text(); isURL {
+		return
+	}
+	for _, field := range p.fields(f, &attachmentSection) {
+		p.text(field)
+	}
+	source := p.requireOne(f, []string{"url", "data"}, "an attachment is at a `url`, or given as `data` in base64")
+	if source.Key.Text == "data" && f.Value.Field("media_type") == nil && !f.Value.has(flagPartial) {
+		p.misshapen(source.Key.Span, "an attachment with `data` needs a `media_type`", "add one, such as `media_type: image/png`")
+	}
+}
+
+func (p *parser) provider(f Field) *Provider {
+	p.checkName(f.Key, "a provider")
+	p.arguments(f, &providerSection)
+	provider := &Provider{Name: f.Key, Args: f.Value}
+	if models := f.Value.entry("models"); models.Value != nil {
+		entries, _ := p.entries(models, "write each model under its name: `small: {accepts: [text]}`")
+		for _, entry := range entries {
+			provider.Models = append(provider.Models, p.model(entry))
+		}
+		f.Value.Fields = slices.DeleteFunc(f.Value.Fields, func(field Field) bool { return field == models })
+	}
+	return provider
+}
+
+func (p *parser) model(f Field) Model {
+	model := Model{Name: f.Key}
+	for _, accepts := range p.optionalFields(f, &modelSection) {
+		items, complete := p.list(accepts, "[text, image]")
+		media := make([]string, len(items))
+		for i, v := range items {
+			media[i], _ = v.text()
+			if kind, subtype, _ := strings.Cut(media[i], "/"); kind == "" || subtype == "" || v.looksTemplated() {
+				var ok bool
+				media[i], ok = p.oneOf(item(accepts, v), &mediaKinds)
+				complete = complete && ok
+			}
+		}
+		if complete {
+			model.Accepts = given(media, accepts.Value)
+		}
+	}
+	return model
+}
+
+func (p *parser) tool(f Field) *Tool {
+	p.checkName(f.Key, "a tool")
+	tool := &Tool{Name: f.Key}
+	p.fields(f, &toolSection)
+	action := p.requireOne(f, toolActions, "a tool does one thing when the model calls it")
+	for _, field := range f.Value.Fields {
+		switch field.Key.Text {
+		case "description":
+			description, _ := p.word(field)
+			tool.Description = description.Text
+		case "parameters":
+			if action.Key.Text == "mcp" {
+				p.misshapen(field.Key.Span, "`parameters` has no meaning beside `mcp`, since the server describes its own tools", "remove it")
+				continue
+			}
+			parameters := p.schema(field, nil)
+			tool.Parameters = &parameters
+		case "timeout":
+			tool.Timeout = p.duration(field)
+		default:
+			tool.Action = p.action(field)
+		}
+	}
+	return tool
+}
+
+func (p *parser) mcp(f Field) {
+	p.arguments(f, &mcpSection)
+	server := p.requireOne(f, []string{"command", "url"}, "graphc starts the server with `command`, or reaches it at `url`").Key.Text
+	for _, field := range f.Value.Fields {
+		if key := field.Key.Text; server == "url" && (key == "env" || key == "dir") || server == "command" && key == "headers" {
+			p.misshapen(field.Key.Span, quote(key)+" has no meaning beside "+quote(server), "`env` and `dir` go with `command`, and `headers` with `url`")
+		}
+	}
+}

@@ -1,0 +1,150 @@
+package dsl
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/graphc/graphc/dsl/diag"
+)
+
+const (
+	codeSyntax        diag.Code = "syntax"
+	codeDuplicateKey  diag.Code = "duplicate-key"
+	codeLimit         diag.Code = "limit"
+	codeSchema        diag.Code = "schema"
+	codeBadExpression diag.Code = "bad-expression"
+	codeMissingElse   diag.Code = "missing-else"
+	codeUnused        diag.Code = "unused"
+)
+
+// reporter collects the diagnostics of one file.
+type reporter struct {
+	source *Source
+	found  []*finding
+	seen   map[findingKey]bool // a mistake under an anchor is met again at each alias
+}
+
+type findingKey struct {
+	span    Span
+	message string
+}
+
+type finding struct {
+	diag.Diagnostic
+	source *Source
+}
+
+func (r *reporter) report(code diag.Code, span Span, message, help string) *finding {
+	f := &finding{source: r.source}
+	key := findingKey{span, message}
+	if r.seen[key] || len(r.found) > maxDiagnostics {
+		return f
+	}
+	if len(r.found) == maxDiagnostics {
+		last := r.diagnostic(codeLimit, span, fmt.Sprintf("the file has more than %d mistakes", maxDiagnostics), "fix these to see the rest")
+		r.found = append(r.found, &finding{Diagnostic: last})
+		return f
+	}
+	if r.seen == nil {
+		r.seen = map[findingKey]bool{}
+	}
+	r.seen[key] = true
+	f.Diagnostic = r.diagnostic(code, span, message, help)
+	r.found = append(r.found, f)
+	return f
+}
+
+func (r *reporter) diagnostic(code diag.Code, span Span, message, help string) diag.Diagnostic {
+	return diag.Diagnostic{
+		Location: r.source.Locate(span), Severity: diag.Error, Code: code,
+		Message: message, Help: help, Related: []diag.Related{},
+	}
+}
+
+// misshapen reports a `schema` error.
+func (r *reporter) misshapen(span Span, message, help string) *finding {
+	return r.report(codeSchema, span, message, help)
+}
+
+func (f *finding) note(span Span, message string) *finding {
+	f.Related = append(f.Related, diag.Related{Location: f.source.Locate(span), Message: message})
+	return f
+}
+
+func (f *finding) fix(span Span, text string) {
+	f.Fix = &diag.Fix{Location: f.source.Locate(span), Title: "Write " + quote(text), Text: text}
+}
+
+// respell offers word in place of the one at span, inside the same quotes.
+func (f *finding) respell(span Span, word string) {
+	if old := f.source.text(span); len(old) >= 2 && isQuote(old[0]) {
+		span = Span{span.Start + 1, span.End - 1}
+	}
+	f.fix(span, word)
+}
+
+func (r *reporter) diagnostics() []diag.Diagnostic {
+	var list []diag.Diagnostic
+	for _, f := range r.found {
+		list = append(list, f.Diagnostic)
+	}
+	slices.SortStableFunc(list, func(a, b diag.Diagnostic) int {
+		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
+	})
+	return list
+}
+
+func (r *reporter) runeAt(offset int) Span {
+	rest := r.source.Text[offset:]
+	if rest == "" || isBreak(rest[0]) {
+		return Span{offset, offset}
+	}
+	_, size := utf8.DecodeRuneInString(rest)
+	return Span{offset, offset + size}
+}
+
+// quote sets text from the file in a message: short, on one line, and with
+// nothing in it that a terminal would act on.
+func quote(text string) string {
+	const longest = 100
+	var out strings.Builder
+	for i, r := range text {
+		if i > longest {
+			out.WriteString("...")
+			break
+		}
+		if strconv.IsGraphic(r) && r != '\u00a0' {
+			out.WriteRune(r)
+		} else {
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		}
+	}
+	return "`" + out.String() + "`"
+}
+
+// listOf reads like "`a`, `b` or `c`".
+func listOf(words []string, conjunction string) string {
+	last := len(words) - 1
+	if last == 0 {
+		return "`" + words[0] + "`"
+	}
+	return "`" + strings.Join(words[:last], "`, `") + "` " + conjunction + " `" + words[last] + "`"
+}
+
+// yamlString writes one line of text as a quoted YAML scalar.
+func yamlString(text string) string {
+	if !strings.ContainsAny(text, `"\`) {
+		return `"` + text + `"`
+	}
+	return "'" + strings.ReplaceAll(text, "'", "''") + "'"
+}
+
+// askForQuotes reports text that YAML does not read as the one string that it is.
+func (r *reporter) askForQuotes(code diag.Code, span Span, message string) {
+	quoted := yamlString(r.source.text(span))
+	r.report(code, span, message, "quote the value: "+quote(quoted)).fix(span, quoted)
+}

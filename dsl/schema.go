@@ -1,0 +1,243 @@
+package dsl
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/graphc/graphc/schema"
+)
+
+var (
+	typeSection = section{
+		keys: []string{"string", "number", "integer", "boolean", "array", "object", "null", "any"},
+		synonyms: []synonym{
+			{words: "str text", key: "string"}, {words: "float double decimal", key: "number"}, {words: "int long", key: "integer"},
+			{words: "bool", key: "boolean"}, {words: "list", key: "array"}, {words: "dict map mapping", key: "object"}, {words: "nil none", key: "null"},
+		},
+	}
+
+	// graphc's own keys, which may stand at the top of a schema.
+	inputKeys = []string{"default"}
+	stateKeys = []string{"default", "reducer", "keep"}
+
+	keywordSection = section{
+		keys: []string{
+			"type", "properties", "required", "items", "enum", "const", "default", "description", "title", "reducer", "keep",
+			"additionalProperties", "patternProperties", "propertyNames", "unevaluatedProperties", "minProperties", "maxProperties",
+			"dependentRequired", "dependentSchemas", "prefixItems", "unevaluatedItems", "contains", "minContains", "maxContains",
+			"minItems", "maxItems", "uniqueItems", "minLength", "maxLength", "pattern", "format",
+			"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf",
+			"allOf", "anyOf", "oneOf", "not", "if", "then", "else", "examples", "deprecated", "readOnly", "writeOnly",
+			"contentEncoding", "contentMediaType", "contentSchema", "definitions", "dependencies",
+			"$ref", "$defs", "$id", "$schema", "$anchor", "$comment", "$dynamicRef", "$dynamicAnchor", "$vocabulary",
+		},
+		synonyms: []synonym{
+			{words: "min", key: "minimum"}, {words: "max", key: "maximum"}, {words: "fields props", key: "properties"},
+			{words: "choices options", key: "enum"}, {words: "regex", key: "pattern"}, {words: "initial init", key: "default"},
+			{words: "nullable", help: "add null to the type: `type: [string, \"null\"]`"},
+			{words: "optional", help: optionalHelp},
+		},
+	}
+)
+
+const optionalHelp = "an input is required unless it has a `default`, and an object lists the fields that it needs: `required: [id]`"
+
+// schema reads an inline JSON Schema or a type's name. The keys in own are
+// graphc's, and are left in f's mapping for the caller.
+func (p *parser) schema(f Field, own []string) Schema {
+	result := Schema{JSON: map[string]any{}, Span: f.Value.Span}
+	if _, isBool := f.Value.Scalar.(bool); isBool {
+		p.notSchema(f)
+		return result
+	}
+	walk := schemaWalk{parser: p}
+	keywords, _ := walk.schema(f, own).(map[string]any)
+	if walk.failed {
+		return result
+	}
+	if _, err := schema.Compile(keywords); err != nil {
+		fault, _ := errors.AsType[*schema.Error](err)
+		p.misshapen(placeOf(f, fault), "this is not a valid schema: "+strings.Trim(strconv.QuoteToGraphic(err.Error()), `"`),
+			"a schema is JSON Schema 2020-12, and `$ref` can only point into the same schema")
+		return result
+	}
+	result.JSON = keywords
+	return result
+}
+
+// placeOf follows the path of a fault as far as the file has it.
+func placeOf(f Field, fault *schema.Error) Span {
+	for _, step := range fault.Path {
+		if key, ok := step.(string); ok && f.Value.Field(key) != nil {
+			f = f.Value.entry(key)
+		} else if i, ok := step.(int); ok && i < len(f.Value.Items) {
+			f = Field{Value: f.Value.Items[i]}
+		}
+	}
+	if ref := findRef(f.Value, fault.Message); len(fault.Path) == 0 && ref != nil {
+		return ref.Span
+	}
+	if f.Value.isCollection() {
+		return headOf(f)
+	}
+	return f.Value.Span
+}
+
+// findRef finds the `$ref` that a message speaks of.
+func findRef(v *Value, message string) *Value {
+	for _, field := range v.Fields {
+		if target, _ := field.Value.text(); field.Key.Text == "$ref" && len(target) > 1 && strings.Contains(message, target) {
+			return field.Value
+		}
+		if ref := findRef(field.Value, message); ref != nil {
+			return ref
+		}
+	}
+	for _, item := range v.Items {
+		if ref := findRef(item, message); ref != nil {
+			return ref
+		}
+	}
+	return nil
+}
+
+func (p *parser) notSchema(f Field) {
+	p.wrong(f, "a schema", "write a type (`string`, `number`, `integer`, `boolean`, `array`, `object` or `any`), or a JSON Schema such as `{type: string, default: hello}`")
+}
+
+// schemaWalk spells out type names at every depth, and catches the slips that
+// JSON Schema would ignore or explain badly. The rest is left to schema.Compile.
+type schemaWalk struct {
+	*parser
+	failed bool
+}
+
+func (w *schemaWalk) schema(f Field, own []string) any {
+	v := f.Value
+	switch scalar := v.Scalar.(type) {
+	case bool:
+		return scalar
+	case string:
+		if meant, _ := typeSection.guess(scalar); meant != "" {
+			return withType(map[string]any{}, w.typeName(Field{Name{"type", f.Key.Span}, v}))
+		}
+	}
+	if v.Kind != MappingValue {
+		w.notSchema(f)
+		w.failed = true
+		return nil
+	}
+	w.failed = w.failed || v.has(flagPartial)
+	keywords := make(map[string]any, len(v.Fields))
+	for i := range v.Fields {
+		field := &v.Fields[i]
+		switch {
+		case !w.checkKeyword(v, field, own):
+			v.flags |= flagPartial
+			w.failed = true
+		case slices.Contains(own, field.Key.Text):
+		case field.Key.Text == "type":
+			withType(keywords, w.types(*field))
+		default:
+			keywords[field.Key.Text] = w.keyword(*field)
+		}
+	}
+	return keywords
+}
+
+func withType(keywords map[string]any, types any) map[string]any {
+	if types != "any" {
+		keywords["type"] = types
+	}
+	return keywords
+}
+
+// checkKeyword renames a misspelt keyword, and is false for one to leave out.
+// A word that is like no keyword is an annotation, as JSON Schema has it.
+func (w *schemaWalk) checkKeyword(v *Value, field *Field, own []string) bool {
+	key := field.Key
+	if !slices.Contains(keywordSection.keys, key.Text) && !strings.HasPrefix(key.Text, "x-") {
+		message := "a schema has no keyword " + quote(key.Text)
+		text, _ := field.Value.text()
+		switch meant, help := keywordSection.guess(key.Text); {
+		case slices.Contains(typeSection.keys, text) && (meant != "type" && meant != "items"), meant == "" && field.Value.Field("type") != nil:
+			w.misshapen(key.Span, message, "the fields of an object go under `properties`")
+			return false
+		case help != "":
+			w.misshapen(key.Span, message, help)
+			return false
+		case meant != "":
+			w.misshapen(key.Span, message, "did you mean "+quote(meant)+"?").respell(key.Span, meant)
+			if v.Field(meant) != nil || isStateOnly(meant, own) {
+				return false
+			}
+			field.Key.Text = meant
+		}
+	}
+	if isStateOnly(key.Text, own) {
+		w.misshapen(key.Span, quote(key.Text)+" has no meaning here", "it belongs to a key under `state`, beside that key's `type`")
+		return false
+	}
+	return true
+}
+
+func isStateOnly(key string, own []string) bool {
+	return (key == "reducer" || key == "keep") && !slices.Contains(own, key)
+}
+
+func (w *schemaWalk) keyword(f Field) any {
+	v := f.Value
+	switch f.Key.Text {
+	case "items", "additionalProperties", "propertyNames", "unevaluatedProperties", "unevaluatedItems", "contains", "not", "if", "then", "else", "contentSchema":
+		return w.schema(f, nil)
+	case "properties", "patternProperties", "dependentSchemas", "$defs", "definitions":
+		if v.Kind != MappingValue {
+			w.wrong(f, "a mapping", "write each entry as `name: type`")
+			break
+		}
+		schemas := make(map[string]any, len(v.Fields))
+		for _, field := range v.Fields {
+			schemas[field.Key.Text] = w.schema(field, nil)
+		}
+		return schemas
+	case "allOf", "anyOf", "oneOf", "prefixItems":
+		items, ok := w.list(f, "[string, number]")
+		if !ok {
+			break
+		}
+		schemas := make([]any, len(items))
+		for i, entry := range items {
+			schemas[i] = w.schema(item(f, entry), nil)
+		}
+		return schemas
+	case "required":
+		if v.Kind != ListValue {
+			w.wrong(f, "a list of field names", optionalHelp)
+		}
+	}
+	w.failed = w.failed || usable(v) == nil
+	return v.JSON()
+}
+
+func (w *schemaWalk) types(f Field) any {
+	if f.Value.Kind != ListValue {
+		return w.typeName(f)
+	}
+	names := make([]any, len(f.Value.Items))
+	for i, entry := range f.Value.Items {
+		names[i] = w.typeName(item(f, entry))
+	}
+	return names
+}
+
+func (w *schemaWalk) typeName(f Field) string {
+	if v := f.Value; v.isNull() && !v.has(flagEmpty) {
+		w.misshapen(v.Span, "YAML reads `null` as no value, not as the name of a type", "quote it: `\"null\"`").fix(v.Span, `"null"`)
+		return "null"
+	}
+	name, ok := w.oneOf(f, &typeSection)
+	w.failed = w.failed || !ok
+	return name
+}

@@ -1,0 +1,127 @@
+package dsl
+
+import (
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/graphc/graphc/dsl/diag"
+)
+
+// Source is the text of one file. A line ends with LF, CRLF or CR.
+// Its methods are safe for concurrent use.
+type Source struct {
+	Name string
+	Text string // UTF-8, without a byte order mark
+
+	indexed    sync.Once
+	lineStarts []int
+	// runesBefore counts the code points before every stride-th byte, so that
+	// a column costs as little in a file of one line as in any other. It is
+	// nil for ASCII text.
+	runesBefore []int
+}
+
+const stride = 64
+
+func (s *Source) index() {
+	s.indexed.Do(func() {
+		text := s.Text
+		s.lineStarts = make([]int, 1, strings.Count(text, "\n")+1)
+		var allBits byte
+		for i := range len(text) {
+			allBits |= text[i]
+			if text[i] == '\n' || text[i] == '\r' && !strings.HasPrefix(text[i+1:], "\n") {
+				s.lineStarts = append(s.lineStarts, i+1)
+			}
+		}
+		if allBits < utf8.RuneSelf {
+			return
+		}
+		for i, runes := 0, 0; i <= len(text); i += stride {
+			s.runesBefore = append(s.runesBefore, runes)
+			runes += countRuneStarts(text[i:min(i+stride, len(text))])
+		}
+	})
+}
+
+func countRuneStarts(text string) (count int) {
+	for i := range len(text) {
+		if utf8.RuneStart(text[i]) {
+			count++
+		}
+	}
+	return count
+}
+
+func (s *Source) runeIndex(offset int) int {
+	if s.runesBefore == nil {
+		return offset
+	}
+	return s.runesBefore[offset/stride] + countRuneStarts(s.Text[offset-offset%stride:offset])
+}
+
+// Locate turns a span into lines and columns.
+func (s *Source) Locate(span Span) diag.Location {
+	location := diag.Location{File: s.Name}
+	location.Line, location.Column = s.position(span.Start)
+	location.EndLine, location.EndColumn = s.position(max(span.Start, span.End))
+	return location
+}
+
+func (s *Source) position(offset int) (line, column int) {
+	s.index()
+	offset = min(max(offset, 0), len(s.Text))
+	line, _ = slices.BinarySearch(s.lineStarts, offset+1)
+	return line, s.runeIndex(offset) - s.runeIndex(s.lineStarts[line-1]) + 1
+}
+
+func (s *Source) lineOf(offset int) int {
+	line, _ := s.position(offset)
+	return line
+}
+
+// Line returns line n, counted from 1, without its line break. It is empty
+// when there is no such line.
+func (s *Source) Line(n int) string { return s.text(s.lineSpan(n)) }
+
+func (s *Source) text(span Span) string { return s.Text[span.Start:span.End] }
+
+func (s *Source) lineSpan(n int) Span {
+	s.index()
+	switch {
+	case n < 1:
+		return Span{}
+	case n > len(s.lineStarts):
+		return Span{len(s.Text), len(s.Text)}
+	case n == len(s.lineStarts):
+		return Span{s.lineStarts[n-1], len(s.Text)}
+	}
+	start, end := s.lineStarts[n-1], s.lineStarts[n]-1
+	if end > start && s.Text[end-1] == '\r' {
+		end--
+	}
+	return Span{start, end}
+}
+
+// Offset is the inverse of [Source.Locate]. A column past the end of its line
+// gives that end, and a line past the end of the text the end of the text.
+func (s *Source) Offset(line, column int) int {
+	span := s.lineSpan(line)
+	target := s.runeIndex(span.Start) + max(column, 1) - 1
+	if s.runesBefore == nil {
+		return min(target, span.End)
+	}
+	after, _ := slices.BinarySearch(s.runesBefore, target+1)
+	offset := max((after-1)*stride, span.Start)
+	for runes := s.runeIndex(offset); offset < span.End; offset++ {
+		if utf8.RuneStart(s.Text[offset]) {
+			if runes == target {
+				break
+			}
+			runes++
+		}
+	}
+	return min(offset, span.End)
+}

@@ -1,0 +1,79 @@
+package dsl
+
+import "slices"
+
+var reducerNames = section{
+	keys: []string{"append", "merge", "sum", "min", "max", "last"},
+	synonyms: []synonym{
+		{words: "concat extend push addmessages", key: "append"}, {words: "update", key: "merge"}, {words: "replace overwrite latest", key: "last"},
+	},
+}
+
+func (p *parser) input(f Field) *Input {
+	p.checkName(f.Key, "an input")
+	return &Input{Name: f.Key, Schema: p.schema(f, inputKeys), Default: usable(f.Value.Field("default"))}
+}
+
+func (p *parser) stateKey(f Field) *StateKey {
+	if f.Key.Text == "failures" || f.Key.Text == "dead_letters" {
+		p.misshapen(f.Key.Span, quote("state."+f.Key.Text)+" is built in, and only graphc writes it", "remove it, or give your own key another name")
+		return nil
+	}
+	p.checkName(f.Key, "a state key")
+	v := f.Value
+	key := &StateKey{Name: f.Key, Schema: p.schema(f, stateKeys), Default: usable(v.Field("default"))}
+	key.Broken = v.Kind == BrokenValue || v.has(flagPartial|flagTwice) || key.Default != v.Field("default")
+	if reducer := v.entry("reducer"); reducer.Value != nil {
+		p.reducer(key, reducer)
+	}
+	if keep := v.entry("keep"); keep.Value != nil {
+		if key.Reducer.Text == "append" || key.Broken {
+			key.Keep = p.count(keep, 1)
+		} else {
+			p.misshapen(keep.Key.Span, "`keep` trims what `reducer: append` has joined, and this key does not append", "add `reducer: append`, or remove `keep`")
+			key.Broken = true
+		}
+	}
+	return key
+}
+
+// usable is v, or nil if some part of it has been reported.
+func usable(v *Value) *Value {
+	if v == nil || v.Kind == BrokenValue ||
+		slices.ContainsFunc(v.Items, func(item *Value) bool { return usable(item) == nil }) ||
+		slices.ContainsFunc(v.Fields, func(field Field) bool { return usable(field.Value) == nil }) {
+		return nil
+	}
+	return v
+}
+
+func (p *parser) reducer(key *StateKey, f Field) {
+	if f.Value.Kind == MappingValue {
+		for _, field := range p.fields(f, &reducerSection) {
+			key.Reducer, key.Reduce = Name{"expr", field.Key.Span}, p.expression(field)
+		}
+	} else if name, ok := p.oneOf(f, &reducerNames); ok {
+		key.Reducer = Name{name, f.Value.Span}
+	}
+	key.Broken = key.Broken || key.Reducer.Text == ""
+}
+
+func (p *parser) checkResets() {
+	var keys map[string]*StateKey
+	for _, node := range p.graph.Nodes {
+		for _, name := range node.Reset {
+			if keys == nil {
+				keys = make(map[string]*StateKey, len(p.graph.State))
+				for _, key := range p.graph.State {
+					keys[key.Name.Text] = key
+				}
+			}
+			key := keys[name.Text]
+			if key == nil || key.Broken || key.Default != nil || slices.Contains([]string{"append", "merge", "sum"}, key.Reducer.Text) {
+				continue
+			}
+			p.misshapen(name.Span, quote(name.Text)+" has no starting value that `reset` could put back", "give it a `default`").
+				note(key.Name.Span, "it is declared here")
+		}
+	}
+}

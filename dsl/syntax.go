@@ -1,0 +1,244 @@
+package dsl
+
+// The decoder's messages speak of tokens, have no column and often name the
+// wrong line. This file takes the true position from the decoder's private
+// state, looks at the text there, and names the slip that people make.
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+	"unicode"
+
+	"gopkg.in/yaml.v3"
+)
+
+// problem is a syntax error as the decoder saw it.
+type problem struct {
+	text   string
+	at     int // where it could not go on
+	within int // where the scalar or collection that it was reading starts
+}
+
+func problemOf(decoder *yaml.Decoder, err error, source *Source) problem {
+	state := reflect.ValueOf(decoder).Elem().FieldByName("parser").Elem()
+	scanner := state.FieldByName("parser")
+	offset := func(mark reflect.Value) int {
+		return source.Offset(int(mark.FieldByName("line").Int())+1, int(mark.FieldByName("column").Int())+1)
+	}
+	if text := scanner.FieldByName("problem").String(); text != "" {
+		return problem{text, offset(scanner.FieldByName("problem_mark")), offset(scanner.FieldByName("context_mark"))}
+	}
+	at := offset(state.FieldByName("event").FieldByName("start_mark"))
+	return problem{strings.TrimPrefix(err.Error(), "yaml: "), at, at}
+}
+
+func (r *reader) explainSyntax(p problem) {
+	if strings.HasPrefix(p.text, "exceeded max depth") {
+		r.tooDeep(p.at)
+		return
+	}
+	if r.explainCharacter(p) || r.explainBareTemplate(p) || r.explainOpenQuote(p) || r.explainBareValue(p) {
+		return
+	}
+	text, at := r.source.Text, r.runeAt(p.at)
+	line := r.source.lineOf(p.at)
+	switch p.text {
+	case "could not find expected ':'":
+		r.report(codeSyntax, r.contentOf(r.source.lineOf(p.within)), "this line is neither `key: value` nor an item of a list",
+			"put a colon and a space after the key, or indent the line if it continues the one above")
+	case "mapping values are not allowed in this context":
+		above := r.contentAbove(line)
+		if written := r.source.text(above); written != "" && written[0] != '-' && !strings.Contains(written, ": ") && !strings.HasSuffix(written, ":") {
+			r.report(codeSyntax, above, "this line is not `key: value`", "put a colon and a space after the key")
+			return
+		}
+		r.report(codeSyntax, r.contentOf(line), "this key is indented under a line that already has a value",
+			"line it up with the keys beside it; if it is text, start the value with `|`")
+	case "did not find expected key", "did not find expected '-' indicator", "block sequence entries are not allowed in this context":
+		if p.at != r.contentOf(line).Start {
+			r.report(codeSyntax, at, "more text follows the end of a value", "quote the whole value, or start a new line")
+			return
+		}
+		r.report(codeSyntax, r.contentOf(line), "this line does not line up with the keys or items above it",
+			"the keys of a mapping, and the `-` of a list's items, all start in one column")
+	case "did not find expected ',' or ']'", "did not find expected ',' or '}'":
+		opener, closer := r.runeAt(p.within), p.text[len(p.text)-2:len(p.text)-1]
+		opened := r.source.lineOf(p.within)
+		if p.at == len(text) || opened < line && r.contentOf(line).Start-r.source.lineSpan(line).Start <= r.contentOf(opened).Start-r.source.lineSpan(opened).Start {
+			r.report(codeSyntax, opener, "this "+quote(r.source.text(opener))+" is never closed", "add the "+quote(closer))
+			return
+		}
+		r.report(codeSyntax, at, "expected a comma or "+quote(closer)+" here",
+			"separate entries with commas, and quote a value that has `: `, `?`, brackets or braces in it").note(opener, "it opens here")
+	case "found unknown escape character", "did not find expected hexdecimal number", "found invalid Unicode character escape code":
+		start := max(strings.LastIndexByte(text[:min(p.at+1, len(text))], '\\'), 0)
+		escape := Span{start, r.runeAt(start + 1).End}
+		r.report(codeSyntax, escape, quote(r.source.text(escape))+" starts no valid escape in double quotes", "double the backslash, or use single quotes")
+	case "did not find expected node content":
+		r.report(codeSyntax, at, "a value is missing here", "remove the extra comma, or close the bracket that is still open")
+	case "did not find expected <document start>":
+		r.report(codeSyntax, at, "more text follows the end of the document", "check the indentation and the brackets above this line")
+	default:
+		r.report(codeSyntax, at, "this is not valid YAML: "+p.text, "quote the value if it is meant as text")
+	}
+}
+
+// contentOf is a line without the white space around it.
+func (r *reader) contentOf(line int) Span {
+	span := r.source.lineSpan(line)
+	span.Start = span.End - len(strings.TrimLeft(r.source.text(span), " \t"))
+	span.End = span.Start + len(strings.TrimRight(r.source.text(span), " \t"))
+	return span
+}
+
+// contentAbove is the nearest earlier line that is neither blank nor a comment.
+func (r *reader) contentAbove(line int) Span {
+	for line--; line > 0; line-- {
+		if span := r.contentOf(line); span.End > span.Start && r.source.Text[span.Start] != '#' {
+			return span
+		}
+	}
+	return Span{}
+}
+
+// explainCharacter finds indentation that is not made of spaces, and the marks of a merge.
+func (r *reader) explainCharacter(p problem) bool {
+	for _, line := range []int{r.source.lineOf(p.within), r.source.lineOf(p.at)} {
+		span := r.source.lineSpan(line)
+		if written := r.source.text(span); strings.HasPrefix(written, "<<<<<<< ") {
+			r.report(codeSyntax, span, "a merge conflict is still marked here", "resolve the conflict and remove its marks")
+			return true
+		}
+	}
+	span := r.source.lineSpan(r.source.lineOf(p.at))
+	for i, char := range r.source.text(span) {
+		switch {
+		case char == '\t' && strings.HasPrefix(p.text, "found") && span.Start+i >= p.at:
+			r.report(codeSyntax, r.runeAt(span.Start+i), "this line is indented with a tab, which YAML does not allow", "indent with spaces")
+			return true
+		case char > unicode.MaxASCII && unicode.IsSpace(char):
+			r.oddSpace(span.Start+i, char)
+			return true
+		case char != ' ' && char != '\t' && char != '-':
+			return false
+		}
+	}
+	return false
+}
+
+func (r *reporter) oddSpace(offset int, char rune) {
+	r.report(codeSyntax, r.runeAt(offset), fmt.Sprintf("this line is indented with U+%04X, which only looks like a space", char), "indent with plain spaces")
+}
+
+// explainBareTemplate finds `${{ }}` without quotes inside `{ }` or `[ ]`.
+func (r *reader) explainBareTemplate(p problem) bool {
+	text := r.source.Text
+	if p.at == 0 || !strings.HasPrefix(text[p.at-1:], "${{") {
+		return false
+	}
+	line := r.source.lineSpan(r.source.lineOf(p.at))
+	before := text[line.Start:p.at]
+	start := strings.LastIndexAny(before, "[{,") + 1
+	if _, value, ok := strings.Cut(before[start:], ": "); ok {
+		start = len(before) - len(value)
+	}
+	span := Span{skipBlank(text, line.Start+start), p.at}
+	for depth := 0; span.End < line.End; span.End++ {
+		c := text[span.End]
+		if depth == 0 && (c == ',' || c == '}' || c == ']') {
+			break
+		}
+		switch c {
+		case '{':
+			depth++
+		case '}':
+			depth--
+		}
+	}
+	span.Start = min(span.Start, p.at)
+	span.End = span.Start + len(strings.TrimRight(r.source.text(span), " \t"))
+	r.askForQuotes(codeSyntax, span, "inside `{ }` or `[ ]`, YAML takes the braces of `${{ }}` for its own")
+	return true
+}
+
+// valueOf is what follows `key: ` or `- ` on a line.
+func (r *reader) valueOf(line int) Span {
+	span := r.contentOf(line)
+	written := r.source.text(span)
+	value := written
+	for strings.HasPrefix(value, "- ") {
+		value = strings.TrimLeft(value[1:], " ")
+	}
+	if key, rest, ok := strings.Cut(value, ": "); ok && !strings.ContainsAny(key, `"'{[#`) {
+		value = strings.TrimLeft(rest, " \t")
+	} else if len(value) == len(written) {
+		value = ""
+	}
+	return Span{span.End - len(value), span.End}
+}
+
+// explainOpenQuote finds a quote that was never closed, or only by a quote
+// that was meant to open another string.
+func (r *reader) explainOpenQuote(p problem) bool {
+	const linesBack = 200
+	text, start := r.source.Text, -1
+	if p.text == "found unexpected end of stream" || p.text == "found unexpected document indicator" {
+		start = p.within
+	}
+	last := r.source.lineOf(p.at)
+	for line := last - 1; line > max(last-linesBack, 0); line-- {
+		if value := r.valueOf(line); value.End > value.Start && isQuote(text[value.Start]) {
+			end, _ := endOfQuoted(text, value.Start)
+			if end > value.End && end <= p.at && r.source.lineOf(end) == last {
+				start = value.Start
+			}
+		}
+	}
+	if start >= 0 {
+		r.report(codeSyntax, Span{start, endOfLine(text, start)}, "this quote is never closed", "add the closing quote")
+	}
+	return start >= 0
+}
+
+// explainBareValue finds a value with a character that means something to YAML.
+func (r *reader) explainBareValue(p problem) bool {
+	span := r.valueOf(r.source.lineOf(p.at))
+	value := r.source.text(span)
+	if value == "" || p.at < span.Start || strings.Contains(p.text, "escape") || strings.Contains(p.text, "hexdecimal") {
+		return false
+	}
+	if comment := strings.Index(value, " # "); comment >= 0 && span.Start+comment >= p.at && isBalanced(value[:comment]) {
+		span.End = span.Start + len(strings.TrimRight(value[:comment], " \t"))
+	}
+	var reason string
+	switch first := value[0]; {
+	case first == '*' && strings.HasPrefix(p.text, "unknown anchor") && !strings.Contains(r.source.text(span), " "):
+		r.report(codeSyntax, span, quote(r.source.text(span))+" names no anchor",
+			"an anchor (`&name`) must stand above its aliases; quote the value if it is text")
+		return true
+	case isQuote(first):
+		if end, _ := endOfQuoted(r.source.Text, span.Start); end >= span.End || r.source.Text[end] == ',' {
+			return false
+		}
+		reason = "this value starts with a quote, so YAML ends it at the closing one"
+	case first == '[' || first == '{':
+		if strings.HasPrefix(p.text, "did not find expected ',") || strings.HasSuffix(p.text, "node content") || consistsOf(r.source.Text[p.at:max(p.at, span.End)], "]}, ") {
+			return false
+		}
+		reason = "this value starts with a bracket, so YAML ends it at the closing one"
+	case strings.ContainsRune("!&*@`%|>?-,", rune(first)):
+		reason = "YAML gives the leading " + quote(value[:1]) + " of this value a meaning of its own"
+	case strings.HasPrefix(p.text, "mapping values"):
+		reason = "YAML takes the colon in this value for the end of a key"
+	default:
+		return false
+	}
+	r.askForQuotes(codeSyntax, span, reason)
+	return true
+}
+
+func isBalanced(text string) bool {
+	return strings.Count(text, "(")+strings.Count(text, "[")+strings.Count(text, "{") ==
+		strings.Count(text, ")")+strings.Count(text, "]")+strings.Count(text, "}")
+}
