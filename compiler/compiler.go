@@ -1,0 +1,127 @@
+// Package compiler finds a graph's mistakes and turns it into a plan.
+//
+// A mistake in a graph is a diagnostic, and one compilation reports them all.
+// A Go error means that the compiler could not do its job.
+package compiler
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/graphc/graphc/compiler/plan"
+	"github.com/graphc/graphc/dsl"
+	"github.com/graphc/graphc/dsl/diag"
+)
+
+// Result is what compiling a graph and its subgraphs found.
+type Result struct {
+	// Diagnostics has the errors and warnings, sorted by file and position.
+	Diagnostics []diag.Diagnostic
+
+	files []*file // the main graph first, and each subgraph after all that use it
+	dir   string
+	plan  func() (*plan.Plan, error)
+}
+
+// CompileFile compiles the graph in a file. It fails only if it cannot read it.
+func CompileFile(path string) (*Result, error) {
+	data, err := readAll(os.Open(path)) //nolint:gosec // the caller names the file
+	if err != nil {
+		return nil, err
+	}
+	return CompileSource(path, data), nil
+}
+
+// CompileFS is [CompileFile] for a file system, such as an embedded one. The
+// plan's programs run in the working directory.
+func CompileFS(fsys fs.FS, name string) (*Result, error) {
+	data, err := readAll(fsys.Open(name))
+	if err != nil {
+		return nil, err
+	}
+	return compile(fsFiles{fsys}, name, data), nil
+}
+
+// CompileSource compiles text that is already in hand. The path names it in
+// diagnostics, and its subgraphs are read relative to it.
+func CompileSource(path string, data []byte) *Result {
+	result := compile(osFiles{}, path, data)
+	result.dir = absolute(filepath.Dir(path))
+	return result
+}
+
+func compile(system fileSystem, name string, data []byte) *Result {
+	l := loader{system: system, seen: map[string]*file{}, diagnostics: []diag.Diagnostic{}}
+	l.load(name, ".", data)
+	slices.Reverse(l.done)
+	for i := range l.diagnostics {
+		if l.diagnostics[i].Related == nil {
+			l.diagnostics[i].Related = []diag.Related{}
+		}
+	}
+	slices.SortStableFunc(l.diagnostics, func(a, b diag.Diagnostic) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
+	})
+	result := &Result{Diagnostics: l.diagnostics, files: l.done}
+	failed := slices.DeleteFunc(slices.Clone(l.diagnostics), func(d diag.Diagnostic) bool { return d.Severity != diag.Error })
+	result.plan = sync.OnceValues(func() (*plan.Plan, error) {
+		if len(failed) > 0 {
+			return nil, listErrors(failed)
+		}
+		return result.lower()
+	})
+	return result
+}
+
+// Plan returns the executable form of the graph, which it builds on the first
+// call. If the graph has errors, the error lists them.
+func (r *Result) Plan() (*plan.Plan, error) { return r.plan() }
+
+// Source returns the text of a file that a diagnostic names, or nil.
+func (r *Result) Source(file string) *dsl.Source {
+	for _, f := range r.files {
+		if f.name == file {
+			return f.source()
+		}
+	}
+	return nil
+}
+
+func (r *Result) lower() (*plan.Plan, error) {
+	indexes := make(map[*file]int, len(r.files))
+	for i, f := range r.files {
+		indexes[f] = i
+	}
+	p := &plan.Plan{Format: plan.Format, Dir: r.dir}
+	for i, f := range r.files {
+		subgraphs := make(map[*dsl.Node]int, len(f.children))
+		for node, child := range f.children {
+			subgraphs[node] = indexes[child]
+		}
+		g, err := lower(f.tree, i == 0, subgraphs)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", f.name, err)
+		}
+		if dir := path.Clean(f.dir); dir != "." {
+			g.Dir = dir
+		}
+		p.Graphs = append(p.Graphs, g)
+	}
+	return p, nil
+}
+
+func listErrors(diagnostics []diag.Diagnostic) error {
+	lines := make([]string, len(diagnostics))
+	for i, d := range diagnostics {
+		lines[i] = fmt.Sprintf("%s:%d:%d: %s: %s", d.File, d.Line, d.Column, d.Code, d.Message)
+	}
+	return errors.New(strings.Join(lines, "\n"))
+}

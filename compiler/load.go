@@ -1,0 +1,156 @@
+package compiler
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/graphc/graphc/compiler/internal/check"
+	"github.com/graphc/graphc/dsl"
+	"github.com/graphc/graphc/dsl/diag"
+)
+
+// maxSubgraphDepth is how deeply graphs may include each other.
+const maxSubgraphDepth = 32
+
+// A file is one graph of a compilation.
+type file struct {
+	name     string
+	dir      string // relative to the main graph's folder, with slashes
+	data     []byte // kept only when there is no tree
+	tree     *dsl.Graph
+	children map[*dsl.Node]*file
+	face     *check.Interface // nil until it is checked, and without a tree
+}
+
+func (f *file) source() *dsl.Source {
+	if f.tree != nil {
+		return f.tree.Source
+	}
+	_, source, _ := dsl.ParseData(f.name, f.data)
+	return source
+}
+
+// A loader parses and checks a graph and, depth first, those that it includes.
+type loader struct {
+	system      fileSystem
+	seen        map[string]*file // by identity
+	open        []*file          // the chain of inclusion
+	done        []*file          // each before those that include it
+	diagnostics []diag.Diagnostic
+}
+
+func (l *loader) load(name, dir string, data []byte) *file {
+	tree, found := dsl.Parse(name, data)
+	f := &file{name: name, dir: dir, tree: tree, children: map[*dsl.Node]*file{}}
+	l.diagnostics = append(l.diagnostics, found...)
+	l.seen[l.system.identity(name)] = f
+	if tree == nil {
+		f.data = data
+	} else {
+		l.open = append(l.open, f)
+		f.face, found = check.Run(tree, len(found) > 0, func(node *dsl.Node, relative string) (*check.Interface, error) {
+			child, err := l.include(f, relative)
+			if err != nil {
+				return nil, err
+			}
+			f.children[node] = child
+			return child.face, nil
+		})
+		l.diagnostics = append(l.diagnostics, found...)
+		l.open = l.open[:len(l.open)-1]
+	}
+	l.done = append(l.done, f)
+	return f
+}
+
+// include returns the file that a `graph` node names. Its error is a whole message.
+func (l *loader) include(parent *file, relative string) (*file, error) {
+	if path.IsAbs(relative) || filepath.IsAbs(relative) {
+		return nil, fmt.Errorf("the subgraph's path `%s` is not relative", relative)
+	}
+	name := l.system.beside(parent.name, relative)
+	if known := l.seen[l.system.identity(name)]; known != nil {
+		var ring []string
+		for _, f := range l.open {
+			if f == known || ring != nil {
+				ring = append(ring, filepath.Base(f.name))
+			}
+		}
+		if ring != nil {
+			return nil, fmt.Errorf("`%s` includes itself: %s", ring[0], strings.Join(append(ring, ring[0]), " → "))
+		}
+		return known, nil
+	}
+	if len(l.open) > maxSubgraphDepth {
+		return nil, fmt.Errorf("%w: the limit is %d", check.ErrTooDeep, maxSubgraphDepth)
+	}
+	data, err := l.read(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("the subgraph `%s` does not exist", name)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the subgraph cannot be read: %w", err)
+	}
+	return l.load(name, path.Join(parent.dir, path.Dir(relative)), data), nil
+}
+
+// read refuses what is not a plain file, since a pipe or a terminal would block.
+func (l *loader) read(name string) ([]byte, error) {
+	info, err := l.system.stat(name)
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("`%s` is not a file", name)
+	}
+	return readAll(l.system.open(name))
+}
+
+// readAll stops just past the size limit, which is enough for the parser to refuse it.
+func readAll(f fs.File, err error) ([]byte, error) {
+	if err != nil {
+		return nil, err
+	}
+	data, err := io.ReadAll(io.LimitReader(f, dsl.MaxFileSize+1))
+	return data, errors.Join(err, f.Close())
+}
+
+// A fileSystem finds subgraphs. Unlike an [fs.FS], the operating system's can
+// follow `..` out of the main graph's folder.
+type fileSystem interface {
+	beside(name, relative string) string
+	// identity is the same for all names of one file.
+	identity(name string) string
+	stat(name string) (fs.FileInfo, error)
+	open(name string) (fs.File, error)
+}
+
+type osFiles struct{}
+
+func (osFiles) beside(name, relative string) string {
+	return filepath.Join(filepath.Dir(name), filepath.FromSlash(relative))
+}
+func (osFiles) identity(name string) string           { return absolute(name) }
+func (osFiles) stat(name string) (fs.FileInfo, error) { return os.Stat(name) }
+func (osFiles) open(name string) (fs.File, error)     { return os.Open(name) } //nolint:gosec // the graph names the file
+
+type fsFiles struct{ fs.FS }
+
+func (fsFiles) beside(name, relative string) string     { return path.Join(path.Dir(name), relative) }
+func (fsFiles) identity(name string) string             { return name }
+func (f fsFiles) stat(name string) (fs.FileInfo, error) { return fs.Stat(f.FS, name) }
+func (f fsFiles) open(name string) (fs.File, error)     { return f.Open(name) }
+
+// absolute leaves a path as it is when there is no working directory.
+func absolute(name string) string {
+	if full, err := filepath.Abs(name); err == nil {
+		return full
+	}
+	return name
+}

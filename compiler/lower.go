@@ -1,0 +1,219 @@
+package compiler
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/graphc/graphc/compiler/internal/check"
+	"github.com/graphc/graphc/compiler/plan"
+	"github.com/graphc/graphc/dsl"
+)
+
+const (
+	defaultConcurrency     = 64
+	defaultItemConcurrency = 8
+	defaultToolTimeout     = 300 * time.Second
+)
+
+// lower turns a tree without errors into a graph of the plan. subgraphs has
+// the plan's index of the graph that each `graph` node runs.
+func lower(tree *dsl.Graph, main bool, subgraphs map[*dsl.Node]int) (*plan.Graph, error) {
+	g := &plan.Graph{Name: tree.Name.Text, Description: tree.Description, Secrets: texts(tree.Secrets), Start: *lowerEdge(tree.Start)}
+	for _, in := range tree.Inputs {
+		input := plan.Input{Name: in.Name.Text, Schema: lowerSchema(&in.Schema), Required: in.Default == nil}
+		if in.Default != nil {
+			input.Default = in.Default.JSON()
+		}
+		g.Inputs = append(g.Inputs, input)
+	}
+	for _, key := range tree.State {
+		g.State = append(g.State, lowerKey(key))
+	}
+	for _, provider := range tree.Providers {
+		g.Providers = append(g.Providers, lowerProvider(provider))
+	}
+	for _, tool := range tree.Tools {
+		g.Tools = append(g.Tools, plan.Tool{
+			Name: tool.Name.Text, Description: tool.Description, Parameters: lowerSchema(tool.Parameters),
+			Timeout: plan.Duration(first(defaultToolTimeout, tool.Timeout)), Action: *lowerAction(tool.Action),
+		})
+	}
+	g.Nodes = make([]plan.Node, len(tree.Nodes))
+	for i, node := range tree.Nodes {
+		g.Nodes[i] = lowerNode(node, tree.Defaults)
+		if index, ok := subgraphs[node]; ok {
+			g.Nodes[i].Action.Graph = index
+		}
+	}
+	if tree.Outputs != nil {
+		g.Outputs = object(tree.Outputs)
+	}
+
+	var err error
+	if g.Levels, err = g.DeriveLevels(); err != nil {
+		return nil, err
+	}
+	if len(g.Levels) > 1 {
+		g.Limits.MaxSteps = check.DefaultMaxSteps
+	}
+	if main { // a subgraph shares the run's slots unless it has a limit of its own
+		g.Limits.Concurrency = defaultConcurrency
+	}
+	g.Limits = plan.Limits{
+		MaxSteps:    first(g.Limits.MaxSteps, tree.Limits.MaxSteps),
+		Concurrency: first(g.Limits.Concurrency, tree.Limits.Concurrency),
+		Deadline:    plan.Duration(first(0, tree.Limits.Deadline)),
+	}
+	return g, nil
+}
+
+func lowerKey(key *dsl.StateKey) plan.Key {
+	lowered := plan.Key{
+		Name: key.Name.Text, Schema: lowerSchema(&key.Schema),
+		Reducer: plan.Reducer(key.Reducer.Text), Expr: source(key.Reduce), Keep: first(0, key.Keep),
+	}
+	lowered.Start, lowered.StartsSet = check.StartingValue(key)
+	return lowered
+}
+
+func lowerProvider(provider *dsl.Provider) plan.Provider {
+	lowered := plan.Provider{Name: provider.Name.Text, Args: object(provider.Args)}
+	for _, model := range provider.Models {
+		if model.Accepts.Given {
+			if lowered.Accepts == nil {
+				lowered.Accepts = map[string][]string{}
+			}
+			lowered.Accepts[model.Name.Text] = append([]string{}, model.Accepts.Value...)
+		}
+	}
+	return lowered
+}
+
+func lowerNode(node *dsl.Node, defaults dsl.Policy) plan.Node {
+	lowered := plan.Node{
+		Name: node.Name.Text, Description: node.Description, Action: lowerAction(node.Action),
+		If: source(node.If), Foreach: source(node.Foreach), Expect: source(node.Expect),
+		Returns: lowerSchema(node.Returns), Reset: texts(node.Reset),
+		Next: lowerEdge(node.Next), Fallback: lowerEdge(node.Fallback),
+		Core: node.Tier.Value == "core", NoRepair: !first(true, node.Repair),
+	}
+	if node.Foreach != nil {
+		lowered.Concurrency = first(defaultItemConcurrency, node.Concurrency)
+	}
+	if len(node.Set) > 0 {
+		lowered.Set = make(map[string]any, len(node.Set))
+		for _, write := range node.Set {
+			lowered.Set[write.Key.Text] = write.Value.JSON()
+		}
+	}
+	applyPolicy(&lowered, node.Policy, defaults)
+	return lowered
+}
+
+func lowerAction(action *dsl.Action) *plan.Action {
+	if action == nil {
+		return nil
+	}
+	lowered := &plan.Action{Kind: plan.ActionKind(action.Kind.Text)}
+	switch lowered.Kind {
+	case plan.Wait:
+		lowered.Args = map[string]any{"duration": action.Args.JSON()}
+	case plan.Fail:
+		lowered.Args = map[string]any{"message": action.Args.JSON()}
+	default:
+		lowered.Args = object(action.Args)
+	}
+	return lowered
+}
+
+func lowerEdge(edge *dsl.Edge) *plan.Edge {
+	if edge == nil {
+		return nil
+	}
+	lowered := &plan.Edge{Choose: source(edge.Choose), Routes: make([]plan.Route, len(edge.Routes))}
+	for i, route := range edge.Routes {
+		lowered.Routes[i] = plan.Route{When: source(route.When), To: texts(route.Targets)}
+	}
+	return lowered
+}
+
+// lowerSchema gives nil for a schema that accepts anything, as a reloaded plan does.
+func lowerSchema(schema *dsl.Schema) map[string]any {
+	if schema == nil || len(schema.JSON) == 0 {
+		return nil
+	}
+	return schema.JSON
+}
+
+func object(value *dsl.Value) map[string]any {
+	if value != nil {
+		if fields, ok := value.JSON().(map[string]any); ok {
+			return fields
+		}
+	}
+	return map[string]any{}
+}
+
+func source(expr *dsl.Expr) string {
+	if expr == nil {
+		return ""
+	}
+	return expr.Text
+}
+
+func texts(names []dsl.Name) []string {
+	list := slices.Grow([]string(nil), len(names))
+	for _, name := range names {
+		list = append(list, name.Text)
+	}
+	return list
+}
+
+// first returns the first setting that is given.
+func first[T any](otherwise T, settings ...dsl.Setting[T]) T {
+	for _, setting := range settings {
+		if setting.Given {
+			return setting.Value
+		}
+	}
+	return otherwise
+}
+
+const defaultTimeout = 900 * time.Second
+
+// applyPolicy fills in timeout, retry and breaker. Field by field, a node's
+// own wins over that in `defaults`, and that over the language's.
+func applyPolicy(node *plan.Node, own, shared dsl.Policy) {
+	var kind plan.ActionKind
+	if node.Action != nil {
+		kind = node.Action.Kind
+	}
+	switch kind {
+	case plan.HTTP, plan.Exec, plan.LLM, plan.Call:
+		node.Timeout = plan.Duration(first(defaultTimeout, own.Timeout, shared.Timeout))
+	case plan.Subgraph, plan.Interrupt:
+		node.Timeout, shared = plan.Duration(first(0, own.Timeout)), dsl.Policy{}
+	default:
+		shared = dsl.Policy{}
+	}
+
+	if retry := cmp.Or(own.Retry, shared.Retry, &dsl.Retry{Off: kind != plan.LLM}); !retry.Off {
+		base := cmp.Or(shared.Retry, retry)
+		node.Retry = &plan.Retry{
+			MaxAttempts: first(4, retry.MaxAttempts, base.MaxAttempts),
+			Delay:       plan.Duration(first(time.Second, retry.Delay, base.Delay)),
+			Factor:      first(2, retry.Factor, base.Factor),
+			MaxDelay:    plan.Duration(first(30*time.Second, retry.MaxDelay, base.MaxDelay)),
+			Jitter:      first(true, retry.Jitter, base.Jitter),
+			Errors:      append([]string{}, first([]string{"timeout", "connection", "bad_result", "429", "5xx"}, retry.Errors, base.Errors)...),
+		}
+	}
+	if breaker := cmp.Or(own.Breaker, shared.Breaker); breaker != nil && !breaker.Off {
+		base := cmp.Or(shared.Breaker, breaker)
+		node.Breaker = &plan.Breaker{
+			Threshold: first(5, breaker.Threshold, base.Threshold),
+			Reset:     plan.Duration(first(30*time.Second, breaker.Reset, base.Reset)),
+		}
+	}
+}

@@ -1,0 +1,115 @@
+package plan
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/graphc/graphc/schema/jsonvalue"
+)
+
+// ErrNewerFormat is in the error of [Parse] for a plan from a later release.
+var ErrNewerFormat = errors.New("the plan was written by a newer graphc")
+
+// Main returns the graph that a run starts in.
+func (p *Plan) Main() *Graph { return p.Graphs[0] }
+
+// JSON returns the plan as indented JSON: the same bytes for the same source.
+func (p *Plan) JSON() []byte { return p.encode("  ") }
+
+// Hash identifies the plan's content, as SHA-256 in hexadecimal.
+func (p *Plan) Hash() string {
+	sum := sha256.Sum256(p.encode(""))
+	return hex.EncodeToString(sum[:])
+}
+
+func (p *Plan) encode(indent string) []byte {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", indent)
+	if err := encoder.Encode(p); err != nil {
+		// Neither the compiler nor Parse makes such a plan.
+		panic("plan: holds a value that is not JSON: " + err.Error())
+	}
+	return out.Bytes()
+}
+
+// Parse reads what [Plan.JSON] wrote. It refuses a plan whose parts do not fit
+// together, as after damage or an edit by hand.
+func Parse(data []byte) (*Plan, error) {
+	p := new(Plan)
+	// A newer plan may not decode, but its format is read all the same.
+	err := jsonvalue.Decode(data, p)
+	if err != nil {
+		var header struct{ Format int }
+		if json.Unmarshal(data, &header) == nil {
+			p.Format = header.Format
+		}
+	}
+	switch {
+	case p.Format > Format:
+		return nil, fmt.Errorf("%w: it has format %d, and this release reads format %d", ErrNewerFormat, p.Format, Format)
+	case err != nil:
+		return nil, fmt.Errorf("not a plan: %w", err)
+	case p.Format != Format || len(p.Graphs) == 0:
+		return nil, errors.New("not a plan: it needs a `format` and `graphs`")
+	}
+	for i, g := range p.Graphs {
+		if g == nil {
+			return nil, fmt.Errorf("damaged plan: graph %d is null", i)
+		}
+		if err = g.restoreValues(); err == nil {
+			err = g.verify(i, len(p.Graphs))
+		}
+		if err != nil {
+			return nil, fmt.Errorf("damaged plan: graph %q: %w", g.Name, err)
+		}
+	}
+	return p, nil
+}
+
+// restoreValues turns the decoder's numbers into those of package jsonvalue.
+func (g *Graph) restoreValues() error {
+	var first error
+	value := func(v *any) {
+		restored, err := jsonvalue.From(*v)
+		if *v = restored; first == nil {
+			first = err
+		}
+	}
+	object := func(fields map[string]any) {
+		for name, field := range fields {
+			value(&field)
+			fields[name] = field
+		}
+	}
+	for i := range g.Inputs {
+		object(g.Inputs[i].Schema)
+		value(&g.Inputs[i].Default)
+	}
+	for i := range g.State {
+		object(g.State[i].Schema)
+		value(&g.State[i].Start)
+	}
+	for _, provider := range g.Providers {
+		object(provider.Args)
+	}
+	for _, tool := range g.Tools {
+		object(tool.Parameters)
+		object(tool.Action.Args)
+	}
+	for i := range g.Nodes {
+		node := &g.Nodes[i]
+		object(node.Returns)
+		object(node.Set)
+		if node.Action != nil {
+			object(node.Action.Args)
+		}
+	}
+	object(g.Outputs)
+	return first
+}

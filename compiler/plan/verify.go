@@ -1,0 +1,193 @@
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+)
+
+// verify checks all that the runtime takes for granted of the graph at an
+// index, among so many graphs.
+func (g *Graph) verify(index, graphs int) error {
+	if g.Limits.MaxSteps < 0 || g.Limits.Concurrency < 0 || g.Limits.Deadline < 0 {
+		return errors.New("a limit is negative")
+	}
+	err := errors.Join(
+		distinct("input", g.Inputs, func(in *Input) string { return in.Name }),
+		distinct("state key", g.State, func(key *Key) string { return key.Name }),
+		distinct("provider", g.Providers, func(p *Provider) string { return p.Name }),
+		distinct("tool", g.Tools, func(tool *Tool) string { return tool.Name }),
+		distinct("node", g.Nodes, func(node *Node) string { return node.Name }),
+	)
+	if err != nil {
+		return err
+	}
+	keys := make(map[string]*Key, len(g.State))
+	for i := range g.State {
+		key := &g.State[i]
+		if err := key.verify(); err != nil {
+			return fmt.Errorf("state key %q: %w", key.Name, err)
+		}
+		keys[key.Name] = key
+	}
+	for _, tool := range g.Tools {
+		if !slices.Contains([]ActionKind{HTTP, Exec, Call, MCP}, tool.Action.Kind) || tool.Action.Args == nil || tool.Timeout < 0 {
+			return fmt.Errorf("tool %q: its action or timeout is not valid", tool.Name)
+		}
+	}
+	if err := g.Start.verify(false); err != nil {
+		return fmt.Errorf("start: %w", err)
+	}
+	for i := range g.Nodes {
+		node := &g.Nodes[i]
+		if err := errors.Join(node.verifyAction(index, graphs), node.verifyPolicy(), node.verifyWrites(keys), node.verifyEdges()); err != nil {
+			return fmt.Errorf("node %q: %w", node.Name, err)
+		}
+	}
+	levels, err := g.DeriveLevels()
+	if err != nil {
+		return err
+	}
+	if !reflect.DeepEqual(levels, g.Levels) {
+		return errors.New("its levels do not follow from its edges")
+	}
+	return nil
+}
+
+func distinct[T any](kind string, list []T, name func(*T) string) error {
+	seen := make(map[string]bool, len(list))
+	for i := range list {
+		text := name(&list[i])
+		if text == "" || seen[text] {
+			return fmt.Errorf("the %s name %q is empty or stands twice", kind, text)
+		}
+		seen[text] = true
+	}
+	return nil
+}
+
+func (k *Key) verify() error {
+	fits := true
+	switch k.Reducer {
+	case Append:
+		_, fits = k.Start.([]any)
+	case Merge:
+		_, fits = k.Start.(map[string]any)
+	case Sum:
+		_, whole := k.Start.(int)
+		_, fraction := k.Start.(float64)
+		fits = whole || fraction
+	case Replace, Min, Max, Last, Custom:
+	default:
+		return fmt.Errorf("unknown reducer %q", k.Reducer)
+	}
+	switch {
+	case !fits || !k.StartsSet && k.Start != nil:
+		return errors.New("its starting value does not suit its reducer")
+	case (k.Reducer == Custom) != (k.Expr != ""):
+		return errors.New("`expr` does not suit its reducer")
+	case k.Keep < 0 || k.Keep > 0 && k.Reducer != Append:
+		return errors.New("`keep` does not suit its reducer")
+	case k.Name == "failures" || k.Name == "dead_letters":
+		return errors.New("the name is built in")
+	}
+	return nil
+}
+
+func (n *Node) verifyAction(index, graphs int) error {
+	if n.Action == nil {
+		return nil
+	}
+	var required string
+	switch n.Action.Kind {
+	case HTTP:
+		required = "url"
+	case Exec:
+		required = "command"
+	case LLM:
+		required = "model"
+	case Call:
+		required = "func"
+	case Wait:
+		required = "duration"
+	case Fail:
+		required = "message"
+	case Interrupt:
+	case Subgraph:
+		// Pointing forward only, no graph can include itself.
+		if n.Action.Graph <= index || n.Action.Graph >= graphs {
+			return errors.New("its subgraph is not a later graph of the plan")
+		}
+	default:
+		return fmt.Errorf("unknown action %q", n.Action.Kind)
+	}
+	if _, ok := n.Action.Args[required]; required != "" && !ok {
+		return fmt.Errorf("its action has no %q", required)
+	}
+	return nil
+}
+
+func (n *Node) verifyPolicy() error {
+	r, b := n.Retry, n.Breaker
+	switch {
+	case n.Timeout < 0:
+		return errors.New("its timeout is negative")
+	case n.Concurrency < 0 || n.Foreach != "" && n.Concurrency == 0:
+		return errors.New("its concurrency is not positive")
+	case r != nil && (r.MaxAttempts < 1 || r.Delay < 0 || r.MaxDelay < 0 || r.Factor <= 0):
+		return errors.New("its retry is out of range")
+	case b != nil && (b.Threshold < 1 || b.Reset < 0):
+		return errors.New("its breaker is out of range")
+	}
+	return nil
+}
+
+func (n *Node) verifyWrites(keys map[string]*Key) error {
+	for _, name := range slices.Sorted(maps.Keys(n.Set)) {
+		if keys[name] == nil {
+			return fmt.Errorf("it sets %q, which is no state key", name)
+		}
+	}
+	for _, name := range n.Reset {
+		if keys[name] == nil || !keys[name].StartsSet {
+			return fmt.Errorf("it resets %q, which has no starting value", name)
+		}
+	}
+	return nil
+}
+
+func (n *Node) verifyEdges() error {
+	fails := n.Action != nil && n.Action.Kind == Fail
+	switch {
+	case reserved(n.Name):
+		return errors.New("the name is reserved")
+	case n.Next == nil && !fails:
+		return errors.New("it has no `next`")
+	case n.Next == nil && n.Fallback != nil && slices.ContainsFunc(n.Fallback.Routes, func(r Route) bool { return slices.Contains(r.To, ToDeadLetter) }):
+		return errors.New("it dead-letters and has no `next`")
+	}
+	return errors.Join(n.Next.verify(false), n.Fallback.verify(true))
+}
+
+func (e *Edge) verify(fallback bool) error {
+	if e == nil {
+		return nil
+	}
+	if len(e.Routes) == 0 || e.Routes[len(e.Routes)-1].When != "" {
+		return errors.New("an edge has no route that always holds")
+	}
+	for _, route := range e.Routes {
+		special := slices.Contains(route.To, ToFail) || slices.Contains(route.To, ToDeadLetter)
+		switch {
+		case len(route.To) == 0:
+			return errors.New("a route has no target")
+		case e.Choose != "" && (len(route.To) > 1 || route.When != ""):
+			return errors.New("a route of `choose` has a condition or several targets")
+		case special && (!fallback || len(route.To) > 1):
+			return errors.New("`fail` and `dead_letter` stand only in a fallback, and alone")
+		}
+	}
+	return nil
+}
