@@ -1,0 +1,200 @@
+package diagram
+
+// One shared sink for dead letters would draw a dashed line from every source
+// across every other source's solid one. So each node that falls back to
+// `dead_letter`, `fail` or `end` gets a small sink of its own, right beside
+// it, and a wide fan-out has no crossing at all.
+
+import (
+	"fmt"
+
+	"github.com/graphc/graphc/compiler/plan"
+)
+
+// maxInlined bounds the nodes that subgraphs add. A subgraph is drawn once per
+// use, so nested uses multiply. Past the bound, a use is drawn as one node.
+const maxInlined = 2000
+
+type builder struct {
+	picture
+	plan    *plan.Plan
+	inlined int
+}
+
+func build(p *plan.Plan) *picture {
+	main := p.Graphs[0]
+	b := &builder{plan: p, picture: picture{title: clip(main.Name)}}
+	start := b.add(&node{id: ":start", kind: startNode, title: "start"})
+	b.drawGraph(&use{graph: main}, start)
+	b.legend = b.explain()
+	return &b.picture
+}
+
+func (b *builder) add(n *node) *node {
+	b.nodes = append(b.nodes, n)
+	return n
+}
+
+func (b *builder) addBox(kind boxKind, label string, parent *box) *box {
+	added := &box{kind: kind, label: label, parent: parent}
+	b.boxes = append(b.boxes, added)
+	return added
+}
+
+// A use is the main graph, or one node's copy of a subgraph.
+type use struct {
+	graph *plan.Graph
+	owner *node // nil for the main graph
+	box   *box
+	steps map[string]*step
+	end   *node
+}
+
+// A step is a graph's node as it is drawn.
+type step struct {
+	node  *node
+	exit  *node // where its edges leave: node, or the end of its subgraph
+	level *box  // the box that holds all of it
+	heads *box  // the loop that it is a head of, if any
+}
+
+func (u *use) id(name string) string {
+	if u.owner == nil {
+		return name
+	}
+	return u.owner.id + "/" + name
+}
+
+// drawGraph draws the nodes and edges of a graph, which begins at start.
+func (b *builder) drawGraph(u *use, start *node) {
+	b.placeSteps(u)
+	normal := reachedWithoutFailure(u.graph)
+	for i := range u.graph.Nodes {
+		n := &u.graph.Nodes[i]
+		b.drawStep(u, n, !normal[n.Name] || (u.owner != nil && u.owner.standby))
+	}
+	b.drawEdge(u, &step{node: start, exit: start, level: u.box}, &u.graph.Start, false)
+	for i := range u.graph.Nodes {
+		n := &u.graph.Nodes[i]
+		b.drawEdge(u, u.steps[n.Name], n.Next, false)
+		b.drawEdge(u, u.steps[n.Name], n.Fallback, true)
+	}
+}
+
+// placeSteps makes a box for each loop, and finds each node's box.
+func (b *builder) placeSteps(u *use) {
+	u.steps = make(map[string]*step, len(u.graph.Nodes))
+	boxes := make([]*box, len(u.graph.Levels))
+	boxes[0] = u.box
+	for i, level := range u.graph.Levels {
+		for _, member := range level.Members {
+			if member.Node != "" {
+				u.steps[member.Node] = &step{level: boxes[i]}
+			} else {
+				boxes[member.Loop] = b.addBox(loopBox, loopLabel(u.graph, i == 0), boxes[i])
+			}
+		}
+	}
+	for i, level := range u.graph.Levels {
+		for _, head := range level.Heads {
+			u.steps[head].heads = boxes[i]
+		}
+	}
+}
+
+func (b *builder) drawStep(u *use, n *plan.Node, standby bool) {
+	s := u.steps[n.Name]
+	s.node = b.add(&node{
+		id: u.id(n.Name), box: s.level, title: clip(n.Name), details: describe(b.plan, n),
+		fatal: fatalNote(n, u.owner != nil), core: n.Core, standby: standby,
+	})
+	s.exit = s.node
+	if n.Action == nil || n.Action.Kind != plan.Subgraph {
+		return
+	}
+	child := b.plan.Graphs[n.Action.Graph]
+	if b.inlined+len(child.Nodes) > maxInlined {
+		return
+	}
+	b.inlined += len(child.Nodes)
+	s.node.box = b.addBox(subgraphBox, clip("subgraph "+child.Name), s.level)
+	inner := &use{graph: child, owner: s.node, box: s.node.box}
+	b.drawGraph(inner, s.node)
+	s.exit = b.endOf(inner)
+}
+
+func (b *builder) endOf(u *use) *node {
+	if u.end == nil {
+		u.end = b.add(&node{id: u.id(":end"), kind: endNode, box: u.box, title: plan.ToEnd})
+	}
+	return u.end
+}
+
+func (b *builder) drawEdge(u *use, from *step, e *plan.Edge, fallback bool) {
+	if e == nil {
+		return
+	}
+	sinks := map[string]*node{}
+	for i, route := range e.Routes {
+		for _, target := range route.To {
+			drawn := edge{from: from.exit, label: routeLabel(e, i), fallback: fallback}
+			to, isStep := u.steps[target]
+			switch {
+			case isStep:
+				drawn.to, drawn.repeat = to.node, to.heads.holds(from.level)
+			case fallback:
+				if sinks[target] == nil {
+					sinks[target] = b.add(sink(from, target))
+				}
+				drawn.to = sinks[target]
+			default:
+				drawn.to = b.endOf(u)
+			}
+			if from.exit != from.node && to != from {
+				drawn.fromBox = from.exit.box
+			}
+			b.edges = append(b.edges, drawn)
+		}
+	}
+}
+
+func sink(owner *step, target string) *node {
+	kind := endNode
+	switch target {
+	case plan.ToDeadLetter:
+		kind = deadLetterNode
+	case plan.ToFail:
+		kind = failNode
+	}
+	return &node{id: fmt.Sprintf("%s:%s", owner.node.id, target), kind: kind, box: owner.level, title: target}
+}
+
+// holds says whether inner is b, or lies inside it. A nil b holds nothing.
+func (b *box) holds(inner *box) bool {
+	for ; b != nil && inner != nil; inner = inner.parent {
+		if inner == b {
+			return true
+		}
+	}
+	return false
+}
+
+// reachedWithoutFailure finds the nodes that `start` and `next` alone lead to.
+func reachedWithoutFailure(g *plan.Graph) map[string]bool {
+	next := make(map[string]*plan.Edge, len(g.Nodes))
+	for i := range g.Nodes {
+		next[g.Nodes[i].Name] = g.Nodes[i].Next
+	}
+	reached := map[string]bool{}
+	for queue := []*plan.Edge{&g.Start}; len(queue) > 0; queue = queue[1:] {
+		for _, route := range queue[0].Routes {
+			for _, target := range route.To {
+				if !reached[target] && next[target] != nil {
+					queue = append(queue, next[target])
+				}
+				reached[target] = true
+			}
+		}
+	}
+	return reached
+}
