@@ -1,0 +1,39 @@
+package progress
+
+import (
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/graphc/graphc/runtime/event"
+)
+
+func TestBoard(t *testing.T) {
+	start := time.Unix(1000, 0)
+	later := start.Add(2 * time.Second)
+	var b board
+	for _, e := range []event.Event{
+		{Type: event.AttemptStarted, Node: "registry", Visit: 1, Attempt: 1, At: start},
+		{Type: event.AttemptStarted, Node: "enrich", Visit: 2, Attempt: 1, At: start},
+		{Type: event.AttemptStarted, Node: "news", Visit: 3, Attempt: 1, At: start},
+		{Type: event.AttemptFailed, Node: "registry", Visit: 1, Attempt: 1, Fault: &event.Fault{Message: "503 \x1b[2J"}},
+		{Type: event.RetryScheduled, Node: "registry", Visit: 1, Attempt: 2, Until: later.Add(time.Second)},
+		{Type: event.NodeFailed, Node: "enrich", Visit: 2, Failure: &event.Failure{Code: event.BadResult, Message: "empty"}},
+		{Type: event.FellBack, Node: "enrich", Visit: 2, Next: []string{"backup"}},
+		{Type: event.NodeFinished, Node: "enrich", Visit: 2},
+		{Type: event.NodeFinished, Node: "news", Visit: 3, At: later},
+		{Type: event.AttemptStarted, Node: "backup", Visit: 4, Attempt: 1, At: later},
+	} {
+		b.record(e)
+	}
+	for _, c := range []struct{ got, want []string }{
+		{b.log, []string{`! registry attempt 1: 503 \x1b[2J`, "✗ enrich failed (bad_result): empty", "↳ enrich falls back to backup", "✓ news 2.0s"}},
+		{b.rows(later, 80, 5), []string{"⠋ registry 2.0s retrying: attempt 2 in 1.0s", "⠋ backup 0s", "  2 running, 2 done, 2.0s"}},
+		{b.rows(later, 13, 2), []string{"⠋ registry …", "  2 running…"}},
+	} {
+		if diff := cmp.Diff(c.want, c.got); diff != "" {
+			t.Errorf("(-want +got)\n%s", diff)
+		}
+	}
+}
