@@ -1,0 +1,163 @@
+package diagram
+
+import (
+	"bytes"
+	"encoding/xml"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/graphc/graphc/compiler"
+	"github.com/graphc/graphc/compiler/plan"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden files")
+
+const dueDiligence = "../../examples/due-diligence/due-diligence.graph.yaml"
+
+func samples() []string {
+	return []string{dueDiligence, "testdata/loops.graph.yaml", "testdata/subgraphs.graph.yaml", "testdata/awkward-text.graph.yaml"}
+}
+
+func compile(t *testing.T, path string) *plan.Plan {
+	t.Helper()
+	result, err := compiler.CompileFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	p, err := result.Plan()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+func needGraphviz(t *testing.T) {
+	t.Helper()
+	if _, err := exec.LookPath("dot"); err != nil {
+		if os.Getenv("GRAPHC_REQUIRE_TOOLS") == "1" {
+			t.Fatal(err)
+		}
+		t.Skip("Graphviz is not installed")
+	}
+}
+
+func TestGolden(t *testing.T) {
+	for _, path := range samples() {
+		p := compile(t, path)
+		got, golden := DOT(p), filepath.Join("testdata", p.Main().Name+".dot")
+		if *update {
+			if err := os.WriteFile(golden, got, 0o666); err != nil {
+				t.Fatal(err)
+			}
+		}
+		want, err := os.ReadFile(golden)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(string(want), string(got)); diff != "" {
+			t.Errorf("%s differs (-want +got; -update rewrites it):\n%s", golden, diff)
+		}
+	}
+}
+
+func TestOnlyFailuresLeadToStandbyNodes(t *testing.T) {
+	var standby []string
+	for _, n := range build(compile(t, dueDiligence)).nodes {
+		if n.standby {
+			standby = append(standby, n.id)
+		}
+	}
+	if want := []string{"enrich_backup", "summarize_cheap"}; !slices.Equal(standby, want) {
+		t.Errorf("got %v, want %v", standby, want)
+	}
+}
+
+func TestRepeatEdges(t *testing.T) {
+	var repeats []string
+	for _, e := range build(compile(t, "testdata/loops.graph.yaml")).edges {
+		if e.repeat {
+			repeats = append(repeats, e.from.id+">"+e.to.id)
+		}
+	}
+	if want := []string{"cool_off>draft", "poll>poll", "judge>draft"}; !slices.Equal(repeats, want) {
+		t.Errorf("got %v, want %v", repeats, want)
+	}
+}
+
+func TestGraphvizHasNoComplaint(t *testing.T) {
+	needGraphviz(t)
+	for _, path := range samples() {
+		cmd := exec.Command("dot", "-Tsvg", "-o", os.DevNull)
+		cmd.Stdin = bytes.NewReader(DOT(compile(t, path)))
+		if complaint, err := cmd.CombinedOutput(); err != nil || len(complaint) > 0 {
+			t.Errorf("%s: %v: %s", path, err, complaint)
+		}
+	}
+}
+
+func TestTextStaysText(t *testing.T) {
+	needGraphviz(t)
+	svg, err := Render(t.Context(), DOT(compile(t, "testdata/awkward-text.graph.yaml")), "svg")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var words []string
+	for decoder := xml.NewDecoder(bytes.NewReader(svg)); ; {
+		token, err := decoder.Token()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			t.Fatal(err)
+		}
+		if text, ok := token.(xml.CharData); ok {
+			words = append(words, strings.Fields(string(text))...)
+		}
+	}
+	shown := strings.Join(words, " ")
+	for _, want := range []string{
+		`<b>&amp;</b> "q" 'a' \N \n \\ \`, `inputs.word == "]>;{}|" || len(inputs.word) < 2`,
+		"tab here bell\uFFFD 日本語 שלום", "</td></tr></table>>",
+	} {
+		if !strings.Contains(shown, want) {
+			t.Errorf("%q is not shown in %q", want, shown)
+		}
+	}
+}
+
+func TestNestedSubgraphsDoNotMultiplyWithoutBound(t *testing.T) {
+	const depth = 14 // in full, 2^15 nodes
+	files := fstest.MapFS{fmt.Sprintf("g%d.yaml", depth): {Data: []byte("name: leaf\nstart: a\nnodes: {a: {next: end}}")}}
+	for i := range depth {
+		files[fmt.Sprintf("g%d.yaml", i)] = &fstest.MapFile{Data: fmt.Appendf(nil,
+			"name: g%d\nstart: a\nnodes:\n  a: {graph: {file: g%[2]d.yaml}, next: b}\n  b: {graph: {file: g%[2]d.yaml}, next: end}\n", i, i+1)}
+	}
+	result, err := compiler.CompileFS(files, "g0.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	p, err := result.Plan()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if drawn := len(build(p).nodes); drawn < maxInlined || drawn > 3*maxInlined {
+		t.Errorf("%d nodes are drawn", drawn)
+	}
+}
+
+func TestLongTextIsCut(t *testing.T) {
+	lines := wrap(strings.Repeat("x", 20000) + strings.Repeat(" word", 20000))
+	if len(lines) != maxLines || lines[0] != strings.Repeat("x", clipWidth)+"…" || !strings.HasSuffix(lines[maxLines-1], "word …") {
+		t.Errorf("got %q", lines)
+	}
+}
