@@ -1,0 +1,95 @@
+// Package runtime runs compiled plans.
+//
+// Make one [Engine] for a process, with the functions that `call` nodes name,
+// and give it plans from package compiler. Package event has what runs report.
+package runtime
+
+import (
+	"context"
+	"maps"
+	"net/http"
+	"os"
+	goruntime "runtime"
+	"sync"
+	"weak"
+
+	"github.com/graphc/graphc/compiler/plan"
+	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/runtime/internal/action"
+	"github.com/graphc/graphc/runtime/internal/sched"
+)
+
+// Func is a Go function that a `call` node or tool can name. It gets the node's
+// `with` as JSON values, in which whole numbers are ints, and may return anything
+// that encodes as JSON. It should return when ctx ends.
+//
+// Its error is the failure `failed`, which is not retried unless `retry.errors`
+// lists it. To name another, wrap a code such as [event.Connection], or return
+// an [*event.Fault].
+type Func = func(ctx context.Context, with map[string]any) (any, error)
+
+// Config sets up an [Engine]. The zero value serves.
+type Config struct {
+	Funcs map[string]Func
+	// Secret returns the value of a declared secret, or "" if it is not set.
+	// The default reads the environment.
+	Secret func(name string) string
+	// Transport makes the HTTP requests of actions.
+	Transport http.RoundTripper
+}
+
+// Engine runs plans. It is safe for concurrent use.
+type Engine struct {
+	executor *action.Executor
+	secret   func(name string) string
+	loaded   sync.Map // weak.Pointer[plan.Plan] to *loadedPlan
+}
+
+// New returns an engine.
+func New(config Config) *Engine {
+	e := &Engine{executor: action.NewExecutor(maps.Clone(config.Funcs), config.Transport), secret: config.Secret}
+	if e.secret == nil {
+		e.secret = os.Getenv
+	}
+	return e
+}
+
+// loadedPlan is the work on a plan that its runs share.
+type loadedPlan struct {
+	once    sync.Once
+	program *sched.Program
+	asks    string // a node with an `interrupt`, if there is one
+	err     *event.Error
+}
+
+// load prepares a plan once, and forgets it when the caller does.
+func (e *Engine) load(p *plan.Plan) (*loadedPlan, *event.Error) {
+	if p == nil {
+		return nil, &event.Error{Code: event.InvalidGraph, Message: "there is no plan to run"}
+	}
+	key := weak.Make(p)
+	cached, known := e.loaded.Load(key)
+	if !known {
+		if cached, known = e.loaded.LoadOrStore(key, new(loadedPlan)); !known {
+			goruntime.AddCleanup(p, func(key weak.Pointer[plan.Plan]) { e.loaded.Delete(key) }, key)
+		}
+	}
+	l := cached.(*loadedPlan)
+	l.once.Do(func() {
+		if l.program, l.err = sched.Load(p); l.err == nil {
+			l.err, l.asks = e.executor.Check(p), askingNode(p)
+		}
+	})
+	return l, l.err
+}
+
+func askingNode(p *plan.Plan) string {
+	for _, g := range p.Graphs {
+		for i := range g.Nodes {
+			if n := &g.Nodes[i]; n.Action != nil && n.Action.Kind == plan.Interrupt {
+				return n.Name
+			}
+		}
+	}
+	return ""
+}

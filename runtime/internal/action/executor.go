@@ -1,0 +1,135 @@
+// Package action makes attempts: it is where a run touches the outside world.
+// It owns timeouts and secrets; the scheduler owns retries.
+package action
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/graphc/graphc/compiler/plan"
+	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/runtime/internal/sched"
+)
+
+// MaxPayload is the most that an action may return, in bytes.
+const MaxPayload = 16 << 20
+
+// maxMessage bounds a fault's message, which the state keeps.
+const maxMessage = 500
+
+// Func is a Go function that `call` can name.
+type Func = func(ctx context.Context, with map[string]any) (any, error)
+
+// Executor holds what the runs of one process share.
+type Executor struct {
+	funcs  map[string]Func
+	client func() *http.Client
+}
+
+// NewExecutor uses the given transport for HTTP, or a default if it is nil.
+func NewExecutor(funcs map[string]Func, transport http.RoundTripper) *Executor {
+	return &Executor{funcs: funcs, client: sync.OnceValue(func() *http.Client { return newClient(transport) })}
+}
+
+// Run is what the attempts of one run share.
+type Run struct {
+	Dir     string // the main graph's folder
+	Secrets *Secrets
+	// Live shows an event that is not recorded. It may be nil.
+	Live func(event.Event)
+}
+
+// request is an attempt with its arguments complete.
+type request struct {
+	*sched.Attempt
+	run  *Run
+	args map[string]any
+}
+
+// reply is what an action gave.
+type reply struct {
+	result   any
+	meta     map[string]any
+	fault    *event.Fault
+	panicked bool
+}
+
+func failed(code event.Code, format string, args ...any) reply {
+	return reply{fault: &event.Fault{Code: code, Message: fmt.Sprintf(format, args...)}}
+}
+
+// badArgument is the reply to an argument that its expression made unusable.
+func badArgument(name, format string, args ...any) reply {
+	return failed(event.Expression, "in `%s`: %s", name, fmt.Sprintf(format, args...))
+}
+
+// Execute makes an attempt and returns the event that ends it. Cancelling ctx
+// cuts it off, and it is then lost.
+//
+// A Go function runs on the caller's goroutine and cannot be forced to return.
+// If it does not heed its context, the event goes to abandon, on another
+// goroutine, and Execute returns nil whenever the function does return.
+func (x *Executor) Execute(ctx context.Context, run *Run, attempt *sched.Attempt, abandon func(*event.Event)) *event.Event {
+	r := &request{Attempt: attempt, run: run}
+	if ctx.Err() != nil {
+		return r.conclude(ctx, failed(event.ActionFailed, "cancelled"))
+	}
+	args, err := attempt.Request.Finish(run.Secrets.values(), attempt.Key)
+	if err != nil {
+		return r.conclude(ctx, badArgument(string(attempt.Kind), "%v", err))
+	}
+	r.args, _ = args.(map[string]any)
+	if attempt.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Duration(attempt.Timeout))
+		defer cancel()
+	}
+	switch attempt.Kind {
+	case plan.Call:
+		return x.call(ctx, r, abandon)
+	case plan.HTTP:
+		return r.conclude(ctx, x.http(ctx, r))
+	}
+	return r.conclude(ctx, failed(event.ActionFailed, "this release cannot run `%s`", attempt.Kind))
+}
+
+// conclude makes the event, with every secret masked. An action that succeeded
+// counts even if its context ended meanwhile, so that it is not repeated.
+func (r *request) conclude(ctx context.Context, got reply) *event.Event {
+	secrets := r.run.Secrets
+	e := &event.Event{Type: event.AttemptFailed, AttemptID: r.ID}
+	switch {
+	case got.fault == nil:
+		e.Type, e.Result = event.AttemptSucceeded, secrets.MaskValue(got.result)
+		if got.meta != nil {
+			e.Meta = secrets.MaskValue(got.meta).(map[string]any)
+		}
+	case got.panicked:
+		e.Type, e.Fault = event.AttemptLost, secrets.maskFault(got.fault)
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		e.Fault = &event.Fault{Code: event.Timeout, Message: fmt.Sprintf("no answer within %s", r.Timeout)}
+	case ctx.Err() != nil:
+		e.Type = event.AttemptLost
+	default:
+		e.Fault = secrets.maskFault(got.fault)
+	}
+	return e
+}
+
+// clip makes text fit for a one-line message. Mask it first: half of a secret
+// would no longer be found.
+func clip(text string) string {
+	if len(text) > 2*maxMessage {
+		text = text[:2*maxMessage] + "…"
+	}
+	text = strings.Join(strings.Fields(text), " ")
+	if len(text) > maxMessage {
+		text = text[:maxMessage] + "…"
+	}
+	return strings.ToValidUTF8(text, "�")
+}

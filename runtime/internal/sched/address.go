@@ -1,0 +1,44 @@
+package sched
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"strconv"
+	"strings"
+
+	"github.com/graphc/graphc/schema/jsonvalue"
+)
+
+// address names a job in a way that holds from one walk of the plan to the
+// next: its subgraph path, node, loop passes, and item by value and occurrence.
+// It is part of `node.key`, so its form cannot change. Ask while the job's pass
+// is still going.
+func (j *job) address() string {
+	var address strings.Builder
+	v := j.visit
+	if owner := v.frame.owner; owner != nil {
+		address.WriteString(owner.job.address() + "~" + strconv.Itoa(owner.starts) + "/")
+	}
+	address.WriteString(v.node.Name)
+	for p := v.turn.pass; p.outer != nil; p = p.outer.pass {
+		address.WriteString("@" + strconv.Itoa(p.number))
+	}
+	if j.index >= 0 {
+		if j.identity == "" {
+			v.identifyItems()
+		}
+		address.WriteString("#" + j.identity)
+	}
+	return address.String()
+}
+
+func (v *visit) identifyItems() {
+	occurrences := make(map[[16]byte]int, len(v.items))
+	for _, j := range v.items {
+		data, _ := jsonvalue.Encode(j.item) // a JSON value always encodes
+		sum := sha256.Sum256(data)
+		value := [16]byte(sum[:16])
+		occurrences[value]++
+		j.identity = hex.EncodeToString(value[:]) + "." + strconv.Itoa(occurrences[value])
+	}
+}

@@ -1,0 +1,225 @@
+package sched
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/graphc/graphc/compiler/plan"
+	"github.com/graphc/graphc/dsl/expression"
+	"github.com/graphc/graphc/runtime/event"
+)
+
+// Attempt is one try at a request, with all that an executor needs. It can be
+// sent to another process as JSON.
+type Attempt struct {
+	ID      int                 `json:"id"`
+	Node    string              `json:"node"`
+	Visit   int                 `json:"visit"`
+	Index   *int                `json:"index,omitempty"`
+	Label   string              `json:"label,omitempty"`
+	Number  int                 `json:"number"`
+	Kind    plan.ActionKind     `json:"kind"`
+	Request expression.Prepared `json:"request"`
+	Key     string              `json:"key,omitempty"` // `node.key`, if the request may read it
+	Dir     string              `json:"dir,omitempty"` // relative to the main graph's folder
+	Timeout plan.Duration       `json:"timeout,omitempty"`
+	Breaker *plan.Breaker       `json:"breaker,omitempty"`
+	// Graph names the graph or subgraph that has the node.
+	Graph string `json:"graph"`
+	// WantsText says that the node's `returns` is a string's schema.
+	WantsText bool `json:"wants_text,omitempty"`
+}
+
+// call is a request that is tried until it succeeds or its retries run out.
+type call struct {
+	activity
+	job   *job
+	owner caller
+
+	kind    plan.ActionKind
+	request expression.Prepared
+	part    string // tells the calls of one job apart, in every walk
+	label   string
+	retry   *plan.Retry
+	timeout plan.Duration
+	breaker *plan.Breaker
+
+	phase     callPhase
+	attempts  int // those that have ended and count
+	attemptID int
+	cancelled bool
+	slots     slotClaim
+	backoff   timer
+	past      *callRecall
+}
+
+// caller is the action that makes a call.
+type caller interface {
+	// judge may replace a successful attempt's result, or give it a fault.
+	judge(o *outcome)
+	callEnded(m *Machine, o outcome)
+}
+
+type callPhase uint8
+
+// A call keeps its frame busy in every phase but idle.
+const (
+	idle callPhase = iota
+	queuedForSlot
+	inFlight
+	backingOff
+)
+
+func (c *call) frame() *frame { return c.job.visit.frame }
+
+func (c *call) event(kind event.Type) event.Event {
+	e := c.job.event(kind)
+	e.Label = c.label
+	return e
+}
+
+func (c *call) start(m *Machine) {
+	c.attempts = 0
+	c.past = m.memo.recall(c.job, c.part, c.request, nil)
+	if o, ok := c.past.reuse(m, c.job, c.label); ok {
+		m.enqueue(c.frame(), taskFunc(func(m *Machine) { c.owner.callEnded(m, o) }))
+		return
+	}
+	c.run(m)
+}
+
+func (c *call) enter(m *Machine, phase callPhase) {
+	was := c.phase
+	c.phase = phase
+	switch {
+	case was == idle && phase != idle:
+		c.frame().track(c)
+		c.frame().hold()
+	case was != idle && phase == idle:
+		c.frame().untrack(c)
+		c.frame().release(m)
+	}
+}
+
+// run goes for the next attempt, once any back-off is over.
+func (c *call) run(m *Machine) {
+	f := c.frame()
+	switch {
+	case f.suspends(c) || (!c.job.begun && f.parks(c)):
+		c.enter(m, idle)
+	case c.backoff.due.After(m.now):
+		c.enter(m, backingOff)
+		m.setTimer(&c.backoff, c)
+	default:
+		c.enter(m, queuedForSlot)
+		c.claimSlots(m)
+	}
+}
+
+func (c *call) halt(m *Machine, suspended bool) {
+	switch {
+	case c.phase == inFlight:
+		if suspended && !c.cancelled {
+			c.cancelled = true
+			m.out.Cancel = append(m.out.Cancel, c.attemptID)
+		}
+	case c.phase != idle && (suspended || !c.job.begun):
+		m.clearTimer(&c.backoff)
+		c.returnSlots(m)
+		c.run(m) // which parks it
+	}
+}
+
+// launch makes an attempt, now that the call has its slots.
+func (c *call) launch(m *Machine) {
+	j, f := c.job, c.frame()
+	m.counts.attempts++
+	c.phase, c.attemptID, c.cancelled, j.begun = inFlight, m.counts.attempts, false, true
+	if m.flying == nil {
+		m.flying = map[int]*call{}
+	}
+	m.flying[c.attemptID] = c
+	e := c.event(event.AttemptStarted)
+	e.AttemptID, e.Attempt = c.attemptID, c.attempts+1
+	m.emit(&e)
+	attempt := &Attempt{
+		ID: c.attemptID, Node: e.Node, Visit: e.Visit, Index: e.Index, Label: c.label, Number: e.Attempt, Kind: c.kind,
+		Request: c.request, Dir: f.graph.Dir, Timeout: c.timeout, Breaker: c.breaker, Graph: f.graph.Name,
+		WantsText: j.visit.node.returnsText(),
+	}
+	if c.request.Held() {
+		attempt.Key = c.key(m)
+	}
+	m.out.Start = append(m.out.Start, attempt)
+}
+
+// key is `node.key`. The run's id is part of it, so a fork gets new ones.
+func (c *call) key(m *Machine) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s\x00%d\x00%s\x00%s\x00%d", m.runID, m.settings.Seed, c.job.address(), c.part, c.past.generation()))
+	return hex.EncodeToString(sum[:16])
+}
+
+func (c *call) ended(m *Machine, input *event.Event) {
+	delete(m.flying, c.attemptID)
+	f := c.frame()
+	f.hold() // the frame is not idle between this call and what follows from it
+	defer f.release(m)
+
+	o := outcome{result: input.Result, meta: input.Meta, fault: input.Fault, attempts: c.attempts + 1, at: m.now}
+	if input.Type == event.AttemptSucceeded && m.replay == nil { // a journal has the verdict
+		c.owner.judge(&o)
+	}
+	e := c.event(input.Type)
+	e.AttemptID, e.Attempt, e.Fault = c.attemptID, o.attempts, o.fault
+	if o.fault == nil {
+		e.Result, e.Meta = o.result, o.meta
+	} else if input.Type == event.AttemptSucceeded {
+		e.Type = event.AttemptFailed
+	}
+	m.emit(&e)
+
+	if input.Type == event.AttemptLost {
+		c.lost(m, o.fault)
+		return
+	}
+	c.attempts++
+	if o.fault != nil && m.scheduleRetry(c.retry, o, c.event(event.RetryScheduled), &c.backoff) {
+		c.returnSlots(m)
+		c.run(m)
+		return
+	}
+	c.enter(m, idle)
+	c.owner.callEnded(m, c.past.record(o))
+	c.returnSlots(m) // last, so that nothing new starts if the node has failed the run
+}
+
+func (c *call) lost(m *Machine, panicked *event.Fault) {
+	if panicked == nil {
+		c.returnSlots(m)
+		c.run(m)
+		return
+	}
+	c.enter(m, idle)
+	path := c.job.visit.path
+	err := &event.Error{Code: event.Panic, Node: path, Message: fmt.Sprintf("`%s` panicked: %s", path, panicked.Message), Err: panicked.Err}
+	m.root.parked = append(m.root.parked, queued{c, c.frame()})
+	m.root.fail(m, placedError{Error: err, place: placeFirst}, nil)
+	c.returnSlots(m)
+}
+
+// InFlight returns the ids of the attempts that have not ended.
+func (m *Machine) InFlight() []int { return slices.Sorted(maps.Keys(m.flying)) }
+
+// abandonAttempts suspends a run whose process died with attempts in flight.
+func (m *Machine) abandonAttempts() {
+	m.root.suspend(m)
+	m.out.Cancel = m.out.Cancel[:0]
+	for _, id := range m.InFlight() {
+		c := m.flying[id]
+		delete(m.flying, id)
+		c.lost(m, nil)
+	}
+}

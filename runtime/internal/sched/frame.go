@@ -1,0 +1,211 @@
+package sched
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/runtime/internal/state"
+)
+
+// frame is a graph being run: the main one, or a subgraph for one job.
+//
+// A frame halts in two degrees, which also hold for the frames inside it.
+// While it is failing, running nodes finish and nothing new starts. While it
+// is suspended, attempts are cancelled and timers are put away too. Whatever
+// a halt holds up is parked, and wake lets it go on: that is all there is to
+// resuming a run or retrying a subgraph.
+type frame struct {
+	activity
+	graph    *graph
+	owner    *subgraph // nil for the main graph
+	parent   *frame
+	prefix   string // "node/" for each frame around it
+	inputs   map[string]any
+	maxSteps int
+	slots    gate
+	top      *pass
+	outputs  map[string]any // set once it has reached its end
+
+	// busy counts the tasks, calls and waits, in it and in the frames inside
+	// it, that will move it on without a person.
+	busy      int
+	live      []halter
+	errors    []placedError
+	suspended bool
+	parked    []queued
+}
+
+// halter is something under way in a frame.
+type halter interface {
+	place() *activity
+	// halt is told that its frame, or one around it, is failing or suspended.
+	halt(m *Machine, suspended bool)
+}
+
+// activity is a halter's place in its frame's list, counted from 1.
+type activity struct{ position int }
+
+func (a *activity) place() *activity { return a }
+
+// placedError has the ranks of the members that lead down to an error, so that
+// the first one in canonical order is reported however the branches were timed.
+type placedError struct {
+	*event.Error
+	place    []int
+	culprits []*job // whose failure it was
+}
+
+// The places of errors that are not one member's.
+var (
+	placeFirst = []int{-1}
+	placeLast  = []int{math.MaxInt}
+)
+
+func newFrame(g *graph, inputs map[string]any, owner *subgraph) *frame {
+	f := &frame{graph: g, owner: owner, inputs: inputs, maxSteps: g.Limits.MaxSteps}
+	f.slots.limit = g.Limits.Concurrency
+	if owner != nil {
+		f.parent, f.prefix = owner.job.visit.frame, owner.job.visit.path+"/"
+	}
+	return f
+}
+
+func (f *frame) begin(m *Machine) {
+	if limit := f.graph.Limits.Deadline; limit > 0 {
+		m.startBudget(f, time.Duration(limit), func(m *Machine) {
+			f.fail(m, placedError{Error: &event.Error{
+				Code:    event.Deadline,
+				Message: fmt.Sprintf("`%s` did not finish within its deadline of %s", f.graph.Name, limit),
+			}, place: placeLast}, nil)
+		})
+	}
+	m.enqueue(f, f)
+}
+
+// run takes the `start` edge.
+func (f *frame) run(m *Machine) {
+	if f.parks(f) {
+		return
+	}
+	values := f.graph.layout.Start()
+	taken, err := f.graph.start.pick(&scope{machine: m, frame: f, values: values}, "start", "")
+	if err != nil {
+		f.fail(m, placedError{Error: err, place: placeFirst}, f)
+		return
+	}
+	entries := make([]arrival, len(taken.targets))
+	for i, target := range taken.targets {
+		entries[i].target = target
+	}
+	f.top = &pass{frame: f, level: f.graph.top}
+	f.top.begin(m, values, entries)
+}
+
+// complete evaluates the outputs.
+func (f *frame) complete(m *Machine, values state.Values) {
+	if f.graph.outputs == nil {
+		f.outputs = values.Declared()
+		return
+	}
+	outputs, err := f.graph.outputs.Render(&scope{machine: m, frame: f, values: values})
+	if err != nil {
+		failure := &event.Error{Code: event.Output, Message: "an output could not be evaluated: " + err.Error()}
+		f.fail(m, placedError{Error: failure, place: placeLast}, f.top)
+		return
+	}
+	f.outputs = outputs.(map[string]any)
+}
+
+func (f *frame) hold() {
+	for ; f != nil; f = f.parent {
+		f.busy++
+	}
+}
+
+func (f *frame) release(m *Machine) {
+	for ; f != nil; f = f.parent {
+		if f.busy--; f.busy == 0 && f.owner != nil && f.owner.due() {
+			m.enqueue(f.parent, f.owner)
+		}
+	}
+}
+
+func (f *frame) track(h halter) {
+	if h.place().position == 0 {
+		f.live = append(f.live, h)
+		h.place().position = len(f.live)
+	}
+}
+
+func (f *frame) untrack(h halter) {
+	position := h.place().position
+	if position == 0 {
+		return
+	}
+	last := len(f.live) - 1
+	f.live[position-1] = f.live[last]
+	f.live[last].place().position = position
+	f.live[last], f.live, h.place().position = nil, f.live[:last], 0
+}
+
+func (f *frame) halted() bool { return f.suspended || len(f.errors) > 0 }
+
+// parks puts a task aside if nothing new may start.
+func (f *frame) parks(t task) bool { return f.parksWhen((*frame).halted, t) }
+
+// suspends puts a task aside if not even a running node may go on.
+func (f *frame) suspends(t task) bool {
+	return f.parksWhen(func(around *frame) bool { return around.suspended }, t)
+}
+
+func (f *frame) parksWhen(halted func(*frame) bool, t task) bool {
+	for around := f; around != nil; around = around.parent {
+		if halted(around) {
+			around.parked = append(around.parked, queued{t, f})
+			return true
+		}
+	}
+	return false
+}
+
+// fail halts the frame with an error. Waking it runs retry.
+func (f *frame) fail(m *Machine, err placedError, retry task) {
+	if retry != nil {
+		f.parked = append(f.parked, queued{retry, f})
+	}
+	if f.errors = append(f.errors, err); len(f.errors) == 1 {
+		f.halt(m, false)
+	}
+}
+
+func (f *frame) suspend(m *Machine) {
+	f.suspended = true
+	f.halt(m, true)
+}
+
+func (f *frame) halt(m *Machine, suspended bool) {
+	f.hold() // so that its owner hears of it, even if it was idle
+	for _, h := range slices.Clone(f.live) {
+		h.halt(m, suspended)
+	}
+	f.release(m)
+}
+
+func (f *frame) wake(m *Machine) {
+	parked := f.parked
+	f.errors, f.suspended, f.parked = nil, false, nil
+	for _, p := range parked {
+		m.enqueue(p.frame, p.task)
+	}
+}
+
+// firstError is nil unless the frame is failing.
+func (f *frame) firstError() *event.Error {
+	if len(f.errors) == 0 {
+		return nil
+	}
+	return slices.MinFunc(f.errors, func(a, b placedError) int { return slices.Compare(a.place, b.place) }).Error
+}

@@ -1,0 +1,170 @@
+package sched
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/graphc/graphc/dsl/expression"
+	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/runtime/internal/state"
+	"github.com/graphc/graphc/schema/jsonvalue"
+)
+
+// question is the `interrupt` action. It does not keep its frame busy, so the
+// run pauses once nothing else is left.
+type question struct {
+	activity
+	job     *job
+	request expression.Prepared
+	asked   event.Interrupt
+	open    bool
+	expiry  timer // zero without a timeout
+	past    *callRecall
+}
+
+func (q *question) report(*state.Record) {}
+
+func (q *question) start(m *Machine) {
+	j := q.job
+	q.past = m.memo.recall(j, "", q.request, &j.scope.values)
+	if o, ok := q.past.reuse(m, j, ""); ok {
+		j.settle(m, o)
+		return
+	}
+	m.counts.questions++
+	args, _ := q.request.Value.(map[string]any)
+	q.asked = event.Interrupt{ID: fmt.Sprintf("%s-%d", j.visit.path, m.counts.questions), Node: j.visit.path, Data: args["data"]}
+	if message := args["message"]; message != nil {
+		q.asked.Message = jsonvalue.Text(message)
+	}
+	if timeout := j.visit.node.Timeout; timeout > 0 {
+		q.expiry.due = m.now.Add(time.Duration(timeout))
+	}
+	q.open = true
+	m.questions = append(m.questions, q)
+	e, asked := j.event(event.Interrupted), q.asked
+	e.Interrupt, e.Until = &asked, q.expiry.due
+	m.emit(&e)
+	q.run(m)
+}
+
+// run watches the timeout, which goes on counting while the run is paused.
+func (q *question) run(m *Machine) {
+	f := q.job.visit.frame
+	if !q.open || q.expiry.due.IsZero() || f.suspends(q) {
+		return
+	}
+	if q.expired(m.now) {
+		q.expire(m)
+		return
+	}
+	f.track(q)
+	m.setTimer(&q.expiry, q)
+}
+
+func (q *question) halt(m *Machine, suspended bool) {
+	if suspended {
+		m.clearTimer(&q.expiry)
+		q.job.visit.frame.untrack(q)
+		q.job.visit.frame.suspends(q)
+	}
+}
+
+func (q *question) expired(now time.Time) bool {
+	return !q.expiry.due.IsZero() && !now.Before(q.expiry.due)
+}
+
+func (q *question) expire(m *Machine) {
+	message := fmt.Sprintf("no answer within %s", q.job.visit.node.Timeout)
+	q.close(m, outcome{fault: &event.Fault{Code: event.Timeout, Message: message}, attempts: 1, at: m.now})
+}
+
+func (q *question) close(m *Machine, o outcome) {
+	f := q.job.visit.frame
+	q.open = false
+	m.questions = slices.DeleteFunc(m.questions, func(other *question) bool { return other == q })
+	m.clearTimer(&q.expiry)
+	f.untrack(q)
+	f.hold()
+	q.job.settle(m, q.past.record(o))
+	f.release(m)
+}
+
+// openQuestions leaves out those of a subgraph that has failed.
+func (m *Machine) openQuestions() []*question {
+	return slices.DeleteFunc(slices.Clone(m.questions), func(q *question) bool {
+		for f := q.job.visit.frame; f.parent != nil; f = f.parent {
+			if f.halted() {
+				return true
+			}
+		}
+		return false
+	})
+}
+
+// NextExpiry is when the first open question times out, or zero.
+func (m *Machine) NextExpiry() time.Time {
+	var first time.Time
+	for _, q := range m.openQuestions() {
+		if due := q.expiry.due; !due.IsZero() && (first.IsZero() || due.Before(first)) {
+			first = due
+		}
+	}
+	return first
+}
+
+// CheckAnswer returns the Answered input for a question, or says why the answer
+// cannot be taken. The id may be empty if there is only one question, and may be
+// a node's name if that node has only one.
+func (m *Machine) CheckAnswer(id string, answer any) (*event.Event, *event.Error) {
+	refuse := func(format string, args ...any) (*event.Event, *event.Error) {
+		return nil, &event.Error{Code: event.InvalidInput, Message: fmt.Sprintf(format, args...)}
+	}
+	var ids []string
+	var matches []*question
+	for _, q := range m.openQuestions() {
+		ids = append(ids, q.asked.ID)
+		if id == "" || id == q.asked.ID || id == q.asked.Node {
+			matches = append(matches, q)
+		}
+	}
+	switch {
+	case len(ids) == 0:
+		return refuse("the run waits for no answer")
+	case len(matches) == 0:
+		return refuse("the run has no open question `%s`; it has %s", id, strings.Join(ids, ", "))
+	case len(matches) > 1:
+		return refuse("the run has several open questions, so say which one this answers: %s", strings.Join(ids, ", "))
+	}
+	q := matches[0]
+	answer, err := jsonvalue.From(answer)
+	if err == nil {
+		err = q.job.visit.node.returns.Validate(answer)
+	}
+	if err != nil {
+		_, refusal := refuse("the answer to `%s` does not match its `returns`: %v", q.asked.Node, err)
+		refusal.Node = q.asked.Node
+		return nil, refusal
+	}
+	return &event.Event{Type: event.Answered, Interrupt: &event.Interrupt{ID: q.asked.ID}, Result: answer}, nil
+}
+
+func (m *Machine) answer(input *event.Event) {
+	at := slices.IndexFunc(m.questions, func(q *question) bool { return q.asked.ID == input.Interrupt.ID })
+	if at < 0 {
+		return
+	}
+	q := m.questions[at]
+	e := q.job.event(event.Answered)
+	e.Interrupt, e.Result = &event.Interrupt{ID: q.asked.ID, Node: q.asked.Node}, input.Result
+	m.emit(&e)
+	if q.expired(m.now) {
+		q.expire(m)
+		return
+	}
+	o := outcome{result: input.Result, attempts: 1, at: m.now}
+	q.job.judge(&o)
+	q.close(m, o)
+}

@@ -1,0 +1,281 @@
+package sched
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/graphc/graphc/compiler/plan"
+	"github.com/graphc/graphc/dsl/expression"
+	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/runtime/internal/state"
+	"github.com/graphc/graphc/schema/jsonvalue"
+)
+
+// job is a node's action, checks and `set`, for one item or for the node.
+type job struct {
+	visit *visit
+	index int // -1 without an item
+	item  any
+	scope scope
+
+	action action
+	begun  bool // an attempt was made, so the node counts as running
+	// What `result` and `meta` read.
+	result   any
+	meta     map[string]any
+	attempts int
+	at       time.Time
+
+	writes  []state.Write
+	failure *state.Entry
+
+	identity string     // the item by value and occurrence, once it is needed
+	past     *jobRecall // nil unless the machine has a memo
+}
+
+// action is a job's action under way.
+type action interface {
+	// start begins the action, or gives one that failed fresh attempts. It ends
+	// with the job's settle.
+	start(m *Machine)
+	// report adds the failures and dead letters within the action.
+	report(record *state.Record)
+}
+
+// outcome is how an action, or one call of it, ended.
+type outcome struct {
+	result   any
+	meta     map[string]any
+	fault    *event.Fault // nil on success
+	attempts int
+	at       time.Time // zero if the job is to say
+}
+
+func expressionFault(err error) *event.Fault {
+	return &event.Fault{Code: event.Expression, Message: err.Error()}
+}
+
+func (j *job) position() *int {
+	if j.index < 0 {
+		return nil
+	}
+	index := j.index // a copy, so that an event does not keep the job alive
+	return &index
+}
+
+func (j *job) event(kind event.Type) event.Event {
+	return event.Event{Type: kind, Node: j.visit.path, Visit: j.visit.id, Index: j.position()}
+}
+
+func (j *job) run(m *Machine) {
+	if !j.visit.frame.parks(j) {
+		j.start(m)
+	}
+}
+
+func (j *job) start(m *Machine) {
+	if j.action != nil {
+		j.action.start(m)
+		return
+	}
+	j.enter(m)
+	n := j.visit.node
+	if n.Action == nil {
+		checked := outcome{attempts: 1, at: j.past.finishedAt(m)}
+		if j.judge(&checked); checked.fault != nil {
+			checked.at = time.Time{}
+		}
+		j.settle(m, checked)
+		return
+	}
+	request, err := n.args.Prepare(&j.scope)
+	if err == nil {
+		j.action, err = newAction(j, request)
+	}
+	if err != nil {
+		j.fail(m, outcome{fault: expressionFault(fmt.Errorf("in `%s`: %w", n.Action.Kind, err))})
+		return
+	}
+	j.action.start(m)
+}
+
+func newAction(j *job, request expression.Prepared) (action, error) {
+	args, _ := request.Value.(map[string]any)
+	switch kind := j.visit.node.kind(); kind {
+	case plan.Wait:
+		return newWait(j, request, args["duration"])
+	case plan.Fail:
+		return &failAction{j, jsonvalue.Text(args["message"])}, nil
+	case plan.Interrupt:
+		return &question{job: j, request: request}, nil
+	case plan.Subgraph:
+		return newSubgraph(j, args["inputs"])
+	default:
+		a := new(singleCall)
+		a.call = call{job: j, owner: a, kind: kind, request: request}
+		return a, nil
+	}
+}
+
+// singleCall is an action that the executor performs whole: http, exec or call.
+type singleCall struct{ call call }
+
+func (a *singleCall) start(m *Machine) {
+	n := a.call.job.visit.node
+	a.call.retry, a.call.timeout, a.call.breaker = n.Retry, n.Timeout, n.Breaker
+	a.call.start(m)
+}
+
+func (a *singleCall) report(*state.Record)            {}
+func (a *singleCall) judge(o *outcome)                { a.call.job.judge(o) }
+func (a *singleCall) callEnded(m *Machine, o outcome) { a.call.job.settle(m, o) }
+
+type failAction struct {
+	job     *job
+	message string
+}
+
+func (a *failAction) report(*state.Record) {}
+
+func (a *failAction) start(m *Machine) {
+	a.job.fail(m, outcome{fault: &event.Fault{Code: event.ActionFailed, Message: a.message}, attempts: 1})
+}
+
+// judge holds a result to `returns` and `expect`.
+func (j *job) judge(o *outcome) {
+	n := j.visit.node
+	reject := func(format string, args ...any) {
+		status, _ := o.meta["status"].(int)
+		o.fault = &event.Fault{Code: event.BadResult, Message: fmt.Sprintf(format, args...), Status: status}
+	}
+	if n.returns != nil {
+		if text, isText := o.result.(string); isText && n.kind() != plan.Interrupt && !n.returnsText() {
+			parsed, err := jsonvalue.Parse([]byte(text))
+			if err == nil {
+				o.result = parsed
+			} else if n.returns.Validate(text) != nil {
+				reject("the result is not JSON (%v): %s", err, excerpt(text))
+				return
+			}
+		}
+		if err := n.returns.Validate(o.result); err != nil {
+			reject("the result does not match `returns`: %v", err)
+			return
+		}
+	}
+	if n.expect == nil {
+		return
+	}
+	j.result, j.meta, j.attempts, j.at = o.result, o.meta, o.attempts, o.at
+	switch holds, err := n.expect.Test(&j.scope); {
+	case err != nil:
+		reject("in `expect`: %v", err)
+	case !holds && n.Action == nil:
+		reject("expected `%s`", n.Expect)
+	case !holds && o.result == nil:
+		reject("expected `%s`, but the result was empty", n.Expect)
+	case !holds:
+		reject("expected `%s`, but the result was %s", n.Expect, excerpt(o.result))
+	}
+}
+
+// returnsText reports whether `returns` is a string's schema.
+func (n *node) returnsText() bool {
+	if types, ok := n.Returns["type"].([]any); ok {
+		return slices.Contains(types, any("string"))
+	}
+	return n.Returns["type"] == "string"
+}
+
+// settle ends the job with its action's outcome, which has been judged.
+func (j *job) settle(m *Machine, o outcome) {
+	if o.fault != nil {
+		j.fail(m, o)
+		return
+	}
+	j.result, j.meta, j.attempts, j.at = o.result, o.meta, o.attempts, o.at
+	if fault := j.write(m); fault != nil {
+		j.fail(m, outcome{fault: fault, attempts: o.attempts})
+		return
+	}
+	j.past.settled(j, nil)
+	if j.index >= 0 {
+		e := j.event(event.ItemFinished)
+		e.Writes = j.written(m)
+		m.emit(&e)
+		j.result, j.meta = nil, nil
+		if _, spent := j.action.(*singleCall); spent {
+			j.action = nil
+		}
+	}
+	j.visit.running--
+	j.visit.advance(m)
+}
+
+// write evaluates `set`: all of it, or none.
+func (j *job) write(m *Machine) *event.Fault {
+	sets := j.visit.node.sets
+	if len(sets) == 0 {
+		return nil
+	}
+	if failed := m.recorded(event.NodeFailed, j.visit.id); failed != nil {
+		return &event.Fault{Code: failed.Failure.Code, Message: failed.Failure.Message}
+	}
+	recorded := m.recorded(event.NodeFinished, j.visit.id)
+	if j.index >= 0 {
+		recorded = m.recorded(event.ItemFinished, j.visit.id)
+	}
+	writes := make([]state.Write, len(sets))
+	for i, set := range sets {
+		writes[i].Key = set.index
+		if recorded != nil {
+			writes[i].Value = recorded.Writes[set.key.Name]
+			continue
+		}
+		value, err := set.value.Render(&j.scope)
+		if err != nil {
+			return expressionFault(fmt.Errorf("in `set.%s`: %w", set.key.Name, err))
+		}
+		if err = set.schema.Validate(value); err == nil {
+			err = set.key.Accepts(value)
+		}
+		if err != nil {
+			return &event.Fault{Code: event.BadWrite, Message: fmt.Sprintf("cannot write `%s`: %v", set.key.Name, err)}
+		}
+		writes[i].Value = value
+	}
+	j.writes = writes
+	return nil
+}
+
+// written is the job's writes, for an event.
+func (j *job) written(m *Machine) map[string]any {
+	if len(j.writes) == 0 || m.quiet {
+		return nil
+	}
+	written := make(map[string]any, len(j.writes))
+	for i, set := range j.visit.node.sets {
+		written[set.key.Name] = j.writes[i].Value
+	}
+	return written
+}
+
+func (j *job) fail(m *Machine, o outcome) {
+	if o.at.IsZero() {
+		o.at = j.past.failedAt(m, o.fault)
+	}
+	if recorded := m.recorded(event.NodeFailed, j.visit.id); recorded != nil {
+		fault := *o.fault
+		fault.Code, fault.Message = recorded.Failure.Code, recorded.Failure.Message
+		o.fault = &fault
+	}
+	j.result, j.meta, j.at, j.begun = nil, nil, o.at, false
+	j.failure = j.visit.entry(j, o)
+	j.past.settled(j, o.fault)
+	e := j.event(event.NodeFailed)
+	e.Failure = j.visit.frame.qualified(j.failure)
+	m.emit(&e)
+	j.visit.running--
+	j.visit.advance(m)
+}

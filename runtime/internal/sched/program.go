@@ -1,0 +1,256 @@
+package sched
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/graphc/graphc/compiler/plan"
+	"github.com/graphc/graphc/dsl/expression"
+	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/runtime/internal/state"
+	"github.com/graphc/graphc/schema"
+)
+
+// Program is a plan with its names resolved and its expressions parsed. It
+// never changes, and any number of runs share it. It holds no pointer to the
+// plan itself, so that a cache of programs can be keyed weakly by plan.
+type Program struct {
+	graphs []*graph
+	// Secrets are those that the graph and its subgraphs declare, sorted.
+	Secrets []string
+}
+
+type graph struct {
+	*plan.Graph
+	inputs  []*schema.Schema
+	layout  *state.Layout
+	start   *edge
+	nodes   map[string]*node
+	top     *level
+	outputs *expression.Template
+}
+
+type node struct {
+	*plan.Node
+	level *level
+	rank  int
+	head  bool
+
+	condition, foreach, expect *expression.Expr
+	args                       *expression.Template
+	returns                    *schema.Schema
+	child                      *graph
+	resets                     []state.Write
+	sets                       []assignment // sorted by key
+	next, fallback             *edge
+}
+
+type assignment struct {
+	key    *state.Key
+	index  int
+	value  *expression.Template
+	schema *schema.Schema
+}
+
+type level struct {
+	parent  *level
+	rank    int // among the parent's members
+	members []member
+}
+
+// member is a node or a loop, as its level sees it.
+type member struct {
+	node     *node
+	loop     *level
+	waitsFor []int
+	unblocks []int
+}
+
+type edge struct {
+	choose *expression.Expr
+	routes []route
+}
+
+type route struct {
+	when    *expression.Expr
+	names   []string
+	targets []*node
+}
+
+// fixed reports whether taking the edge needs no evaluation.
+func (e *edge) fixed() bool { return e.choose == nil && e.routes[0].when == nil }
+
+// Load prepares a plan from the compiler or from [plan.Parse].
+func Load(source *plan.Plan) (*Program, *event.Error) {
+	if source == nil || len(source.Graphs) == 0 {
+		return nil, &event.Error{Code: event.InvalidGraph, Message: "the plan has no graph"}
+	}
+	l := loader{Program: &Program{graphs: make([]*graph, len(source.Graphs))}}
+	for i, g := range slices.Backward(source.Graphs) { // subgraphs first
+		l.graphs[i] = l.graph(g)
+		l.Secrets = append(l.Secrets, g.Secrets...)
+	}
+	if err := errors.Join(l.errs...); err != nil {
+		return nil, &event.Error{Code: event.InvalidGraph, Message: "the plan is damaged: " + err.Error(), Err: err}
+	}
+	slices.Sort(l.Secrets)
+	l.Secrets = slices.Compact(l.Secrets)
+	return l.Program, nil
+}
+
+// Name is the main graph's.
+func (p *Program) Name() string { return p.graphs[0].Name }
+
+type loader struct {
+	*Program
+	errs []error
+}
+
+func (l *loader) note(err error) {
+	if err != nil {
+		l.errs = append(l.errs, err)
+	}
+}
+
+func (l *loader) expr(text string) *expression.Expr {
+	if text == "" {
+		return nil
+	}
+	parsed, err := expression.Parse(text)
+	if err != nil {
+		l.note(fmt.Errorf("`%s`: %s", text, err.Message))
+	}
+	return parsed
+}
+
+func (l *loader) template(value any) *expression.Template {
+	template, err := expression.NewTemplate(value)
+	l.note(err)
+	return template
+}
+
+func (l *loader) args(action *plan.Action) *expression.Template {
+	if action.Kind != plan.HTTP {
+		return l.template(action.Args)
+	}
+	template, err := expression.NewHTTPTemplate(action.Args)
+	l.note(err)
+	return template
+}
+
+func (l *loader) schema(source map[string]any) *schema.Schema {
+	if len(source) == 0 {
+		return nil
+	}
+	compiled, err := schema.Compile(source)
+	l.note(err)
+	return compiled
+}
+
+func (l *loader) graph(source *plan.Graph) *graph {
+	g := &graph{Graph: source, nodes: make(map[string]*node, len(source.Nodes))}
+	for _, input := range source.Inputs {
+		g.inputs = append(g.inputs, l.schema(input.Schema))
+	}
+	keys := make([]state.Key, len(source.State))
+	schemas := make(map[string]*schema.Schema, len(source.State))
+	for i, key := range source.State {
+		keys[i] = state.Key{Key: key, Reduce: l.expr(key.Expr)}
+		schemas[key.Name] = l.schema(key.Schema)
+	}
+	g.layout = state.NewLayout(keys)
+	nodes := make([]node, len(source.Nodes))
+	for i := range nodes {
+		nodes[i].Node = &source.Nodes[i]
+		g.nodes[nodes[i].Name] = &nodes[i]
+	}
+	for i := range nodes {
+		l.node(g, &nodes[i], schemas)
+	}
+	g.start = l.edge(g, &source.Start)
+	g.top = linkLevels(g)
+	if source.Outputs != nil {
+		g.outputs = l.template(source.Outputs)
+	}
+	return g
+}
+
+func (l *loader) node(g *graph, n *node, schemas map[string]*schema.Schema) {
+	n.condition, n.foreach, n.expect = l.expr(n.If), l.expr(n.Foreach), l.expr(n.Expect)
+	n.returns = l.schema(n.Returns)
+	n.next, n.fallback = l.edge(g, n.Next), l.edge(g, n.Fallback)
+	if n.Action != nil {
+		n.args = l.args(n.Action)
+		if n.Action.Kind == plan.Subgraph {
+			n.child = l.graphs[n.Action.Graph]
+		}
+	}
+	for _, name := range n.Reset {
+		_, index := g.layout.Find(name)
+		n.resets = append(n.resets, state.Write{Key: index, Reset: true})
+	}
+	for _, name := range slices.Sorted(maps.Keys(n.Set)) {
+		key, index := g.layout.Find(name)
+		n.sets = append(n.sets, assignment{key, index, l.template(n.Set[name]), schemas[name]})
+	}
+}
+
+func (l *loader) edge(g *graph, source *plan.Edge) *edge {
+	if source == nil {
+		return nil
+	}
+	e := &edge{choose: l.expr(source.Choose)}
+	for _, r := range source.Routes {
+		e.routes = append(e.routes, route{when: l.expr(r.When), names: r.To, targets: g.resolve(r.To)})
+	}
+	return e
+}
+
+// resolve leaves out the targets that are not nodes.
+func (g *graph) resolve(names []string) []*node {
+	var nodes []*node
+	for _, name := range names {
+		if target := g.nodes[name]; target != nil {
+			nodes = append(nodes, target)
+		}
+	}
+	return nodes
+}
+
+func linkLevels(g *graph) *level {
+	levels := make([]level, len(g.Levels))
+	for i, source := range g.Levels {
+		lv := &levels[i]
+		lv.members = make([]member, len(source.Members))
+		for rank, m := range source.Members {
+			lv.members[rank].waitsFor = m.WaitsFor
+			for _, earlier := range m.WaitsFor {
+				lv.members[earlier].unblocks = append(lv.members[earlier].unblocks, rank)
+			}
+			if n := g.nodes[m.Node]; n != nil {
+				n.level, n.rank, lv.members[rank].node = lv, rank, n
+			} else {
+				loop := &levels[m.Loop]
+				loop.parent, loop.rank, lv.members[rank].loop = lv, rank, loop
+			}
+		}
+		for _, head := range source.Heads {
+			g.nodes[head].head = true
+		}
+	}
+	return &levels[0]
+}
+
+// rankOf finds the member of a level that is, or holds, a node.
+func (lv *level) rankOf(n *node) (rank int, inside bool) {
+	rank = n.rank
+	for at := n.level; at != nil; at = at.parent {
+		if at == lv {
+			return rank, true
+		}
+		rank = at.rank
+	}
+	return 0, false
+}

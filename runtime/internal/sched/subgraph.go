@@ -1,0 +1,127 @@
+package sched
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/runtime/internal/state"
+	"github.com/graphc/graphc/schema/jsonvalue"
+)
+
+// subgraph is the `graph` action. Trying it again wakes the child where it
+// failed, so that an action that finished inside it is never repeated. Only a
+// child that reached its end, with outputs that were turned down, starts over.
+type subgraph struct {
+	job      *job
+	inputs   map[string]any
+	child    *frame
+	active   bool // the child has not been heard from since it was started or woken
+	starts   int
+	attempts int
+	limit    *budget
+	backoff  sleep
+	entries  state.Record // the child's failures and dead letters, once it has ended
+}
+
+func newSubgraph(j *job, inputs any) (action, error) {
+	given, ok := inputs.(map[string]any)
+	if !ok && inputs != nil {
+		return nil, fmt.Errorf("`inputs` is %s, not an object", jsonvalue.Describe(inputs))
+	}
+	return &subgraph{job: j, inputs: given}, nil
+}
+
+func (s *subgraph) start(m *Machine) {
+	s.attempts = 0
+	s.attempt(m)
+}
+
+func (s *subgraph) attempt(m *Machine) {
+	j, n := s.job, s.job.visit.node
+	if s.child != nil {
+		s.active = true
+		j.visit.frame.track(s.child)
+		if s.limit != nil {
+			s.limit.left = s.limit.whole
+		}
+		s.child.wake(m)
+		return
+	}
+	inputs, err := n.child.checkInputs(s.inputs)
+	if err != nil {
+		j.fail(m, outcome{fault: &event.Fault{Code: event.Subgraph, Message: err.Message, Err: err}})
+		return
+	}
+	s.starts++
+	s.child, s.active = newFrame(n.child, inputs, s), true
+	j.visit.frame.track(s.child)
+	if n.Timeout > 0 {
+		s.limit = m.startBudget(s.child, time.Duration(n.Timeout), func(*Machine) {})
+	}
+	s.child.begin(m)
+}
+
+// due reports whether an idle child has something to tell.
+func (s *subgraph) due() bool { return s.active && (s.child.outputs != nil || s.child.halted()) }
+
+// run takes the outcome of a child that has ended or failed.
+func (s *subgraph) run(m *Machine) {
+	if !s.due() || s.child.busy > 0 {
+		return
+	}
+	j, child := s.job, s.child
+	s.active = false
+	s.attempts++
+	j.visit.frame.untrack(child)
+	child.suspend(m)
+	s.entries = state.Record{}
+	s.adopt(&s.entries)
+
+	o := outcome{attempts: s.attempts}
+	switch err := child.firstError(); {
+	case child.outputs != nil:
+		o.result, o.at, s.child = child.outputs, j.past.finishedAt(m), nil
+		if j.judge(&o); o.fault != nil {
+			o.at = time.Time{}
+		}
+	case err != nil:
+		o.fault = &event.Fault{Code: event.Subgraph, Message: err.Message, Err: err}
+	default:
+		o.fault = &event.Fault{Code: event.Timeout, Message: fmt.Sprintf("the subgraph did not finish within %s", j.visit.node.Timeout)}
+	}
+	if o.fault != nil && m.scheduleRetry(j.visit.node.Retry, o, j.event(event.RetryScheduled), &s.backoff.timer) {
+		s.backoff.frame, s.backoff.then = j.visit.frame, s.attempt
+		s.backoff.run(m)
+		return
+	}
+	j.settle(m, o)
+}
+
+func (s *subgraph) report(record *state.Record) {
+	if s.active {
+		s.adopt(record)
+		return
+	}
+	record.Failures = append(record.Failures, s.entries.Failures...)
+	record.DeadLetters = append(record.DeadLetters, s.entries.DeadLetters...)
+}
+
+// adopt adds the child's failures and dead letters to a record of the parent.
+func (s *subgraph) adopt(record *state.Record) {
+	ledger := s.child.ledger()
+	rename := func(failure event.Failure) *state.Entry {
+		prefix := s.job.visit.node.Name + "/"
+		failure.Source, failure.Node = prefix+failure.Source, prefix+failure.Node
+		if failure.Index == nil { // say which of the parent's items it concerns
+			failure.Index, failure.Item = s.job.position(), s.job.item
+		}
+		return &state.Entry{Failure: failure}
+	}
+	for _, failure := range ledger.Failures {
+		record.Failures = append(record.Failures, rename(failure))
+	}
+	for _, gap := range ledger.DeadLetters {
+		record.DeadLetters = append(record.DeadLetters, rename(gap))
+	}
+}
