@@ -132,6 +132,9 @@ func styleEdge(drawn dot.Edge, e edge) {
 		// The weight keeps a stand-in level with the node that it stands in for.
 		drawn.Attrs("style", "dashed", "penwidth", "1.5", "weight", "4")
 	}
+	if e.from.kind == startNode {
+		drawn.Attr("weight", "2") // keeps the first nodes in one column
+	}
 	drawn.Attrs("color", colour, "arrowsize", "0.7")
 	if e.repeat {
 		drawn.Attr("arrowhead", "normalnormal")
@@ -156,7 +159,8 @@ func legendLabel(p *picture) dot.HTML {
 		}
 		rows += "</tr>"
 	}
-	return dot.HTML(`<table border="1" color="#cbd5e1" cellborder="0" cellspacing="4" cellpadding="2">` + rows + `</table>`)
+	framed := `<table border="1" color="#cbd5e1" cellborder="0" cellspacing="4" cellpadding="2">` + rows + `</table>`
+	return dot.HTML(`<table border="0"><tr><td height="14"></td></tr><tr><td>` + framed + `</td></tr></table>`) // with a gap above
 }
 
 // sample is the legend's cell that shows a symbol.
