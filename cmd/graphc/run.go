@@ -1,0 +1,43 @@
+package main
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/graphc/graphc/cmd/internal/cli"
+	"github.com/graphc/graphc/runtime"
+	"github.com/graphc/graphc/runtime/event"
+)
+
+func runCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run FILE",
+		Short: "Run a graph or a plan",
+		Long: `Run a graph or a plan, and print the run as JSON.
+
+Ctrl-C or SIGTERM stops the run cleanly, and a second one exits at once.
+The exit status is 0 if the run completed, 1 if it failed or was refused, 3 if
+it is degraded, 4 if it is paused and 5 if it was stopped.`,
+		Example: `  graphc run report.graph.yaml -i company=Acme -i years=3
+  graphc run build/report.plan.json --inputs acme.yaml --events run.jsonl`,
+		Args: cli.Args(1, 1),
+	}
+	flags, watcher, store := cli.AddRunFlags(cmd), cli.AddWatchFlags(cmd), cli.StoreFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if store() != cli.Memory { // the value is not shown, since a URL may hold a password
+			return errors.New("the only store is `memory`: change --store or GRAPHC_STORE")
+		}
+		p, options, err := flags.Prepare(cmd, args[0])
+		if err != nil {
+			return err
+		}
+		return watcher.Watch(cmd, func(ctx context.Context, onEvent func(event.Event)) *runtime.Run {
+			options.OnEvent = onEvent
+			run, _ := runtime.New(runtime.Config{}).Run(ctx, p, options) // the run holds its error
+			return run
+		})
+	}
+	return cmd
+}

@@ -1,0 +1,70 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"math"
+
+	"github.com/spf13/cobra"
+
+	"github.com/graphc/graphc/cmd/internal/cli"
+	"github.com/graphc/graphc/cmd/internal/terminal"
+)
+
+func validateCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "validate PATH...",
+		Short: "Find the mistakes in graphs without running them",
+		Long: `Find the mistakes in graphs without running them.
+
+A PATH is a file, - for standard input, or a folder: every *.graph.yaml,
+*.graph.yml and *.graph.json below it is checked, hidden folders aside.`,
+		Example: `  graphc validate report.graph.yaml
+  graphc validate . --strict --format github`,
+		Args: cli.Args(1, math.MaxInt),
+	}
+	format := cli.FormatFlag(cmd, "text", "json", "sarif", "github")
+	strict := cmd.Flags().Bool("strict", false, "fail on warnings too")
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		checked := cli.Check(cmd, paths)
+		if checked.Graphs > 0 { // an empty report would read as a pass
+			if err := writeReport(cmd.OutOrStdout(), checked, *format); err != nil {
+				return err
+			}
+		}
+		for _, err := range checked.Unreadable {
+			cli.PrintError(cmd, err)
+		}
+		switch {
+		case len(checked.Unreadable) > 0:
+			return cli.ExitUsage
+		case checked.Errors > 0, *strict && checked.Warnings > 0:
+			return cli.ExitFailed
+		}
+		return nil
+	}
+	return cmd
+}
+
+func writeReport(w io.Writer, checked *cli.Checked, format string) error {
+	var err error
+	switch format {
+	case "json":
+		return checked.WriteJSON(w)
+	case "sarif":
+		return checked.WriteSARIF(w, cli.Version(), nil)
+	case "github":
+		err = checked.WriteGitHub(w)
+	default:
+		err = checked.WriteText(w, terminal.PainterFor(w))
+	}
+	if err != nil {
+		return err
+	}
+	found := "no problems"
+	if checked.Errors+checked.Warnings > 0 {
+		found = terminal.Count(checked.Errors, "error") + ", " + terminal.Count(checked.Warnings, "warning")
+	}
+	_, err = fmt.Fprintf(w, "%s checked: %s\n", terminal.Count(checked.Graphs, "graph"), found)
+	return err
+}

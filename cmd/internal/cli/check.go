@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/spf13/cobra"
+
+	"github.com/graphc/graphc/cmd/internal/report"
+	"github.com/graphc/graphc/compiler"
+)
+
+// Checked is what came of checking some paths.
+type Checked struct {
+	report.Report
+	Graphs int
+	// Unreadable has an error for each path that could not be checked.
+	Unreadable []error
+}
+
+// Check checks files, folders and standard input in parallel, and reports on
+// them in the order of paths. A path that cannot be read does not stop the rest.
+func Check(cmd *cobra.Command, paths []string) *Checked {
+	files, unreadable := FindGraphs(paths)
+	results, errs := make([]*compiler.Result, len(files)), make([]error, len(files))
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), len(files)) {
+		workers.Go(func() {
+			for i := int(next.Add(1)) - 1; i < len(files); i = int(next.Add(1)) - 1 {
+				results[i], errs[i] = checkFile(cmd, files[i])
+			}
+		})
+	}
+	workers.Wait()
+
+	checked := &Checked{Unreadable: unreadable}
+	for i, result := range results {
+		if errs[i] != nil {
+			checked.Unreadable = append(checked.Unreadable, errs[i])
+			continue
+		}
+		checked.Graphs++
+		addResult(&checked.Report, result)
+	}
+	return checked
+}
+
+func checkFile(cmd *cobra.Command, path string) (*compiler.Result, error) {
+	file, name, err := open(cmd, path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := readDocument(file)
+	if err != nil {
+		return nil, err
+	}
+	result := compiler.CompileSource(name, data)
+	if len(result.Diagnostics) == 0 {
+		return &compiler.Result{}, nil // frees the syntax tree while other files are checked
+	}
+	return result, nil
+}
+
+// FindGraphs replaces each folder among paths with the graphs below it, in
+// lexical order, and lists no file twice.
+func FindGraphs(paths []string) (files []string, errs []error) {
+	seen := map[string]bool{}
+	for _, path := range paths {
+		found := []string{path}
+		if info, err := os.Stat(path); path != Stdin && err == nil && info.IsDir() {
+			var walkErrs []error
+			found, walkErrs = graphsBelow(path)
+			errs = append(errs, walkErrs...)
+		}
+		for _, file := range found {
+			if clean := filepath.Clean(file); !seen[clean] {
+				seen[clean] = true
+				files = append(files, file)
+			}
+		}
+	}
+	return files, errs
+}
+
+func graphsBelow(dir string) (files []string, errs []error) {
+	// With the separator, a link to a folder is followed.
+	root := filepath.Clean(dir) + string(filepath.Separator)
+	// The walk goes on after an error, so it returns none.
+	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			errs = append(errs, err)
+		case entry.IsDir() && path != root && strings.HasPrefix(entry.Name(), "."):
+			return filepath.SkipDir
+		case !entry.IsDir() && isGraphName(entry.Name()):
+			files = append(files, path)
+		}
+		return nil
+	})
+	if len(files) == 0 && len(errs) == 0 {
+		errs = append(errs, fmt.Errorf("%s: no *.graph.yaml, *.graph.yml or *.graph.json file is in or below this folder", dir))
+	}
+	return files, errs
+}
+
+func isGraphName(name string) bool {
+	if strings.HasPrefix(name, ".#") || strings.HasPrefix(name, "._") { // left beside a file by Emacs and macOS
+		return false
+	}
+	extension := filepath.Ext(name)
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, extension) && strings.HasSuffix(name, ".graph"+extension)
+}

@@ -1,0 +1,137 @@
+package cli
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/graphc/graphc/cmd/internal/report"
+	"github.com/graphc/graphc/cmd/internal/terminal"
+	"github.com/graphc/graphc/compiler"
+	"github.com/graphc/graphc/compiler/plan"
+	"github.com/graphc/graphc/dsl"
+	"github.com/graphc/graphc/dsl/diag"
+	"github.com/graphc/graphc/runtime/event"
+)
+
+// Stdin is the path that stands for standard input.
+const Stdin = "-"
+
+// maxPlanSize is above the largest graph's plan, which spells out all defaults.
+const maxPlanSize = 512 << 20
+
+// open gives a file or standard input, and its name in messages.
+func open(cmd *cobra.Command, path string) (io.ReadCloser, string, error) {
+	if path == Stdin {
+		return io.NopCloser(cmd.InOrStdin()), "<stdin>", nil
+	}
+	file, err := os.Open(path)
+	return file, path, err
+}
+
+// readDocument stops one byte past the parser's limit, so that an endless file
+// gets the parser's refusal.
+func readDocument(r io.Reader) ([]byte, error) {
+	return io.ReadAll(io.LimitReader(r, dsl.MaxFileSize+1))
+}
+
+// LoadPlan reads a plan, or compiles a graph and prints its diagnostics on
+// standard error. If the file was read but gives no plan, the error is an
+// [event.Error].
+func LoadPlan(cmd *cobra.Command, path string) (*plan.Plan, error) {
+	file, name, err := open(cmd, path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	in := bufio.NewReader(file)
+	if strings.HasSuffix(name, ".plan.json") || startsLikePlan(in) {
+		return readPlan(in, name)
+	}
+	data, err := readDocument(in)
+	if err != nil {
+		return nil, err
+	}
+	result := compiler.CompileSource(name, data)
+	var found report.Report
+	addResult(&found, result)
+	if err := found.WriteText(cmd.ErrOrStderr(), terminal.PainterFor(cmd.ErrOrStderr())); err != nil {
+		return nil, err
+	}
+	for _, d := range result.Diagnostics {
+		if d.Severity == diag.Error {
+			return nil, refusal(event.InvalidGraph, name, found.Errors, d)
+		}
+	}
+	return result.Plan()
+}
+
+// LoadPlanOrExit is [LoadPlan] for a command that starts no run.
+func LoadPlanOrExit(cmd *cobra.Command, path string) (*plan.Plan, error) {
+	p, err := LoadPlan(cmd, path)
+	if refused := new(event.Error); errors.As(err, &refused) {
+		PrintError(cmd, errors.New(refused.Message))
+		return nil, ExitFailed
+	}
+	return p, err
+}
+
+// refusal sums up a file's errors for a reader who sees only the run's JSON.
+func refusal(code event.Code, name string, count int, first diag.Diagnostic) *event.Error {
+	which := ""
+	if count > 1 {
+		which = " the first"
+	}
+	return &event.Error{Code: code, Message: fmt.Sprintf("%s has %s,%s at %s:%d:%d: %s",
+		name, terminal.Count(count, "error"), which, first.File, first.Line, first.Column, first.Message)}
+}
+
+// startsLikePlan looks for the first key of every plan, which no graph may have.
+func startsLikePlan(in *bufio.Reader) bool {
+	start, _ := in.Peek(64) // an error shows again when the file is read
+	tokens := json.NewDecoder(bytes.NewReader(start))
+	brace, _ := tokens.Token()
+	key, _ := tokens.Token()
+	return brace == json.Delim('{') && key == "format"
+}
+
+func readPlan(in io.Reader, name string) (*plan.Plan, error) {
+	data, err := io.ReadAll(io.LimitReader(in, maxPlanSize+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(data) > maxPlanSize {
+		return nil, &event.Error{Code: event.InvalidGraph, Message: fmt.Sprintf("%s: a plan is at most %d MiB", name, maxPlanSize>>20)}
+	}
+	p, err := plan.Parse(data)
+	if err != nil {
+		code := event.InvalidGraph
+		if errors.Is(err, plan.ErrNewerFormat) {
+			code = event.SchemaVersion
+		}
+		return nil, &event.Error{Code: code, Message: fmt.Sprintf("%s: %v", name, err), Err: err}
+	}
+	p.Dir, err = filepath.Abs(filepath.Dir(name))
+	return p, err
+}
+
+func addResult(to *report.Report, result *compiler.Result) {
+	for _, d := range result.Diagnostics {
+		to.Add(d, linesOf(result.Source(d.File)))
+	}
+}
+
+func linesOf(source *dsl.Source) report.Lines {
+	if source == nil {
+		return nil
+	}
+	return source
+}

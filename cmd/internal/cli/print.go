@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/graphc/graphc/cmd/internal/terminal"
+	"github.com/graphc/graphc/runtime"
+	"github.com/graphc/graphc/runtime/event"
+)
+
+// maxGapsShown keeps the verdict short. The JSON has every gap.
+const maxGapsShown = 10
+
+// PrintRun prints a run as JSON, and on standard error what went wrong in it.
+// It returns the run's status as an [Exit].
+func PrintRun(cmd *cobra.Command, run *runtime.Run) error {
+	if err := terminal.WriteJSON(cmd.OutOrStdout(), run); err != nil {
+		return err
+	}
+	if run.Status == event.Completed {
+		return nil
+	}
+	printVerdict(cmd.ErrOrStderr(), &run.Outcome)
+	return ExitFor(run.Status)
+}
+
+// ExitFor gives the exit status of a run.
+func ExitFor(status event.Status) Exit {
+	switch status {
+	case event.Completed:
+		return ExitOK
+	case event.Degraded:
+		return ExitDegraded
+	case event.Paused:
+		return ExitPaused
+	case event.Stopped:
+		return ExitStopped
+	}
+	return ExitFailed
+}
+
+// Refuse prints a run that never started, if err is an [event.Error]. It
+// returns any other error as it is.
+func Refuse(cmd *cobra.Command, id, graph string, err error) error {
+	var refused *event.Error
+	if !errors.As(err, &refused) {
+		return err
+	}
+	return PrintRun(cmd, &runtime.Run{ID: id, Graph: graph, Outcome: event.Outcome{
+		Status: event.Failed, Error: refused, Outputs: map[string]any{},
+		Failures: []event.Failure{}, DeadLetters: []event.Failure{}, Interrupts: []event.Interrupt{},
+	}})
+}
+
+func printVerdict(w io.Writer, outcome *event.Outcome) {
+	style, detail := terminal.Yellow, ""
+	switch {
+	case outcome.Error != nil:
+		style, detail = terminal.Red, fmt.Sprintf(" (%s): %s", outcome.Error.Code, outcome.Error.Message)
+	case len(outcome.DeadLetters) > 0:
+		detail = ", with " + terminal.Count(len(outcome.DeadLetters), "gap")
+	}
+	fmt.Fprintf(w, "%s%s\n", terminal.PainterFor(w).Paint(style, "run "+string(outcome.Status)), terminal.Clean(detail))
+	for i, gap := range outcome.DeadLetters {
+		if i == maxGapsShown {
+			fmt.Fprintf(w, "  and %d more\n", len(outcome.DeadLetters)-i)
+			break
+		}
+		source := gap.Source
+		if gap.Index != nil {
+			source += fmt.Sprintf("[%d]", *gap.Index)
+		}
+		fmt.Fprintln(w, terminal.Clean(fmt.Sprintf("  gap: %s (%s, %s): %s", source, gap.Tier, gap.Code, gap.Message)))
+	}
+	for _, question := range outcome.Interrupts {
+		fmt.Fprintln(w, terminal.Clean(fmt.Sprintf("  %s asks: %s", question.Node, question.Message)))
+	}
+}

@@ -1,0 +1,111 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/graphc/graphc/cmd/internal/progress"
+	"github.com/graphc/graphc/cmd/internal/terminal"
+	"github.com/graphc/graphc/runtime"
+	"github.com/graphc/graphc/runtime/event"
+)
+
+// A Driver starts or continues a run and returns it, whatever its status. It
+// stops the run when ctx is cancelled. onEvent may be nil.
+type Driver func(ctx context.Context, onEvent func(event.Event)) *runtime.Run
+
+// A Watcher follows a run from the command line.
+type Watcher struct{ eventsFile string }
+
+// AddWatchFlags adds --events.
+func AddWatchFlags(cmd *cobra.Command) *Watcher {
+	w := &Watcher{}
+	cmd.Flags().StringVar(&w.eventsFile, "events", "", "write the run's events to this `file` as they happen, as JSON Lines")
+	return w
+}
+
+// Watch drives a run with live progress, its events file and a clean stop on a
+// signal. It prints the run, and returns its status as an [Exit].
+func (w *Watcher) Watch(cmd *cobra.Command, drive Driver) error {
+	var listeners []func(event.Event)
+	var log *eventLog
+	if w.eventsFile != "" {
+		file, err := os.Create(w.eventsFile)
+		if err != nil {
+			return err
+		}
+		log = &eventLog{file: file}
+		listeners = append(listeners, log.record)
+	}
+	var display *progress.Display
+	if screen, ok := terminal.Screen(cmd.ErrOrStderr()); ok {
+		display = progress.Start(screen)
+		listeners = append(listeners, display.Record)
+	}
+
+	ctx, release := StopOnSignal(cmd.Context())
+	run := drive(ctx, broadcast(listeners))
+	release()
+
+	if display != nil {
+		display.Close()
+	}
+	if log != nil {
+		// The exit status stays the run's, or a script would run it again.
+		if err := errors.Join(log.err, log.file.Close()); err != nil {
+			PrintError(cmd, fmt.Errorf("some events were not written: %w", err))
+		}
+	}
+	return PrintRun(cmd, run)
+}
+
+func broadcast(listeners []func(event.Event)) func(event.Event) {
+	if len(listeners) == 0 {
+		return nil
+	}
+	return func(e event.Event) {
+		for _, listener := range listeners {
+			listener(e)
+		}
+	}
+}
+
+// An eventLog is unbuffered, so that `tail -f` sees each event at once.
+type eventLog struct {
+	file *os.File
+	err  error
+}
+
+func (l *eventLog) record(e event.Event) {
+	if l.err == nil {
+		encoder := json.NewEncoder(l.file)
+		encoder.SetEscapeHTML(false)
+		l.err = encoder.Encode(e)
+	}
+}
+
+// StopOnSignal gives a context that Ctrl-C or SIGTERM cancels. A second signal
+// ends the process at once, with the status that a shell gives for it.
+func StopOnSignal(parent context.Context) (ctx context.Context, release func()) {
+	ctx, cancel := context.WithCancel(parent)
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		<-signals
+		cancel()
+		if second, ok := (<-signals).(syscall.Signal); ok {
+			os.Exit(128 + int(second))
+		}
+	}()
+	return ctx, func() {
+		signal.Stop(signals)
+		close(signals)
+	}
+}
