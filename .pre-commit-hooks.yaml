@@ -1,0 +1,7 @@
+- id: graphc-validate
+  name: graphc validate
+  description: Find the mistakes in graphs before they are committed.
+  entry: graphc validate
+  language: golang
+  files: \.graph\.(yaml|yml|json)$
+  require_serial: true # graphc checks its files in parallel itself
