@@ -117,13 +117,11 @@ func (c *checker) check(t *term) *Type {
 	case formBinary:
 		return c.binary(t)
 	case formMember:
-		return c.member(t)
+		return chained(t, c.member(t))
 	case formSlice:
-		return c.slice(t)
-	case formChain:
-		return Nullable(c.check(t.args[0]))
+		return chained(t, c.slice(t))
 	case formCall, formMethod:
-		return c.call(t)
+		return chained(t, c.call(t))
 	case formIf:
 		c.expect(t.args[0], kindBool, "? :")
 		return Union(c.check(t.args[1]), c.check(t.args[2]))
@@ -193,7 +191,10 @@ func (c *checker) member(t *term) *Type {
 	}
 	result := noValue
 	if base.fits(kindObject) && key.fits(kindKey) {
-		result = base.anyField()
+		result = nil // a computed key may name no field at all
+		if base.object != nil && base.object.open {
+			result = base.anyField()
+		}
 	}
 	if base.fits(kindArray) && key.fits(kindInt) {
 		result = Union(result, base.Element())
@@ -204,6 +205,13 @@ func (c *checker) member(t *term) *Type {
 	if result == noValue {
 		c.mismatch(t, c.badIndex(t, base.Describe(), key.Describe()), "")
 		return nil
+	}
+	return result
+}
+
+func chained(t *term, result *Type) *Type {
+	if skipsNil(t) {
+		return Nullable(result)
 	}
 	return result
 }
@@ -276,5 +284,5 @@ func (c *checker) slice(t *term) *Type {
 	base := c.expect(t.args[0], want, "[:]")
 	c.expect(t.args[1], kindInt|kindNil, "[:]")
 	c.expect(t.args[2], kindInt|kindNil, "[:]")
-	return base.only(kindArray | kindString)
+	return base.only(want)
 }

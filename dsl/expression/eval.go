@@ -24,8 +24,6 @@ func (m *machine) eval(t *term) any {
 	case formMember, formSlice, formMethod:
 		value, _ := m.link(t)
 		return value
-	case formChain:
-		return m.eval(t.args[0])
 	case formCall:
 		return m.call(t, nil)
 	case formIf:

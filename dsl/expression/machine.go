@@ -174,10 +174,16 @@ func (e *Expr) Constant() (value any, ok bool) {
 		return nil, false
 	}
 	var err error
-	m := start(nil)
+	m := startBriefly(nil)
 	defer m.stop(&err)
-	m.steps, m.memory = 10_000, 100_000
 	return m.run(e), true
+}
+
+// startBriefly is for the compiler's questions, which may go unanswered.
+func startBriefly(scope Scope) *machine {
+	m := start(scope)
+	m.steps, m.memory = 2_000, 100_000
+	return m
 }
 
 // readsFirst spots the usual expression, which starts by reading a name.

@@ -155,12 +155,12 @@ type pattern struct {
 	size int
 }
 
-// pattern compiles the right side of `matches`, only once if it is a literal.
+// pattern compiles the right side of `matches`, only once if it is a small literal.
 func (m *machine) pattern(t *term, source string) *pattern {
-	literal := t.args[1].form == formLiteral
 	if known := t.pattern.Load(); known != nil {
 		return known
 	}
+	literal := t.args[1].form == formLiteral
 	if !literal {
 		m.step(200 + 100*len(source))
 	}
@@ -169,16 +169,15 @@ func (m *machine) pattern(t *term, source string) *pattern {
 		m.fail(badPattern(err), "")
 	}
 	p := &pattern{size: patternSize(tree)}
-	if p.size > maxLength {
-		m.failf("the pattern is too large")
-	}
-	if !literal {
-		m.step(50 * p.size)
+	// What is kept is free, so that the first evaluation costs what later ones do.
+	keep := literal && p.size <= 2_000
+	if !keep {
+		m.step(200 + 50*(p.size+len(source)))
 	}
 	if p.Regexp, err = regexp.Compile(source); err != nil {
 		m.fail(badPattern(err), "")
 	}
-	if literal {
+	if keep {
 		t.pattern.Store(p)
 	}
 	return p

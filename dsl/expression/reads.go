@@ -52,7 +52,7 @@ func asPath(t *term) (path, bool) {
 // the chain's value is not nil, neither is the path's.
 func rootPath(t *term) (root path, ok bool) {
 	for {
-		if root, ok = asPath(t); ok || t.form != formMember && t.form != formChain && t.form != formSlice {
+		if root, ok = asPath(t); ok || t.form != formMember && t.form != formSlice {
 			return root, ok
 		}
 		t = t.args[0]
@@ -66,24 +66,23 @@ func allowsNil(t *term) bool {
 		if _, ok := asPath(t); ok {
 			return optional
 		}
-		if t.form != formChain {
-			optional = t.optional
-		}
-		t = t.args[0]
+		optional, t = t.optional, t.args[0]
 	}
 }
 
 type reader struct {
 	expr     *Expr
 	reads    []Read
-	compared map[path]bool
+	compared map[path]bool // with nil, anywhere in the expression
+	proven   []string      // state keys that the conditions around this place have tested
 }
 
 // walk visits t. It is guarded when whatever uses its value accepts nil.
 func (r *reader) walk(t *term, guarded bool) {
 	if p, ok := asPath(t); ok {
 		start, end := r.expr.bounds(t)
-		r.reads = append(r.reads, Read{Name: p.name, Field: p.field, Start: start, End: end, Guarded: guarded || t.optional})
+		guarded = guarded || t.optional || p.name == "state" && slices.Contains(r.proven, p.field)
+		r.reads = append(r.reads, Read{Name: p.name, Field: p.field, Start: start, End: end, Guarded: guarded})
 		return
 	}
 	compared := comparedWithNil(t)
@@ -95,15 +94,18 @@ func (r *reader) walk(t *term, guarded bool) {
 			r.compared[root] = true
 		}
 	}
+	outer := len(r.proven)
 	for i, arg := range t.args {
+		r.proven = append(r.proven, r.expr.guards(t, i)...)
 		switch {
 		case t.form == formBinary && t.name == "??":
 			r.walk(arg, i == 0 || guarded)
-		case t.form == formChain, t.form == formIf && i > 0, t.form == formLet && i == 1:
+		case t.form == formIf && i > 0, t.form == formLet && i == 1:
 			r.walk(arg, guarded)
 		default:
 			r.walk(arg, arg == compared || i == 0 && t.optional)
 		}
+		r.proven = r.proven[:outer]
 	}
 }
 
@@ -115,54 +117,6 @@ func comparedWithNil(t *term) *term {
 				return t.args[1-i]
 			}
 		}
-	}
-	return nil
-}
-
-// ProvesSet lists, sorted, the state keys that cannot be nil when the
-// condition gives that outcome.
-func (e *Expr) ProvesSet(outcome bool) []string {
-	keys := proves(e.root, outcome)
-	slices.Sort(keys)
-	return slices.Compact(keys)
-}
-
-func proves(t *term, outcome bool) []string {
-	switch {
-	case t.form == formUnary && t.name == "!":
-		return proves(t.args[0], !outcome)
-	case t.form != formBinary:
-		return stateKey(t)
-	}
-	left, right := t.args[0], t.args[1]
-	switch t.name {
-	case "&&", "||":
-		first, second := proves(left, outcome), proves(right, outcome)
-		if outcome == (t.name == "&&") { // both sides had that outcome
-			return append(first, second...)
-		}
-		return slices.DeleteFunc(first, func(key string) bool { return !slices.Contains(second, key) })
-	case "==", "!=":
-		for i, side := range t.args {
-			if other := t.args[1-i]; other.form == formLiteral && (outcome == (t.name == "==")) != other.isNil() {
-				return stateKey(side)
-			}
-		}
-	case "??":
-		if fallback, ok := right.value.(bool); ok && fallback != outcome {
-			return stateKey(left)
-		}
-	case "in":
-		if key, ok := left.literalText(); ok && outcome && right.form == formName && right.name == "state" {
-			return []string{key}
-		}
-	}
-	return nil
-}
-
-func stateKey(t *term) []string {
-	if root, ok := rootPath(t); ok && root.name == "state" && root.field != "" {
-		return []string{root.field}
 	}
 	return nil
 }

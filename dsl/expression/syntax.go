@@ -30,7 +30,7 @@ func syntaxError(text string, start, end int, message string) *Error {
 	err := &Error{Start: start, End: end, Message: brief(message)}
 	switch {
 	case strings.Contains(message, "token EOF"), strings.Contains(message, "unexpected end"):
-		err.Message = "the expression ends too early"
+		err.Message, err.Help = "the expression ends too early", tokenHelp(text, "", "")
 		if open := unclosed(text); len(open) > 0 {
 			err.Start = open[len(open)-1]
 			err.End = err.Start + 1
@@ -83,6 +83,10 @@ func tokenHelp(before, token, after string) string {
 		return "write `and` or `&&`"
 	case "OR", "Or":
 		return "write `or` or `||`"
+	case ":":
+		if brace := strings.LastIndexByte(before, '{'); brace >= 0 && strings.HasSuffix(strings.TrimRight(before[:brace], spaces), ",") {
+			return "an object that a predicate gives needs parentheses, as in `map(items, ({id: .id}))`"
+		}
 	case "is":
 		return "write `==` or `!=`, as in `x != nil`"
 	case "if":

@@ -23,7 +23,6 @@ const (
 	formBinary              // args[0] name args[1]
 	formMember              // args[0][args[1]]
 	formSlice               // args[0][args[1]:args[2]]; a bound left out is a nil literal
-	formChain               // args[0], which is nil as a whole if a `?.` in it meets nil
 	formCall                // name(args...)
 	formMethod              // args[0].name(args[1:]...)
 	formIf                  // args[0] ? args[1] : args[2]
@@ -117,6 +116,10 @@ func (b *builder) build(node ast.Node) *term {
 	if predicate, ok := node.(*ast.PredicateNode); ok {
 		node = predicate.Node
 	}
+	// expr ends a chain at `[`. Here `?.` skips all that follows it, as in `a?.b[0]`.
+	if chain, ok := node.(*ast.ChainNode); ok {
+		node = chain.Node
+	}
 	t := &term{size: 1}
 	// Terms are counted again here: expr shares the operands of `a ?: b` and
 	// `a < b < c`, so that nesting them doubles the tree at each level.
@@ -186,8 +189,6 @@ func (b *builder) fill(t *term, node ast.Node) {
 		t.form, t.optional, t.args = formMember, n.Optional, b.all(n.Node, n.Property)
 	case *ast.SliceNode:
 		t.form, t.optional, t.args = formSlice, n.Optional, b.all(n.Node, n.From, n.To)
-	case *ast.ChainNode:
-		t.form, t.args = formChain, b.all(n.Node)
 	case *ast.BuiltinNode:
 		b.call(t, n.Name, b.all(n.Arguments...))
 	case *ast.CallNode:
