@@ -22,61 +22,104 @@ type board struct {
 	finished int
 	started  time.Time
 	stopping bool
+	previous event.Event
 }
 
 // A visit is one run of a node that has not finished.
 type visit struct {
 	node    string
+	parent  int
 	started time.Time
 	status  string
 	until   time.Time // when a pause is over
-	items   int       // that have settled
+	items   int       // that have succeeded
 	acted   bool      // a node that only routes is not worth a line
-	failed  bool
 }
 
 func (b *board) record(e event.Event) {
 	if b.started.IsZero() {
 		b.started, b.visits = e.At, map[int]*visit{}
 	}
-	if e.Type == event.StopRequested {
-		b.stopping = true
-	}
-	if e.Node == "" {
-		return
-	}
-	v := b.visits[e.Visit]
-	if v == nil { // any event can be a visit's first, in a resumed run
-		v = &visit{node: e.Node, started: e.At}
-		b.visits[e.Visit] = v
-	}
 	switch e.Type {
+	case event.StopRequested:
+		b.stopping = true
+	case event.NodeStarted:
+		b.visit(e).parent = e.Parent
 	case event.AttemptStarted:
-		v.acted, v.status, v.until = true, e.Label, time.Time{}
+		status := e.Label
 		if e.Attempt > 1 {
-			v.status = strings.TrimSpace(fmt.Sprintf("%s attempt %d", e.Label, e.Attempt))
+			status = strings.TrimSpace(fmt.Sprintf("%s attempt %d", e.Label, e.Attempt))
 		}
+		b.act(e, status)
 	case event.AttemptFailed:
-		b.note(terminal.Yellow, "!", e, fmt.Sprintf("attempt %d: %s", e.Attempt, e.Fault.Message))
+		b.note(terminal.Yellow, "!", e, strings.TrimSpace(fmt.Sprintf("%s attempt %d: %s", e.Label, e.Attempt, e.Fault.Message)))
 	case event.RetryScheduled:
-		v.status, v.until = fmt.Sprintf("retrying: attempt %d in", e.Attempt), e.Until
+		b.act(e, fmt.Sprintf("retrying: attempt %d in", e.Attempt))
 	case event.WaitStarted:
-		v.acted, v.status, v.until = true, "waiting for another", e.Until
+		b.act(e, "waiting for another")
 	case event.Interrupted:
-		v.acted, v.status = true, "waiting for an answer"
+		e.Until = time.Time{}
+		b.act(e, "waiting for an answer")
 	case event.ItemFinished:
-		v.items++
+		b.visit(e).items++
 	case event.NodeFailed:
-		v.failed = true
-		b.note(terminal.Red, "✗", e, fmt.Sprintf("failed (%s): %s", e.Failure.Code, e.Failure.Message))
+		b.fail(e)
 	case event.FellBack:
 		b.note(terminal.Yellow, "↳", e, "falls back to "+strings.Join(e.Next, ", "))
+		b.finish(e.Visit)
 	case event.NodeFinished:
-		if v.acted && !v.failed {
+		if v := b.visits[e.Visit]; v != nil && v.acted {
 			b.note(terminal.Green, "✓", e, elapsed(v.started, e.At))
 		}
+		b.finish(e.Visit)
+	}
+	b.previous = e
+}
+
+// visit finds or adds an event's visit. In a resumed run, its start is not seen.
+func (b *board) visit(e event.Event) *visit {
+	if b.visits[e.Visit] == nil {
+		b.visits[e.Visit] = &visit{node: e.Node, started: e.At}
+	}
+	return b.visits[e.Visit]
+}
+
+func (b *board) act(e event.Event, status string) {
+	v := b.visit(e)
+	v.acted, v.status, v.until = true, status, e.Until
+}
+
+func (b *board) fail(e event.Event) {
+	if b.previous.Type == event.AttemptFailed && b.previous.Visit == e.Visit && len(b.log) > 0 {
+		b.log = b.log[:len(b.log)-1] // this line says the same
+	}
+	after := ""
+	if e.Failure.Attempts > 1 {
+		after = fmt.Sprintf(" after %d attempts", e.Failure.Attempts)
+	}
+	b.note(terminal.Red, "✗", e, fmt.Sprintf("failed%s (%s): %s", after, e.Failure.Code, e.Failure.Message))
+	if e.Index != nil || e.Label != "" { // an item, a model or a tool: the node goes on
+		return
+	}
+	b.finish(e.Visit)
+	if e.Failure.Code == event.Subgraph || e.Failure.Code == event.Timeout { // what was cut off inside it says no more
+		b.dropInside(e.Visit)
+	}
+}
+
+func (b *board) finish(id int) {
+	if b.visits[id] != nil {
+		delete(b.visits, id)
 		b.finished++
-		delete(b.visits, e.Visit)
+	}
+}
+
+func (b *board) dropInside(parent int) {
+	for id, v := range b.visits {
+		if v.parent == parent {
+			delete(b.visits, id)
+			b.dropInside(id)
+		}
 	}
 }
 

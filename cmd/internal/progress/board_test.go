@@ -19,16 +19,16 @@ func TestBoard(t *testing.T) {
 		{Type: event.AttemptStarted, Node: "news", Visit: 3, Attempt: 1, At: start},
 		{Type: event.AttemptFailed, Node: "registry", Visit: 1, Attempt: 1, Fault: &event.Fault{Message: "503 \x1b[2J"}},
 		{Type: event.RetryScheduled, Node: "registry", Visit: 1, Attempt: 2, Until: later.Add(time.Second)},
-		{Type: event.NodeFailed, Node: "enrich", Visit: 2, Failure: &event.Failure{Code: event.BadResult, Message: "empty"}},
+		{Type: event.AttemptFailed, Node: "enrich", Visit: 2, Attempt: 4, Fault: &event.Fault{Message: "empty"}},
+		{Type: event.NodeFailed, Node: "enrich", Visit: 2, Failure: &event.Failure{Code: event.BadResult, Message: "empty", Attempts: 4}},
 		{Type: event.FellBack, Node: "enrich", Visit: 2, Next: []string{"backup"}},
-		{Type: event.NodeFinished, Node: "enrich", Visit: 2},
 		{Type: event.NodeFinished, Node: "news", Visit: 3, At: later},
 		{Type: event.AttemptStarted, Node: "backup", Visit: 4, Attempt: 1, At: later},
 	} {
 		b.record(e)
 	}
 	for _, c := range []struct{ got, want []string }{
-		{b.log, []string{`! registry attempt 1: 503 \x1b[2J`, "✗ enrich failed (bad_result): empty", "↳ enrich falls back to backup", "✓ news 2.0s"}},
+		{b.log, []string{`! registry attempt 1: 503 \x1b[2J`, "✗ enrich failed after 4 attempts (bad_result): empty", "↳ enrich falls back to backup", "✓ news 2.0s"}},
 		{b.rows(later, 80, 5), []string{"⠋ registry 2.0s retrying: attempt 2 in 1.0s", "⠋ backup 0s", "  2 running, 2 done, 2.0s"}},
 		{b.rows(later, 13, 2), []string{"⠋ registry …", "  2 running…"}},
 	} {
