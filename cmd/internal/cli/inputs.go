@@ -62,12 +62,15 @@ func readInputs(cmd *cobra.Command, path string) (map[string]any, error) {
 		}
 		return nil, refusal(event.InvalidInput, name, len(diagnostics), diagnostics[0])
 	}
-	inputs, ok := value.JSON().(map[string]any)
-	if !ok {
-		return nil, &event.Error{Code: event.InvalidInput, Message: fmt.Sprintf(
-			"%s holds %s, not a mapping from the inputs' names to their values", name, jsonvalue.Describe(value.JSON()))}
+	problem := "is empty"
+	switch content := value.JSON().(type) {
+	case map[string]any:
+		return content, nil
+	case nil:
+	default:
+		problem = "holds " + jsonvalue.Describe(content)
 	}
-	return inputs, nil
+	return nil, &event.Error{Code: event.InvalidInput, Message: fmt.Sprintf("%s %s: write each input as `name: value`", name, problem)}
 }
 
 // typed reads an argument's text as a value that its schema accepts: 007 is

@@ -28,7 +28,7 @@ type board struct {
 // A visit is one run of a node that has not finished.
 type visit struct {
 	node    string
-	parent  int
+	inside  []int // the visits of its subgraph
 	started time.Time
 	status  string
 	until   time.Time // when a pause is over
@@ -44,7 +44,10 @@ func (b *board) record(e event.Event) {
 	case event.StopRequested:
 		b.stopping = true
 	case event.NodeStarted:
-		b.visit(e).parent = e.Parent
+		b.visit(e)
+		if parent := b.visits[e.Parent]; parent != nil {
+			parent.inside = append(parent.inside, e.Visit)
+		}
 	case event.AttemptStarted:
 		status := e.Label
 		if e.Attempt > 1 {
@@ -98,28 +101,21 @@ func (b *board) fail(e event.Event) {
 		after = fmt.Sprintf(" after %d attempts", e.Failure.Attempts)
 	}
 	b.note(terminal.Red, "✗", e, fmt.Sprintf("failed%s (%s): %s", after, e.Failure.Code, e.Failure.Message))
-	if e.Index != nil || e.Label != "" { // an item, a model or a tool: the node goes on
+	if e.Index == nil && e.Label == "" { // after an item, a model or a tool, the node goes on
+		b.finish(e.Visit)
+	}
+}
+
+// finish ends a visit, and those of its subgraph that were cut off with it.
+func (b *board) finish(id int) {
+	v := b.visits[id]
+	if v == nil {
 		return
 	}
-	b.finish(e.Visit)
-	if e.Failure.Code == event.Subgraph || e.Failure.Code == event.Timeout { // what was cut off inside it says no more
-		b.dropInside(e.Visit)
-	}
-}
-
-func (b *board) finish(id int) {
-	if b.visits[id] != nil {
-		delete(b.visits, id)
-		b.finished++
-	}
-}
-
-func (b *board) dropInside(parent int) {
-	for id, v := range b.visits {
-		if v.parent == parent {
-			delete(b.visits, id)
-			b.dropInside(id)
-		}
+	delete(b.visits, id)
+	b.finished++
+	for _, inner := range v.inside {
+		b.finish(inner)
 	}
 }
 
