@@ -1,6 +1,7 @@
 package dsl
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/graphc/graphc/dsl/expression"
@@ -102,7 +103,7 @@ func (p *parser) badExpression(v *Value, e *Expr, err *expression.Error) {
 	case open >= 0 && err.Start >= open && e.Text == strings.TrimSpace(text) && strings.Count(e.Text, "${{") <= strings.Count(e.Text, "}}") && v.Exprs == nil:
 		p.report(codeBadExpression, e.Span, "this key holds one bare expression, so `${{ }}` cannot stand inside it", "remove the `${{` and the `}}`")
 	default:
-		p.report(codeBadExpression, at, err.Message, err.Help)
+		p.report(codeBadExpression, at, err.Message, cmp.Or(err.Help, "check the operators, brackets and quotes of "+quote(e.Text)))
 	}
 }
 

@@ -2,10 +2,11 @@ package dsl
 
 // yaml.v3 follows YAML 1.1 in ways that break good YAML 1.2 and JSON. It takes
 // U+0085, U+2028 and U+2029 for line breaks, refuses some other characters that
-// a JSON string may hold, and knows neither `\/` nor surrogate pairs. So before
-// decoding, each such character (for an escape, its backslash) is swapped for a
-// private-use character that the file does not have, and swapped back in the
-// decoded strings. One character stands for one, so no column moves.
+// a JSON string may hold, knows neither `\/` nor surrogate pairs, and inside
+// brackets ends a word at `?`. So before decoding, each such character (for an
+// escape, its backslash) is swapped for a private-use character that the file
+// does not have, and swapped back in the decoded strings. One character stands
+// for one, so no column moves.
 
 import (
 	"encoding/json"
@@ -31,7 +32,8 @@ func mask(text string) (string, masks) {
 	copied, escaped, next := 0, false, rune(firstStandIn)
 	for i, char := range text {
 		escaped = char == '\\' && !escaped
-		if !confusesDecoder(char) && (!escaped || jsonEscapeLength(text[i+1:]) == 0) {
+		inWord := char == '?' && i > 0 && !strings.Contains(" \t\r\n[{,", text[i-1:i])
+		if !inWord && !confusesDecoder(char) && (!escaped || jsonEscapeLength(text[i+1:]) == 0) {
 			continue
 		}
 		if hidden == nil {
@@ -97,7 +99,7 @@ func privateRunes(text string) map[rune]bool {
 
 // restore undoes mask in a decoded scalar.
 func (m masks) restore(text string, doubleQuoted bool) string {
-	if m == nil {
+	if m == nil || !strings.ContainsFunc(text, func(char rune) bool { return char >= firstStandIn }) {
 		return text
 	}
 	var out strings.Builder

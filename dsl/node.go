@@ -90,7 +90,7 @@ func (p *parser) hasMeaning(f Field, body *Value, action string) bool {
 	isPolicy := key == "timeout" || key == "retry" || key == "breaker"
 	var reason, help string
 	switch {
-	case body.has(flagPartial):
+	case action == "" && body.has(flagPartial): // the unknown key may be its action
 		return true
 	case key == "concurrency" && body.Field("foreach") == nil:
 		reason, help = "without `foreach`", "remove it; `limits.concurrency` bounds the whole run"

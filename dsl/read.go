@@ -166,6 +166,11 @@ func (r *reader) closeBracket(v *Value, node *yaml.Node, opener, closer byte) {
 }
 
 func (r *reader) mapping(v *Value, node *yaml.Node, start int) {
+	if strings.HasPrefix(r.source.Text[start:], "{{") {
+		v.Kind, v.Span = BrokenValue, Span{start, start + 2}
+		r.report(codeSyntax, v.Span, "YAML reads `{{ }}` as one mapping inside another", "an expression is written `${{ }}`")
+		return
+	}
 	v.Kind, v.Span = MappingValue, Span{start, start}
 	entries := fieldSet{fields: make([]Field, 0, len(node.Content)/2)}
 	for i := 0; i+1 < len(node.Content); i += 2 {
@@ -209,10 +214,7 @@ func (r *reader) key(node *yaml.Node) (key Name, end int, ok bool) {
 	if node.Kind == yaml.AliasNode {
 		node = node.Alias
 	}
-	switch {
-	case v.Kind == MappingValue && v.Span.Start > 0 && strings.HasPrefix(r.source.Text[v.Span.Start-1:], "{{"):
-		r.report(codeSyntax, v.Span, "YAML reads `{{ }}` as one mapping inside another", "an expression is written `${{ }}`")
-	case v.isCollection():
+	if v.isCollection() {
 		r.report(codeSyntax, v.Span, "a key must be text, but this is "+v.describe(), "quote it, or remove the colon after it")
 	}
 	return Name{r.masks.restore(node.Value, node.Style&yaml.DoubleQuotedStyle != 0), v.Span}, end, v.Kind == ScalarValue

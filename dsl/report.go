@@ -107,23 +107,27 @@ func (r *reporter) runeAt(offset int) Span {
 	return Span{offset, offset + size}
 }
 
-// quote sets text from the file in a message: short, on one line, and with
-// nothing in it that a terminal would act on.
+// quote sets text from the file in a message.
 func quote(text string) string {
 	const longest = 100
+	if len(text) > longest {
+		text = strings.ToValidUTF8(text[:longest], "") + "..."
+	}
+	return "`" + printable(text) + "`"
+}
+
+// printable keeps text on one line, and shows the characters that are
+// invisible or that a terminal would act on.
+func printable(text string) string {
 	var out strings.Builder
-	for i, r := range text {
-		if i > longest {
-			out.WriteString("...")
-			break
-		}
-		if strconv.IsGraphic(r) && r != '\u00a0' {
+	for _, r := range text {
+		if strconv.IsPrint(r) {
 			out.WriteRune(r)
 		} else {
 			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		}
 	}
-	return "`" + out.String() + "`"
+	return out.String()
 }
 
 // listOf reads like "`a`, `b` or `c`".

@@ -111,7 +111,7 @@ func (p *parser) oneOf(f Field, words *section) (string, bool) {
 		p.wrong(f, listOf(words.keys, "or"), "write one of those")
 		return "", false
 	}
-	p.misshapen(f.Value.Span, quote(f.Key.Text)+" cannot be "+quote(text), "did you mean "+quote(meant)+"?").respell(f.Value.Span, meant)
+	p.misshapen(f.Value.Span, subjectOf(f)+" cannot be "+quote(text), "did you mean "+quote(meant)+"?").respell(f.Value.Span, meant)
 	return meant, true
 }
 

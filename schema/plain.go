@@ -7,19 +7,20 @@ package schema
 // This file never rejects anything. Whatever it is unsure of goes to the library.
 
 import (
+	"regexp/syntax"
 	"slices"
 
 	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
 type plainSchema struct {
-	types      []any // empty for any type
-	enum       []any
-	items      *plainSchema
-	properties map[string]*plainSchema
-	required   []any
-	closed     bool
-	bounded    bool // it has a bound, which only the library checks
+	types       []any // empty for any type
+	enum        []any
+	items       *plainSchema
+	properties  map[string]*plainSchema
+	required    []any
+	closed      bool
+	constrained bool // it has a constraint that only the library checks
 }
 
 // newPlainSchema returns nil for a schema with a rare or malformed keyword.
@@ -41,23 +42,36 @@ func (s *plainSchema) take(keyword string, value any) (ok bool) {
 	switch keyword {
 	case "default":
 		return true
-	case "title", "description":
+	case "title", "description", "format":
 		_, ok = value.(string)
+	case "examples":
+		_, ok = value.([]any)
+	case "const":
+		s.constrained = true
+		return true
+	case "uniqueItems":
+		s.constrained = true
+		_, ok = value.(bool)
+	case "pattern":
+		s.constrained = true
+		pattern, ok := value.(string)
+		_, err := syntax.Parse(pattern, syntax.Perl)
+		return ok && err == nil
 	case "type":
 		if s.types, ok = value.([]any); !ok {
 			s.types = []any{value}
 		}
 		return len(s.types) > 0 && distinctStrings(s.types) && !slices.ContainsFunc(s.types, isNoType)
 	case "enum":
-		s.enum, ok = value.([]any)
-		return ok && len(s.enum) > 0 && distinctStrings(s.enum)
+		s.enum, _ = value.([]any)
+		return len(s.enum) > 0
 	case "required":
 		s.required, ok = value.([]any)
 		return ok && distinctStrings(s.required)
 	case "additionalProperties":
 		open, ok := value.(bool)
-		s.closed = !open
-		return ok
+		s.closed = !open // other fields, if they have a schema, are for the library
+		return ok || newPlainSchema(value) != nil
 	case "items":
 		s.items = newPlainSchema(value)
 		return s.items != nil
@@ -71,10 +85,10 @@ func (s *plainSchema) take(keyword string, value any) (ok bool) {
 		}
 		return ok
 	case "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum":
-		s.bounded = true
+		s.constrained = true
 		return hasType(value, "number")
 	case "minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties":
-		s.bounded = true
+		s.constrained = true
 		count, ok := value.(int)
 		return ok && count >= 0
 	}
@@ -82,7 +96,7 @@ func (s *plainSchema) take(keyword string, value any) (ok bool) {
 }
 
 func (s *plainSchema) surelyAccepts(value any) bool {
-	if s.bounded ||
+	if s.constrained ||
 		len(s.types) > 0 && !slices.ContainsFunc(s.types, func(name any) bool { return hasType(value, name) }) ||
 		len(s.enum) > 0 && !slices.ContainsFunc(s.enum, func(allowed any) bool { return jsonvalue.Equal(allowed, value) }) {
 		return false

@@ -87,9 +87,9 @@ func TestNaNIsAnError(t *testing.T) {
 // The shortcut may never pass a schema or a value that the library refuses.
 func TestPlainSchemasAgreeWithTheLibrary(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	values := parse(t, `[null,true,false,-1,2,1.5,"a","string","object","integer",[],["a"],["a","a"],["a",1],["array","null"],
+	values := parse(t, `[null,true,false,-1,2,1.5,"a","(","string","object","integer",[],["a"],["a","a"],["a",1],["array","null"],
 		{},{"a":1},{"a":"a","b":[]},{"type":"string"},{"a":{"type":"integer"}},{"a":{"enum":["a"]},"b":{}}]`).([]any)
-	keywords := strings.Fields("type enum required items properties additionalProperties minimum maxItems title default")
+	keywords := strings.Fields("type enum required items properties additionalProperties minimum maxItems title default pattern const format examples uniqueItems")
 	accepted := 0
 	for range 3000 {
 		schemaJSON := map[string]any{}
