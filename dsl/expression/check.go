@@ -182,11 +182,16 @@ func (c *checker) object(t *term) *Type {
 const kindKey = kindOrdered | kindBool
 
 func (c *checker) member(t *term) *Type {
-	base, key := c.check(t.args[0]), c.check(t.args[1])
+	base := c.check(t.args[0])
+	name, isName := t.args[1].literalText()
+	key := String
+	if !isName {
+		key = c.check(t.args[1])
+	}
 	if base.possible() == kindAny || base.IsNil() && skipsNil(t) {
 		return nil
 	}
-	if name, ok := t.args[1].literalText(); ok {
+	if isName {
 		return c.field(t, base, name)
 	}
 	result := noValue

@@ -92,7 +92,12 @@ func (m *machine) require(t *term, value any, want kinds, user string) any {
 }
 
 func (m *machine) boolean(t *term, user string) bool {
-	return m.expect(t, kindBool, user).(bool)
+	value := m.eval(t)
+	holds, ok := value.(bool)
+	if !ok {
+		m.require(t, value, kindBool, user)
+	}
+	return holds
 }
 
 // key turns a value of kindKey into an object's key.
@@ -143,7 +148,11 @@ func (m *machine) negate(t *term, value any) any {
 func (m *machine) link(t *term) (value any, skipped bool) {
 	from := t.args[0]
 	if t.form == formMember && from.form == formName && from.name == "state" {
-		return m.names().State(m.key(m.expect(t.args[1], kindKey, "state[]"))), false
+		key, ok := t.args[1].literalText()
+		if !ok {
+			key = m.key(m.expect(t.args[1], kindKey, "state[]"))
+		}
+		return m.names().State(key), false
 	}
 	var base any
 	if from.form == formMember || from.form == formSlice || from.form == formMethod {

@@ -149,6 +149,9 @@ func (m *machine) run(e *Expr) any {
 
 // Eval returns the expression's value, which may share parts with the scope's.
 func (e *Expr) Eval(scope Scope) (value any, err error) {
+	if value, ok := readPath(e.root, scope); ok {
+		return value, nil
+	}
 	m := start(scope)
 	defer m.stop(&err)
 	return m.run(e), nil

@@ -55,6 +55,13 @@ func Parse(text string) (*Expr, *Error) {
 	case !utf8.ValidString(text):
 		return nil, &Error{End: len(text), Message: "the expression is not valid UTF-8"}
 	}
+	if root := parseSimple(text); root != nil {
+		return &Expr{text: text, root: root}, nil
+	}
+	return parseGeneral(text)
+}
+
+func parseGeneral(text string) (*Expr, *Error) {
 	b := builder{expr: &Expr{text: text}, offsets: runeOffsets(text)}
 	tree, err := parser.Parse(text)
 	if err != nil {

@@ -2,6 +2,7 @@ package expression
 
 import (
 	"fmt"
+	"reflect"
 	"strings"
 	"testing"
 )
@@ -151,5 +152,37 @@ func TestConstantAndCanonical(t *testing.T) {
 			t.Errorf("%s is taken for another expression", text)
 		}
 		seen[canonical(text)] = true
+	}
+}
+
+func wantShortcutsAgree(t *testing.T, text string, scope Scope) (taken bool) {
+	t.Helper()
+	root := parseSimple(text)
+	if root == nil {
+		return false
+	}
+	general, err := parseGeneral(text)
+	if err != nil || !reflect.DeepEqual(root, general.root) {
+		t.Fatalf("%s is read in two ways (%v)", text, err)
+	}
+	if value, ok := readPath(root, scope); ok && !reflect.DeepEqual(value, start(scope).run(general)) {
+		t.Fatalf("%s has two values", text)
+	}
+	return true
+}
+
+func TestShortcuts(t *testing.T) {
+	scope, taken := testScope(t), 0
+	for _, path := range []string{"state", "state.n", "state.user.name", "state.no.x", "result.not", "inputs.in.nil", "state._1", "state.1", "state.", "state.é", "states.n"} {
+		for _, operator := range []string{"", " ", " == ", " <= ", " - ", " = ", "== ", "x< ", "(< "} {
+			for _, literal := range []string{"", "1", "010", "1_0", "1.5", "99999999999999999999", "nil", `"`, `""`, `"a_1"`, `"a" + "b"`, `"\n"`} {
+				if wantShortcutsAgree(t, path+operator+literal, scope) {
+					taken++
+				}
+			}
+		}
+	}
+	if taken < 100 {
+		t.Errorf("only %d took the shortcut", taken)
 	}
 }

@@ -126,6 +126,11 @@ func (t *Template) Render(scope Scope) (value any, err error) {
 	if t.root.isConstant() {
 		return t.root.constant, nil
 	}
+	if len(t.root.pieces) == 1 {
+		if value, ok := readPath(t.root.pieces[0].expr.root, scope); ok {
+			return value, nil
+		}
+	}
 	m := start(scope)
 	defer m.stop(&err)
 	return m.render(t.root, nil), nil
