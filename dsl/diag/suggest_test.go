@@ -10,7 +10,7 @@ func TestSuggest(t *testing.T) {
 	names := []string{"review", "revise", "end", "a", "max_attempts", "größe", "node1", "node2"}
 	for range 2 {
 		for word, want := range map[string]string{
-			"reveiw": "review", "REVIEW": "review", "edn": "end", "maxAttempts": "max_attempts", "gröse": "größe",
+			"rveiew": "review", "REVIEW": "review", "edn": "end", "maxAttempts": "max_attempts", "gröse": "größe",
 			"node3": "node1", "A": "a", "b": "", "publish": "", "": "",
 		} {
 			if got, ok := Suggest(word, names); got != want || ok != (want != "") {

@@ -58,7 +58,7 @@ func TestCheckTypes(t *testing.T) {
 
 func TestCheckProblems(t *testing.T) {
 	for _, row := range rows(`
-		state.nmae + 1 > 2 ==> name «nmae»→name 'state' has no key 'nmae'; did you mean 'name'?
+		state.anme + 1 > 2 ==> name «anme»→name 'state' has no key 'anme'; did you mean 'name'?
 		state["User"] ==> name «"User"»→"user"
 		any(state.gaps, .teir == "core") ==> name «teir»→tier
 		state.user.email ==> it has 'name', 'no', 'tags'
@@ -120,7 +120,7 @@ func TestAssignableTo(t *testing.T) {
 		state.user AS ` + person + ` ==> ok
 		{name: 1} AS ` + person + ` ==> field 'name' is an integer, not a string
 		{} AS ` + person + ` ==> field 'name' is required, but missing
-		{nmae: ""} AS ` + person + ` ==> field 'nmae' is not in the schema (did you mean 'name'?)
+		{anme: ""} AS ` + person + ` ==> field 'anme' is not in the schema (did you mean 'name'?)
 		{name: "", b: 1} AS {"allOf": [` + person + `, {"properties": {"b": {}}}]} ==> ok
 		{a: {b: [true]}} AS {"type": "object", "additionalProperties": {"properties": {"b": {"items": {"type": "number"}}}}} ==> field 'a.b[0]' is a boolean, not a number
 		1 AS {"$ref": "#"} ==> ok
