@@ -54,7 +54,7 @@ func (l *loader) load(name, dir string, data []byte) *file {
 		f.data = data
 	} else {
 		l.open = append(l.open, f)
-		f.face, found = check.Run(tree, len(found) > 0, func(node *dsl.Node, relative string) (*check.Interface, error) {
+		f.face, found = check.Run(tree, found, func(node *dsl.Node, relative string) (*check.Interface, error) {
 			child, err := l.include(f, relative)
 			if err != nil {
 				return nil, err

@@ -1,52 +1,146 @@
 // Package check finds the mistakes in a syntax tree.
+//
+// Each check is one value in one file, with its explanation beside it, and
+// [All] lists them. They share a pass, which has the tree's names resolved, its
+// expressions typed and its topology arranged. One mistake gives one message:
+// a check stays silent where its finding may only follow from another mistake.
 package check
 
 import (
-	"errors"
+	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/graphc/graphc/dsl"
 	"github.com/graphc/graphc/dsl/diag"
 )
 
-// DefaultMaxSteps is the step limit of a graph with a loop that gives none.
-const DefaultMaxSteps = 25
+// Check is one kind of mistake.
+type Check struct {
+	Code     diag.Code
+	Severity diag.Severity
+	Summary  string
+	Reason   string
+	// Bad is a whole graph with this mistake and no other. Good is the same
+	// graph with the mistake fixed.
+	Bad, Good string
 
-// ErrTooDeep is in the error of an [Include] past the limit on nesting.
-var ErrTooDeep = errors.New("subgraphs are nested too deeply")
-
-// Interface is what a graph shows to one that includes it.
-type Interface struct{ tree *dsl.Graph }
-
-// Include compiles the file that a `graph` node names.
-type Include func(node *dsl.Node, file string) (*Interface, error)
-
-// Run checks a tree. It is flawed if the parser found a mistake in it.
-func Run(tree *dsl.Graph, flawed bool, include Include) (*Interface, []diag.Diagnostic) {
-	var found []diag.Diagnostic
-	for _, node := range tree.Nodes {
-		if node.Action == nil || node.Action.Kind.Text != "graph" || flawed {
-			continue
-		}
-		file := node.Action.Args.Field("file")
-		name, _ := file.Scalar.(string)
-		if _, err := include(node, name); err != nil {
-			found = append(found, diag.Diagnostic{Location: tree.Source.Locate(file.Span), Severity: diag.Error, Code: "bad-subgraph", Message: err.Error()})
-		}
-	}
-	return &Interface{tree}, found
+	run func(*pass) // nil for what only the parser reports
 }
 
-// StartingValue returns what a state key holds before any write, if anything.
-func StartingValue(key *dsl.StateKey) (value any, set bool) {
-	switch {
-	case key.Default != nil:
-		return key.Default.JSON(), true
-	case key.Reducer.Text == "append":
-		return []any{}, true
-	case key.Reducer.Text == "merge":
-		return map[string]any{}, true
-	case key.Reducer.Text == "sum":
-		return 0, true
+// All returns the checks: the errors and then the warnings, in the order that they run.
+func All() []*Check {
+	return []*Check{
+		&syntax, &duplicateKey, &limit, &shape, &badExpression,
+		&unknownNode, &unreachableNode, &deadEnd, &missingElse, &noExit, &leakyLoop, &reducerConflict,
+		&unknownName, &typeMismatch, &unsetRead, &coreGap, &stepLimit, &shellInjection, &secretLeak, &badSubgraph,
+		&hiddenGap, &swallowedFailure, &sharedFallback, &partialMerge,
+		&loopBreak, &tangledLoop, &stuckLoop, &shortLimit, &deadEdge, &unused, &badIgnore,
 	}
-	return nil, false
+}
+
+// Run returns the mistakes in a tree, besides those that the parser has found.
+func Run(tree *dsl.Graph, parsed []diag.Diagnostic, include Include) (*Interface, []diag.Diagnostic) {
+	p := newPass(tree, parsed, include)
+	p.checks = All()
+	for _, p.check = range p.checks {
+		if p.check.run != nil {
+			p.check.run(p)
+		}
+	}
+	return p.face(), p.diagnostics()
+}
+
+// A finding is a diagnostic in the making.
+type finding struct {
+	diag.Diagnostic
+	source *dsl.Source
+}
+
+// report records a finding of the check that is running.
+func (p *pass) report(at dsl.Span, format string, args ...any) *finding {
+	f := &finding{source: p.tree.Source, Diagnostic: diag.Diagnostic{
+		Location: p.tree.Source.Locate(at), Severity: p.check.Severity, Code: p.check.Code, Message: fmt.Sprintf(format, args...),
+	}}
+	p.findings = append(p.findings, f)
+	return f
+}
+
+func (f *finding) help(format string, args ...any) *finding {
+	f.Help = fmt.Sprintf(format, args...)
+	return f
+}
+
+func (f *finding) note(at dsl.Span, format string, args ...any) *finding {
+	f.Related = append(f.Related, diag.Related{Location: f.source.Locate(at), Message: fmt.Sprintf(format, args...)})
+	return f
+}
+
+// suggest offers meant in place of word, which is the last of its kind in the
+// span. An empty meant leaves the finding as it is.
+func (f *finding) suggest(at dsl.Span, word, meant string) *finding {
+	if meant == "" {
+		return f
+	}
+	if i := strings.LastIndex(f.source.Text[at.Start:at.End], word); i >= 0 {
+		exact := dsl.Span{Start: at.Start + i, End: at.Start + i + len(word)}
+		f.Fix = &diag.Fix{Location: f.source.Locate(exact), Title: "change to `" + meant + "`", Text: meant}
+	}
+	return f.help("did you mean `%s`?", meant)
+}
+
+// diagnostics drops what is silenced, and what an alias has made stand twice.
+func (p *pass) diagnostics() []diag.Diagnostic {
+	type place struct {
+		code diag.Code
+		line int
+	}
+	ignored := map[place]bool{}
+	for _, ignore := range slices.Concat(p.tree.Ignores, p.misspeltIgnores) {
+		if c := p.lookUp(ignore.Code.Text); c != nil && c.CanIgnore() {
+			for line := ignore.Line; line <= max(ignore.Line, ignore.EndLine); line++ {
+				ignored[place{c.Code, line}] = true
+			}
+		}
+	}
+	type identity struct {
+		diag.Location
+		message string
+	}
+	seen := map[identity]bool{}
+	var list []diag.Diagnostic
+	for _, f := range p.findings {
+		if id := (identity{f.Location, f.Message}); !seen[id] && !ignored[place{f.Code, f.Line}] {
+			seen[id], list = true, append(list, f.Diagnostic)
+		}
+	}
+	return list
+}
+
+// CanIgnore reports whether a `# graphc:ignore` comment can silence the check.
+func (c *Check) CanIgnore() bool { return c.Severity == diag.Warning || c.Code == "unset-read" }
+
+func (p *pass) lookUp(code string) *Check {
+	for _, c := range p.checks {
+		if string(c.Code) == code {
+			return c
+		}
+	}
+	return nil
+}
+
+// quoted lists names in a sentence, and only the first few of many.
+func quoted(names []string) string {
+	const most = 6
+	shown := make([]string, 0, most+1)
+	for _, name := range names[:min(len(names), most)] {
+		shown = append(shown, "`"+name+"`")
+	}
+	if len(names) > most {
+		shown = append(shown, fmt.Sprintf("%d more", len(names)-most))
+	}
+	if last := len(shown) - 1; last > 0 {
+		return strings.Join(shown[:last], ", ") + " and " + shown[last]
+	}
+	return strings.Join(shown, "")
 }

@@ -10,7 +10,7 @@ type Branch struct {
 // Branches returns the branches that have a node for which wanted holds.
 func (p *Parallel) Branches(wanted func(node int) bool) []Branch {
 	var branches []Branch
-	type mark struct{ sweep, label, merge int }
+	type mark struct{ sweep, label, merge int } // sweeps count from 1 here
 	marks := make([][]mark, len(p.Levels))
 	index := filled(p.labels, None)
 	for i, s := range p.sweeps {
@@ -28,7 +28,7 @@ func (p *Parallel) Branches(wanted func(node int) bool) []Branch {
 		}
 		mine := marks[s.level]
 		for _, at := range s.frontier {
-			mine[at.vertex] = mark{i, int(at.label), None}
+			mine[at.vertex] = mark{i + 1, int(at.label), None}
 		}
 		for j := len(s.visited) - 1; j >= 0; j-- {
 			at := s.visited[j]
@@ -38,11 +38,11 @@ func (p *Parallel) Branches(wanted func(node int) bool) []Branch {
 				if mine[to].label != int(at.label) {
 					next = to
 				}
-				if mine[to].sweep == i && next != None && (merge == None || next < merge) {
+				if mine[to].sweep == i+1 && next != None && (merge == None || next < merge) {
 					merge = next
 				}
 			}
-			mine[at.vertex] = mark{i, int(at.label), merge}
+			mine[at.vertex] = mark{i + 1, int(at.label), merge}
 			if b := index[at.label]; b != None && v.kind == nodeVertex {
 				node := None
 				if merge != None && d.vertices[merge].kind == nodeVertex {

@@ -1,0 +1,127 @@
+package check
+
+import (
+	"errors"
+
+	"github.com/graphc/graphc/dsl"
+	"github.com/graphc/graphc/dsl/diag"
+	"github.com/graphc/graphc/dsl/expression"
+	"github.com/graphc/graphc/schema"
+)
+
+var badSubgraph = Check{
+	Code:     "bad-subgraph",
+	Severity: diag.Error,
+	Summary:  "A subgraph's file is missing, or includes itself.",
+	Reason: "Subgraphs are compiled into the plan, so each must be there when the graph is compiled, at a path " +
+		"relative to the file that names it. To repeat work, use a loop or `foreach`.",
+	Bad: `name: order
+start: invoice
+nodes:
+  invoice:
+    graph: {file: invoce.graph.yaml}
+    next: end
+`,
+	Good: `name: order
+start: invoice
+nodes:
+  invoice:
+    graph: {file: invoice.graph.yaml}
+    next: end
+`,
+	run: checkSubgraphs,
+}
+
+// ErrTooDeep is in the error of an [Include] past the limit on nesting.
+var ErrTooDeep = errors.New("subgraphs are nested too deeply")
+
+// Include compiles the file that a `graph` node names. Its error is a whole
+// message, and its interface is nil for a file that could not be parsed.
+type Include func(node *dsl.Node, file string) (*Interface, error)
+
+// Interface is what a graph shows to one that includes it.
+type Interface struct {
+	tree    *dsl.Graph
+	inputs  names
+	outputs *expression.Type
+}
+
+// face returns nil where a mistake may hide an input or an output.
+func (p *pass) face() *Interface {
+	if p.tree.Broken {
+		return nil
+	}
+	outputs := fields{}
+	if p.tree.Outputs == nil {
+		for id, key := range p.tree.State {
+			outputs[key.Name.Text] = p.keyTypes[id]
+		}
+	} else {
+		for _, field := range p.tree.Outputs.Fields {
+			outputs[field.Key.Text] = p.typeOf(field.Value, nil)
+		}
+	}
+	return &Interface{p.tree, p.inputs, expression.ObjectOf(outputs)}
+}
+
+func checkSubgraphs(p *pass) {
+	for _, n := range p.nodes {
+		switch file := n.argument("graph", "file"); {
+		case file != nil && len(file.Exprs) > 0:
+			p.report(file.Span, "a subgraph's file cannot be computed, as it is compiled into the plan").
+				help("give each file its own node, and `choose` among those")
+		case n.childErr != nil && !errors.Is(n.childErr, ErrTooDeep):
+			p.report(file.Span, "%v", n.childErr).help("`file` names another graph, relative to this file's folder")
+		}
+	}
+}
+
+// checkSubgraphTypes holds a `graph` node against the graph that it runs.
+func (p *pass) checkSubgraphTypes(n *node) {
+	child := n.child
+	if child == nil {
+		return
+	}
+	there := func(f *finding, name dsl.Name) *finding {
+		f.Related = append(f.Related, diag.Related{Location: child.tree.Source.Locate(name.Span), Message: "the subgraph declares `" + name.Text + "`"})
+		return f
+	}
+	if n.Returns != nil {
+		if reason, ok := child.outputs.AssignableTo(n.result); !ok {
+			p.report(n.Returns.Span, "the outputs of `%s` do not fit `returns`: %s", child.tree.Name.Text, reason).
+				help("change `returns`, or leave it out: the subgraph's outputs have their types already")
+		}
+	}
+	given := n.argument("graph", "inputs")
+	if given == nil {
+		given = &dsl.Value{Kind: dsl.MappingValue}
+	}
+	if given.Kind != dsl.MappingValue {
+		return
+	}
+	passed := map[string]bool{}
+	for _, field := range given.Fields {
+		name := field.Key.Text
+		id, ok := child.inputs.ids[name]
+		if !ok {
+			meant, _ := child.inputs.speller.Suggest(name)
+			passed[meant] = true
+			p.report(field.Key.Span, "the subgraph `%s` has no input named `%s`", child.tree.Name.Text, name).
+				help("declare it under the subgraph's `inputs`, or remove it").suggest(field.Key.Span, name, meant).Code = "unknown-name"
+			continue
+		}
+		passed[name] = true
+		in := child.tree.Inputs[id]
+		compiled, _ := schema.Compile(in.Schema.JSON) // the parser has reported a bad one
+		if reason, ok := fit(field.Value, p.typeOf(field.Value, n), expression.TypeOf(in.Schema.JSON), compiled); !ok {
+			there(p.report(field.Value.Span, "this does not fit the subgraph's input `%s`: %s", name, reason), in.Name).
+				help("change the value, or the input's schema")
+		}
+	}
+	for _, in := range child.tree.Inputs {
+		if in.Default == nil && !passed[in.Name.Text] && !n.Broken {
+			there(p.report(n.Action.Kind.Span, "the subgraph `%s` needs the input `%s`", child.tree.Name.Text, in.Name.Text), in.Name).
+				help("pass it under `inputs`, or give it a `default` in the subgraph")
+		}
+	}
+}

@@ -1,0 +1,160 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/graphc/graphc/dsl"
+	"github.com/graphc/graphc/dsl/diag"
+	"github.com/graphc/graphc/dsl/expression"
+)
+
+// The built-in state keys.
+const (
+	failures    = "failures"
+	deadLetters = "dead_letters"
+)
+
+// A pass is what the checks know about one tree.
+type pass struct {
+	tree   *dsl.Graph
+	parsed []diag.Diagnostic
+	flawed bool    // the parser found a mistake
+	nodes  []*node // in file order, and then one that stands for `start`
+
+	nodeNames, inputs, keys, secrets, providers, tools names
+
+	types
+	topology
+	sites         []*Site
+	wholes        map[wholeKey]*expression.Type
+	outputs       []*Site
+	toolSites     [][]*Site
+	providerSites [][]*Site
+	recordFacts   *record
+
+	checks          []*Check
+	check           *Check // the one that is running
+	findings        []*finding
+	misspeltIgnores []dsl.Ignore
+}
+
+// A node is a node of the tree with what has been worked out about it.
+type node struct {
+	*dsl.Node
+	id    int
+	kind  string // its action's, or ""
+	sites []*Site
+
+	deadLetter  *dsl.Name // where its fallback says `dead_letter`, if it does
+	catches     bool      // a fallback edge leads to it
+	child       *Interface
+	childErr    error
+	item        *expression.Type
+	result      *expression.Type
+	unparseable bool // one of its expressions, or a template, was reported as wrong
+}
+
+func newPass(tree *dsl.Graph, parsed []diag.Diagnostic, include Include) *pass {
+	p := &pass{tree: tree, parsed: parsed, flawed: len(parsed) > 0, nodes: make([]*node, 0, len(tree.Nodes)+1)}
+	p.nodeNames = declare(tree.Nodes, func(n *dsl.Node) string { return n.Name.Text })
+	p.inputs = declare(tree.Inputs, func(in *dsl.Input) string { return in.Name.Text })
+	p.keys = declare(tree.State, func(key *dsl.StateKey) string { return key.Name.Text }, failures, deadLetters)
+	p.secrets = declare(tree.Secrets, func(name dsl.Name) string { return name.Text })
+	p.providers = declare(tree.Providers, func(provider *dsl.Provider) string { return provider.Name.Text })
+	p.tools = declare(tree.Tools, func(tool *dsl.Tool) string { return tool.Name.Text })
+	for id, from := range tree.Nodes {
+		n := &node{Node: from, id: id}
+		if n.Action != nil {
+			n.kind = n.Action.Kind.Text
+		}
+		if file, ok := constantText(n.argument("graph", "file")); ok {
+			n.child, n.childErr = include(from, file)
+		}
+		p.nodes = append(p.nodes, n)
+	}
+	start := &dsl.Node{Name: dsl.Name{Text: "start", Span: tree.Start.Key.Span}, Next: tree.Start}
+	p.nodes = append(p.nodes, &node{Node: start, id: len(tree.Nodes)})
+	p.connect()
+	p.declareTypes()
+	p.collectSites()
+	return p
+}
+
+// declared returns the nodes without the one that stands for `start`.
+func (p *pass) declared() []*node { return p.nodes[:len(p.tree.Nodes)] }
+
+func (n *node) name() string { return n.Name.Text }
+
+func (n *node) edges() [2]*dsl.Edge { return [2]*dsl.Edge{n.Next, n.Fallback} }
+
+// argument returns an argument of the node's action if that is of the kind, or else nil.
+func (n *node) argument(kind, name string) *dsl.Value {
+	if n.kind != kind {
+		return nil
+	}
+	return n.Action.Args.Field(name)
+}
+
+// stateKey returns a declared key, and nil for any other name.
+func (p *pass) stateKey(name string) (id int, key *dsl.StateKey) {
+	if id, ok := p.keys.ids[name]; ok && id < len(p.tree.State) {
+		return id, p.tree.State[id]
+	}
+	return 0, nil
+}
+
+// constantText returns a string that holds no expression.
+func constantText(value *dsl.Value) (string, bool) {
+	if value == nil || len(value.Exprs) > 0 {
+		return "", false
+	}
+	text, ok := value.Scalar.(string)
+	return text, ok
+}
+
+// isConstant reports whether a value is sound, and holds no expression at any depth.
+func isConstant(value *dsl.Value) bool {
+	return value.Kind != dsl.BrokenValue && len(value.Exprs) == 0 &&
+		!slices.ContainsFunc(value.Items, func(item *dsl.Value) bool { return !isConstant(item) }) &&
+		!slices.ContainsFunc(value.Fields, func(field dsl.Field) bool { return !isConstant(field.Value) })
+}
+
+func items(value *dsl.Value) []*dsl.Value {
+	if value == nil {
+		return nil
+	}
+	return value.Items
+}
+
+// names is one of a graph's name spaces.
+type names struct {
+	list    []string
+	ids     map[string]int
+	speller *diag.Speller
+	meant   map[string]bool // the names that a misspelling was taken for
+}
+
+func declare[T any](entries []T, name func(T) string, builtIn ...string) names {
+	n := names{list: make([]string, 0, len(entries)), ids: make(map[string]int, len(entries)), meant: map[string]bool{}}
+	for _, entry := range entries {
+		n.list = append(n.list, name(entry))
+	}
+	n.list = append(n.list, builtIn...)
+	for id, text := range n.list {
+		n.ids[text] = id
+	}
+	n.speller = diag.NewSpeller(n.list)
+	return n
+}
+
+func (n *names) has(name string) bool {
+	_, ok := n.ids[name]
+	return ok
+}
+
+// guess returns the name that a misspelt one most likely means, or "".
+func (n *names) guess(word string) string {
+	meant, _ := n.speller.Suggest(word)
+	n.meant[meant] = true
+	return meant
+}

@@ -1,0 +1,108 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/graphc/graphc/dsl/expression"
+)
+
+// A place is the part of a graph that an expression stands in.
+type place uint8
+
+const (
+	inReducer place = iota
+	inProvider
+	inTool
+	inIf
+	inForeach
+	inAction
+	inExpect
+	inSet
+	inNext
+	inFallback
+	inOutputs
+)
+
+// Scope is the names that an expression may use. It is an [expression.TypeEnv].
+type Scope struct {
+	pass  *pass
+	node  *node // nil outside the nodes
+	place place
+	own   *expression.Type // a tool's parameters, or a reducer's key
+}
+
+func allNames() []string {
+	return []string{"inputs", "state", "run", "result", "meta", "error", "item", "index", "secrets", "node", "args", "current", "update"}
+}
+
+// Names lists the names in scope.
+func (s *Scope) Names() []string {
+	return slices.DeleteFunc(allNames(), func(name string) bool { return !s.has(name) })
+}
+
+func (s *Scope) has(name string) bool {
+	n := s.node
+	switch name {
+	case "inputs", "state", "run":
+		return s.place != inReducer
+	case "result", "meta":
+		return s.place == inExpect || s.place == inSet || s.place == inNext && !s.atStart() && n.skipsResult() == ""
+	case "error":
+		// A fallback edge that is not seen here may lead to any node.
+		return n != nil && !s.atStart() && (s.place == inFallback || n.catches || s.pass.mayHideFallback())
+	case "item", "index":
+		return (s.place == inAction || s.place == inExpect || s.place == inSet) && (n.Foreach != nil || n.Broken)
+	case "secrets", "node":
+		return s.place == inAction || s.place == inProvider || s.place == inTool
+	case "args":
+		return s.place == inTool
+	case "current", "update":
+		return s.place == inReducer
+	}
+	return false
+}
+
+func (s *Scope) atStart() bool { return s.node.id == len(s.pass.tree.Nodes) }
+
+// skipsResult says why the node may follow `next` without one result, or is "".
+func (n *node) skipsResult() string {
+	switch {
+	case n.If != nil:
+		return "has an `if`"
+	case n.Foreach != nil:
+		return "has a `foreach`"
+	case n.deadLetter != nil:
+		return "can dead-letter"
+	}
+	return ""
+}
+
+// Type returns a name's type, and false if the name is not in scope.
+func (s *Scope) Type(name string) (*expression.Type, bool) {
+	if !s.has(name) {
+		return nil, false
+	}
+	p := s.pass
+	switch name {
+	case "inputs":
+		return p.inputsType, true
+	case "state":
+		return p.stateType, true
+	case "secrets":
+		return p.secretsType, true
+	case "result":
+		return s.node.result, true
+	case "item":
+		return s.node.item, true
+	case "index":
+		return expression.Integer, true
+	case "meta":
+		if s.node.Broken {
+			return nil, true
+		}
+		return p.builtIn(name, s.node.kind), true
+	case "run", "node", "error":
+		return p.builtIn(name, ""), true
+	}
+	return s.own, true
+}

@@ -1,0 +1,226 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/graphc/graphc/dsl"
+	"github.com/graphc/graphc/dsl/expression"
+)
+
+// Site is an expression at one of its places: an alias can give it several.
+type Site struct {
+	Expr  *dsl.Expr
+	Scope Scope
+	Type  *expression.Type
+
+	reads    []expression.Read
+	problems []expression.Problem
+	value    *dsl.Value // the string that holds it, in a template
+	key      string     // the state key that it helps to set, or the reducer's
+	route    int        // the index of its route, in an edge
+}
+
+// Sites returns every expression of a tree with the names in scope there, and
+// their types. It is what an editor needs to complete and to explain a name.
+func Sites(tree *dsl.Graph, include Include) []*Site { return newPass(tree, nil, include).sites }
+
+type wholeKey struct {
+	value *dsl.Value
+	node  *node
+}
+
+func (p *pass) collectSites() {
+	p.wholes = map[wholeKey]*expression.Type{}
+	collect := func(add func()) []*Site {
+		from := len(p.sites)
+		add()
+		return p.sites[from:len(p.sites):len(p.sites)]
+	}
+	for id, key := range p.tree.State {
+		p.addExpr(Site{Scope: Scope{pass: p, place: inReducer, own: p.keyTypes[id]}, key: key.Name.Text}, key.Reduce)
+	}
+	for _, provider := range p.tree.Providers {
+		p.providerSites = append(p.providerSites, collect(func() {
+			p.addTemplate(Site{Scope: Scope{pass: p, place: inProvider}}, provider.Args)
+		}))
+	}
+	for _, tool := range p.tree.Tools {
+		p.toolSites = append(p.toolSites, collect(func() {
+			site := Site{Scope: Scope{pass: p, place: inTool}}
+			if tool.Parameters != nil {
+				site.Scope.own = expression.TypeOf(tool.Parameters.JSON)
+			}
+			if tool.Action != nil {
+				p.addTemplate(site, tool.Action.Args)
+			}
+		}))
+	}
+	for _, n := range p.nodes {
+		n.sites = collect(func() { p.addNode(n) })
+	}
+	p.outputs = collect(func() { p.addTemplate(Site{Scope: Scope{pass: p, place: inOutputs}}, p.tree.Outputs) })
+}
+
+func (p *pass) addNode(n *node) {
+	at := func(place place) Site { return Site{Scope: Scope{pass: p, node: n, place: place}} }
+	n.result = resultType(n)
+	p.addExpr(at(inIf), n.If)
+	n.item = p.addExpr(at(inForeach), n.Foreach).Element()
+	if n.Action != nil {
+		p.addTemplate(at(inAction), n.Action.Args)
+	}
+	p.addExpr(at(inExpect), n.Expect)
+	for _, write := range n.Set {
+		site := at(inSet)
+		site.key = write.Key.Text
+		p.addTemplate(site, write.Value)
+	}
+	for i, edge := range n.edges() {
+		if edge == nil {
+			continue
+		}
+		site := at([]place{inNext, inFallback}[i])
+		p.addExpr(site, edge.Choose)
+		for site.route = range edge.Routes {
+			p.addExpr(site, edge.Routes[site.route].When)
+		}
+	}
+}
+
+func (p *pass) addTemplate(site Site, value *dsl.Value) {
+	if value == nil {
+		return
+	}
+	if value.Kind == dsl.BrokenValue && site.Scope.node != nil {
+		site.Scope.node.unparseable = true
+	}
+	site.value = value
+	for _, expr := range value.Exprs {
+		if t := p.addExpr(site, expr); value.Whole && t != nil {
+			p.wholes[wholeKey{value, site.Scope.node}] = t
+		}
+	}
+	for _, item := range value.Items {
+		p.addTemplate(site, item)
+	}
+	for _, field := range value.Fields {
+		p.addTemplate(site, field.Value)
+	}
+}
+
+// addExpr types an expression, which may be nil, and returns its type.
+func (p *pass) addExpr(place Site, expr *dsl.Expr) *expression.Type {
+	if expr == nil {
+		return nil
+	}
+	if expr.Parsed == nil {
+		if place.Scope.node != nil {
+			place.Scope.node.unparseable = true
+		}
+		return nil
+	}
+	site := new(Site)
+	*site = place
+	site.Expr, site.reads = expr, expr.Parsed.Reads()
+	var env expression.TypeEnv = &site.Scope
+	for _, read := range site.reads {
+		if p.undeclared(read) != nil {
+			env = without{env, read.Name} // unknown-name has a better message for it
+		}
+	}
+	site.Type, site.problems = expr.Parsed.Check(env)
+	p.sites = append(p.sites, site)
+	return site.Type
+}
+
+// without makes one name's type unknown.
+type without struct {
+	expression.TypeEnv
+	name string
+}
+
+func (w without) Type(name string) (*expression.Type, bool) {
+	if name == w.name {
+		return nil, true
+	}
+	return w.TypeEnv.Type(name)
+}
+
+// undeclared returns the name space in which a read's field is missing, or nil.
+func (p *pass) undeclared(read expression.Read) *names {
+	var space *names
+	switch read.Name {
+	case "inputs":
+		space = &p.inputs
+	case "state":
+		space = &p.keys
+	case "secrets":
+		space = &p.secrets
+	}
+	if space == nil || read.Field == "" || space.has(read.Field) {
+		return nil
+	}
+	return space
+}
+
+// typeOf returns the type of a template of a node, or with nil of one outside the nodes.
+func (p *pass) typeOf(value *dsl.Value, n *node) *expression.Type {
+	switch {
+	case value.Kind == dsl.BrokenValue:
+		return nil
+	case value.Kind == dsl.ListValue:
+		types := make([]*expression.Type, len(value.Items))
+		for i, item := range value.Items {
+			types[i] = p.typeOf(item, n)
+		}
+		return expression.ArrayLiteral(types)
+	case value.Kind == dsl.MappingValue:
+		types := make(map[string]*expression.Type, len(value.Fields))
+		for _, field := range value.Fields {
+			types[field.Key.Text] = p.typeOf(field.Value, n)
+		}
+		return expression.ObjectLiteral(types)
+	case value.Whole:
+		return p.wholes[wholeKey{value, n}]
+	case len(value.Exprs) > 0:
+		return expression.String
+	}
+	return expression.Literal(value.Scalar)
+}
+
+func (s *Site) span(read expression.Read) dsl.Span { return s.Expr.Sub(read.Start, read.End) }
+
+// readsName reports whether the expression uses a top-level name.
+func (s *Site) readsName(name string) bool {
+	return slices.ContainsFunc(s.reads, func(read expression.Read) bool { return read.Name == name })
+}
+
+// readsKey reports whether the expression may read a state key. One that is
+// not declared may be a slip for it.
+func (s *Site) readsKey(key string) bool {
+	return slices.ContainsFunc(s.reads, func(read expression.Read) bool {
+		return read.Name == "state" && (read.Field == key || !s.Scope.pass.keys.has(read.Field)) || read.Name == key
+	})
+}
+
+// decides reports whether the expression is a condition or a `choose`.
+func (s *Site) decides() bool {
+	place := s.Scope.place
+	return place == inIf || place == inExpect || place == inNext || place == inFallback
+}
+
+// sharedSites returns the expressions of the providers and tools that an `llm` node uses.
+func (p *pass) sharedSites(n *node) []*Site {
+	var sites []*Site
+	for _, use := range n.providerUses() {
+		if id, ok := p.providers.ids[use.Text]; ok {
+			sites = append(sites, p.providerSites[id]...)
+		}
+	}
+	for _, use := range n.toolUses() {
+		if id, ok := p.tools.ids[use.Text]; ok {
+			sites = append(sites, p.toolSites[id]...)
+		}
+	}
+	return sites
+}

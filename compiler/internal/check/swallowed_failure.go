@@ -1,0 +1,72 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/graphc/graphc/compiler/internal/flow"
+	"github.com/graphc/graphc/dsl/diag"
+)
+
+var swallowedFailure = Check{
+	Code:     "swallowed-failure",
+	Severity: diag.Warning,
+	Summary:  "A fallback leads straight to `end` or to the node's own `next`, and nothing looks at the failure.",
+	Reason: "The run would complete as if nothing had gone wrong. To carry on without a node, use `dead_letter`, " +
+		"which marks the run as degraded and lets `graphc repair` try again. Otherwise read `error` or " +
+		"`state.failures`.",
+	Bad: `name: notify
+start: send
+nodes:
+  send:
+    http: {method: POST, url: "https://example.com/mail"}
+    next: end
+    fallback: end
+`,
+	Good: `name: notify
+start: send
+nodes:
+  send:
+    http: {method: POST, url: "https://example.com/mail"}
+    next: end
+    fallback: dead_letter
+outputs:
+  gaps: ${{ state.dead_letters }}
+`,
+	run: checkSwallowedFailures,
+}
+
+func checkSwallowedFailures(p *pass) {
+	if p.flow == nil || p.outputsRead(seesFailure) {
+		return
+	}
+	for _, n := range p.nodes {
+		if n.Fallback == nil || n.Fallback.Broken || !p.flow.Reached(n.id) {
+			continue
+		}
+		next := p.nextTargets(n)
+		for _, c := range p.flow.Out[n.id] {
+			choice := p.choices[c]
+			// A loop back to try again, or a `fail` node, handles the failure.
+			handles := func(to int) bool {
+				_, same := slices.BinarySearch(next, to)
+				return !same || p.nodes[to].kind == "fail" || p.flow.Repeats(n.id, to) && len(next) > 1
+			}
+			if !choice.Fallback || slices.ContainsFunc(choice.To, handles) || p.failureIsSeen(n, choice, next) {
+				continue
+			}
+			where := "its branch just ends"
+			if len(choice.To) > 0 {
+				where = "the run goes on to " + p.nameList(choice.To) + " as if it had succeeded"
+			}
+			p.report(p.routes[c].span(), "when `%s` fails, %s, and nothing looks at the failure", n.name(), where).
+				help("use `dead_letter` to record the gap, or read `error` or `state.failures` later on")
+		}
+	}
+}
+
+func (p *pass) failureIsSeen(n *node, choice flow.Choice, next []int) bool {
+	sees := func(id int) bool { return p.record().seesFailures[id] }
+	// A merge beyond `next` waits for the node, and so sees its failure too.
+	return n.unparseable || p.isLoose(n) || slices.ContainsFunc(choice.To, sees) || slices.ContainsFunc(next, sees) ||
+		slices.ContainsFunc(n.sites, func(s *Site) bool { return s.Scope.place == inFallback && seesFailure(s) })
+}

@@ -1,0 +1,215 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/graphc/graphc/dsl"
+	"github.com/graphc/graphc/dsl/diag"
+	"github.com/graphc/graphc/dsl/expression"
+	"github.com/graphc/graphc/schema"
+)
+
+var typeMismatch = Check{
+	Code:     "type-mismatch",
+	Severity: diag.Error,
+	Summary:  "A value cannot have the type that its place needs.",
+	Reason: "Schemas give inputs, state keys and results their types, and those are followed through expressions, " +
+		"conditions, writes, reducers, defaults, action arguments and a subgraph's inputs and outputs. Only what " +
+		"is certain to go wrong is reported: a value of unknown type passes, and is checked when the graph runs.",
+	Bad: `name: tags
+inputs:
+  tag: string
+state:
+  tags: {type: array, reducer: append}
+start: add
+nodes:
+  add:
+    set:
+      tags: ${{ inputs.tag }}
+    next: end
+`,
+	Good: `name: tags
+inputs:
+  tag: string
+state:
+  tags: {type: array, reducer: append}
+start: add
+nodes:
+  add:
+    set:
+      tags:
+        - ${{ inputs.tag }}
+    next: end
+`,
+	run: checkTypes,
+}
+
+func checkTypes(p *pass) {
+	for _, s := range p.sites {
+		for _, problem := range s.problems {
+			if !problem.UnknownName {
+				p.reportProblem(s, problem)
+			}
+		}
+		p.checkSiteType(s)
+	}
+	for _, in := range p.tree.Inputs {
+		p.checkDefault(in.Name, in.Schema, in.Default)
+	}
+	schemas := make([]*schema.Schema, len(p.tree.State))
+	for id, key := range p.tree.State {
+		if !key.Broken {
+			p.checkKey(key)
+		}
+		schemas[id], _ = schema.Compile(key.Schema.JSON) // the parser has reported a bad one
+	}
+	for _, tool := range p.tree.Tools {
+		p.checkArguments(tool.Action, nil)
+	}
+	for _, n := range p.nodes {
+		p.checkArguments(n.Action, n)
+		p.checkSubgraphTypes(n)
+		for _, write := range n.Set {
+			if id, key := p.stateKey(write.Key.Text); key != nil && !key.Broken && p.keyTypes[id] != nil {
+				p.checkWrite(n, write.Value, id, schemas[id])
+			}
+		}
+	}
+}
+
+// checkSiteType holds an expression's type against what its place takes.
+func (p *pass) checkSiteType(s *Site) {
+	at, t, place := s.Expr.Span, s.Type, s.Scope.place
+	switch {
+	case t == nil:
+	case s.value != nil:
+		if !s.value.Whole && t.IsNil() {
+			p.report(at, "this is always nil, which cannot stand inside text").help("give it a value with `?? \"\"`, or remove it")
+		}
+	case place == inForeach:
+		if !t.Allows("array") {
+			p.report(at, "`foreach` needs an array, and this is %s", t.Describe()).help("for an object use `keys(...)` or `values(...)`, and for a count `1..n`")
+		}
+	case place == inReducer:
+		if reason, ok := t.AssignableTo(s.Scope.own); !ok {
+			p.report(at, "the reducer's result does not fit `%s`: %s", s.key, reason).help("change the expression, or the key's schema")
+		}
+	case place == inNext && s.Expr == s.Scope.node.Next.Choose:
+		p.checkChoose(s, s.Scope.node.Next)
+	case place == inFallback && s.Expr == s.Scope.node.Fallback.Choose:
+		p.checkChoose(s, s.Scope.node.Fallback)
+	case !t.Allows("boolean"):
+		p.report(at, "a condition must be true or false, and this is %s", t.Describe()).
+			help("compare it with something, as in `x > 0`, `x != \"\"` or `x != nil`")
+	}
+}
+
+func (p *pass) checkChoose(s *Site, edge *dsl.Edge) {
+	if !s.Type.Allows("string") {
+		p.report(s.Expr.Span, "`choose` needs the name of a target, and this is %s", s.Type.Describe()).
+			help("to route on a condition, use `when`, `to` and `else`")
+		return
+	}
+	values := s.Type.Strings()
+	listed := func(r dsl.Route) bool { return len(r.Targets) == 0 || slices.Contains(values, r.Targets[0].Text) }
+	if len(values) > 0 && !edge.Broken && len(p.misses) == 0 && !slices.ContainsFunc(edge.Routes, listed) {
+		p.report(s.Expr.Span, "this gives only %s, and `among` has no such target", quoted(values)).help("list the targets that it can name under `among`")
+	}
+}
+
+func (p *pass) checkDefault(name dsl.Name, declared dsl.Schema, value *dsl.Value) bool {
+	if value == nil || !isConstant(value) {
+		return true
+	}
+	compiled, _ := schema.Compile(declared.JSON) // the parser has reported a bad one
+	err := compiled.Validate(value.JSON())
+	if err != nil {
+		f := p.report(value.Span, "the default of `%s` does not fit its schema: %v", name.Text, err).help("change the default, or the schema")
+		if kind, ok := declared.JSON["type"].(string); ok && value.JSON() == nil {
+			f.help("to allow null, write `type: [%s, \"null\"]`", kind)
+		}
+	}
+	return err == nil
+}
+
+func (p *pass) checkKey(key *dsl.StateKey) {
+	t, kind, reducer := expression.TypeOf(key.Schema.JSON), reducedKind(key), key.Reducer.Text
+	fits := func(t *expression.Type) bool { return kind == "" || fitsReducer(t, kind) }
+	takes := kind + "s"
+	if reducer == "min" || reducer == "max" {
+		fits, takes = func(t *expression.Type) bool { return fitsReducer(t, "number") || t.Allows("string") }, "numbers and strings"
+	}
+	if !fits(t) {
+		p.report(key.Reducer.Span, "the reducer `%s` works on %s, and `%s` is %s", reducer, takes, key.Name.Text, t.Describe()).
+			help("`append` joins arrays, `merge` objects and `sum` numbers, and `last` takes any type")
+	} else if p.checkDefault(key.Name, key.Schema, key.Default) && key.Default != nil && isConstant(key.Default) {
+		if start := expression.Literal(key.Default.JSON()); !fits(start) && (kind != "" || !start.IsNil()) {
+			p.report(key.Default.Span, "the reducer `%s` works on %s, and the default of `%s` is %s", reducer, takes, key.Name.Text, start.Describe()).
+				help("change the default, or leave it out")
+		}
+	}
+}
+
+func (p *pass) checkWrite(n *node, value *dsl.Value, id int, compiled *schema.Schema) {
+	key, t := p.tree.State[id], p.typeOf(value, n)
+	reason, ok := fit(value, t, p.keyTypes[id], compiled)
+	if ok {
+		return
+	}
+	f := p.report(value.Span, "this does not fit `%s`: %s", key.Name.Text, reason).
+		note(key.Name.Span, "`%s` is declared as %s", key.Name.Text, p.keyTypes[id].Describe()).
+		help("change the value, or the key's schema")
+	if key.Reducer.Text == "append" && !t.Allows("array") {
+		f.help("`append` joins arrays: to add one item, write a list of one")
+	}
+}
+
+// fit holds a template against a type, and one without expressions against the
+// whole schema, as the run would.
+func fit(value *dsl.Value, t, want *expression.Type, compiled *schema.Schema) (reason string, ok bool) {
+	if reason, ok = t.AssignableTo(want); ok && isConstant(value) {
+		if err := compiled.Validate(value.JSON()); err != nil {
+			return err.Error(), false
+		}
+	}
+	return reason, ok
+}
+
+// checkArguments types the arguments that are one expression. The parser has
+// checked those that are written out.
+func (p *pass) checkArguments(action *dsl.Action, n *node) {
+	if action == nil || action.Args == nil {
+		return
+	}
+	check := func(name string, value *dsl.Value) {
+		if kind := argumentKind(name); kind != "" && value.Whole {
+			if t := p.typeOf(value, n); !t.IsNil() && !t.Allows(kind) {
+				want := expression.TypeOf(map[string]any{"type": kind})
+				p.report(value.Span, "`%s` must be %s, and this is %s", name, want.Describe(), t.Describe()).
+					help("change the expression, or the schema that gives the value its type")
+			}
+		}
+	}
+	check(action.Kind.Text, action.Args)
+	for _, field := range action.Args.Fields {
+		check(field.Key.Text, field.Value)
+	}
+}
+
+// argumentKind returns the JSON type of an argument, which is the same in every
+// action that has it, or "" for one that takes any.
+func argumentKind(name string) string {
+	switch name {
+	case "url", "method", "dir", "model", "func", "wait":
+		return "string"
+	case "query", "headers", "form", "env", "params", "with", "inputs":
+		return "object"
+	case "command", "ok", "fallback_models", "messages", "attachments", "tools":
+		return "array"
+	case "max_turns":
+		return "integer"
+	case "stream":
+		return "boolean"
+	}
+	return ""
+}

@@ -1,0 +1,159 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/graphc/graphc/dsl"
+	"github.com/graphc/graphc/dsl/diag"
+	"github.com/graphc/graphc/dsl/expression"
+)
+
+var unknownName = Check{
+	Code:     "unknown-name",
+	Severity: diag.Error,
+	Summary: "There is no such input, state key, field, function, secret, provider or tool, or a name is out of its " +
+		"scope.",
+	Reason: "It would be nil or an error when the run got there. `result` and `meta` are in scope in `expect` and " +
+		"`set`, and in `next` unless the node has `if` or `foreach` or can dead-letter. `error` is in scope in " +
+		"fallback conditions and in a node that a fallback leads to, and `item` and `index` in the action, " +
+		"`expect` and `set` of a `foreach` node.",
+	Bad: `name: lookup
+inputs:
+  company: string
+start: fetch
+nodes:
+  fetch:
+    http:
+      url: https://example.com/companies/${{ inputs.compnay }}
+    next: end
+`,
+	Good: `name: lookup
+inputs:
+  company: string
+start: fetch
+nodes:
+  fetch:
+    http:
+      url: https://example.com/companies/${{ inputs.company }}
+    next: end
+`,
+	run: checkNames,
+}
+
+func checkNames(p *pass) {
+	for _, s := range p.sites {
+		for _, read := range s.reads {
+			switch space := p.undeclared(read); {
+			case read.Name == "secrets" && s.leaksSecrets(): // secret-leak says more
+			case !s.Scope.has(read.Name):
+				p.reportOutOfScope(s, read)
+			case space != nil:
+				p.reportUndeclared(space, s.span(read), read.Field)
+			}
+		}
+		for _, problem := range s.problems {
+			if problem.UnknownName {
+				p.reportProblem(s, problem)
+			}
+		}
+	}
+	for _, n := range p.nodes {
+		written := slices.Clone(n.Reset)
+		for _, write := range n.Set {
+			written = append(written, write.Key)
+		}
+		for _, name := range written {
+			if name.Text == failures || name.Text == deadLetters {
+				p.report(name.Span, "`%s` is built in and cannot be changed", name.Text).help("declare a key of your own under `state`")
+			} else if !p.keys.has(name.Text) {
+				p.reportUndeclared(&p.keys, name.Span, name.Text)
+			}
+		}
+		p.checkModelNames(n)
+	}
+}
+
+func (p *pass) reportUndeclared(space *names, at dsl.Span, name string) {
+	if p.tree.Broken {
+		return
+	}
+	kind, section := "state key", "state"
+	switch space {
+	case &p.inputs:
+		kind, section = "input", "inputs"
+	case &p.secrets:
+		kind, section = "secret", "secrets"
+	case &p.providers:
+		kind, section = "provider", "providers"
+	case &p.tools:
+		kind, section = "tool", "tools"
+	}
+	f := p.report(at, "there is no %s named `%s`", kind, name).help("declare it under `%s`", section)
+	switch meant := space.guess(name); {
+	case space == &p.keys && p.inputs.has(name):
+		p.inputs.meant[name] = true
+		f.help("`%s` is an input, which is read as `inputs.%[1]s` and cannot be written; a state key is declared under `state`", name)
+	case space == &p.inputs && p.keys.has(name):
+		p.keys.meant[name] = true
+		f.help("`%s` is a state key: write `state.%[1]s`", name)
+	default:
+		f.suggest(at, name, meant)
+	}
+}
+
+func (p *pass) reportOutOfScope(s *Site, read expression.Read) {
+	name, n := read.Name, s.Scope.node
+	at := s.Expr.Sub(read.Start, min(read.Start+len(name), read.End))
+	var help string
+	switch name {
+	case "inputs", "state", "run":
+		help = "a reducer sees only `current` and `update`"
+	case "result", "meta":
+		help = "it exists in the node's own `expect`, `set` and `next`; to use it elsewhere, keep it in a state key"
+		if s.Scope.place == inNext && n.skipsResult() != "" {
+			help = fmt.Sprintf("`%s` %s, so it can follow `next` without one result: keep what you need in a state key, and test that", n.name(), n.skipsResult())
+		}
+	case "error":
+		help = "it exists in `fallback` conditions and in a node that a fallback leads to; elsewhere, read `state.failures`"
+	case "item", "index":
+		help = "it exists in the action, `expect` and `set` of a node with `foreach`"
+	case "node":
+		help = "`node.key` exists in an action's arguments, and under `providers` and `tools`"
+	case "args":
+		help = "it exists in a tool's templates"
+	case "current", "update":
+		help = "it exists in a reducer's `expr`"
+	default:
+		p.report(at, "there is nothing named `%s`", name).
+			help("the names here are %s; text needs quotes around it", "`"+strings.Join(s.Scope.Names(), "`, `")+"`").
+			suggest(at, name, p.guessName(s, name))
+		return
+	}
+	p.report(at, "`%s` is not in scope here", name).help("%s", help)
+}
+
+func (p *pass) guessName(s *Site, name string) string {
+	for _, section := range []struct {
+		prefix string
+		space  *names
+	}{{"state", &p.keys}, {"inputs", &p.inputs}, {"secrets", &p.secrets}} {
+		if section.space.has(name) && s.Scope.has(section.prefix) {
+			section.space.meant[name] = true
+			return section.prefix + "." + name
+		}
+	}
+	meant, _ := diag.Suggest(name, append(s.Scope.Names(), "true", "false", "nil"))
+	return meant
+}
+
+// reportProblem passes on what the type checker found.
+func (p *pass) reportProblem(s *Site, problem expression.Problem) {
+	at := s.Expr.Sub(problem.Start, problem.End)
+	f := p.report(at, "%s", problem.Message).suggest(at, s.Expr.Text[problem.Start:problem.End], problem.Suggestion)
+	if f.Help = cmp.Or(problem.Help, f.Help); f.Help == "" {
+		f.help("change the expression, or the schema that gives the value its type")
+	}
+}

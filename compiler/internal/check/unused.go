@@ -1,0 +1,75 @@
+package check
+
+import (
+	"github.com/graphc/graphc/dsl"
+	"github.com/graphc/graphc/dsl/diag"
+)
+
+var unused = Check{
+	Code:     "unused",
+	Severity: diag.Warning,
+	Summary:  "Nothing uses an input, a secret or a state key.",
+	Reason: "Callers have to supply an input or a secret all the same, and a leftover often means that a node uses " +
+		"the wrong name or a fixed value.",
+	Bad: `name: lookup
+inputs:
+  company: string
+start: fetch
+nodes:
+  fetch:
+    http:
+      url: https://example.com/companies/acme
+    next: end
+`,
+	Good: `name: lookup
+inputs:
+  company: string
+start: fetch
+nodes:
+  fetch:
+    http:
+      url: https://example.com/companies/${{ inputs.company }}
+    next: end
+`,
+	run: checkUnused,
+}
+
+func checkUnused(p *pass) {
+	if p.flawed { // the use may be in what could not be read
+		return
+	}
+	type use struct{ name, field string }
+	used := map[use]bool{}
+	for _, s := range p.sites {
+		for _, read := range s.reads {
+			used[use{read.Name, read.Field}] = true
+			if !s.Scope.has(read.Name) && read.Field != "" { // a slip such as `input.x`
+				used[use{"inputs", read.Field}], used[use{"state", read.Field}], used[use{"secrets", read.Field}] = true, true, true
+			}
+		}
+	}
+	for _, n := range p.nodes {
+		for _, write := range n.Set {
+			used[use{"state", write.Key.Text}] = true
+		}
+		for _, name := range n.Reset {
+			used[use{"state", name.Text}] = true
+		}
+	}
+	check := func(section, kind string, space *names, name dsl.Name) {
+		if !used[use{section, name.Text}] && !used[use{section, ""}] && !space.meant[name.Text] {
+			p.report(name.Span, "nothing uses the %s `%s`", kind, name.Text).help("use it as `%s.%s`, or remove it", section, name.Text)
+		}
+	}
+	for _, in := range p.tree.Inputs {
+		check("inputs", "input", &p.inputs, in.Name)
+	}
+	for _, name := range p.tree.Secrets {
+		check("secrets", "secret", &p.secrets, name)
+	}
+	for _, key := range p.tree.State {
+		if p.tree.Outputs != nil || key.Default == nil { // without `outputs`, a default is an output
+			check("state", "state key", &p.keys, key.Name)
+		}
+	}
+}
