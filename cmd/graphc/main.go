@@ -39,6 +39,8 @@ Exit status:
 		diagramCommand(),
 		faultsCommand(),
 		runCommand(),
+		explainCommand(),
+		schemaCommand(),
 		versionCommand(),
 	)
 	root.InitDefaultCompletionCmd()

@@ -9,6 +9,7 @@ import (
 
 	"github.com/graphc/graphc/cmd/internal/cli"
 	"github.com/graphc/graphc/cmd/internal/terminal"
+	"github.com/graphc/graphc/compiler"
 )
 
 func validateCommand() *cobra.Command {
@@ -52,7 +53,7 @@ func writeReport(w io.Writer, checked *cli.Checked, format string) error {
 	case "json":
 		return checked.WriteJSON(w)
 	case "sarif":
-		return checked.WriteSARIF(w, cli.Version(), nil)
+		return checked.WriteSARIF(w, cli.Version(), compiler.Explanations())
 	case "github":
 		err = checked.WriteGitHub(w)
 	default:

@@ -7,15 +7,9 @@ import (
 	"strings"
 
 	"github.com/graphc/graphc/cmd/internal/terminal"
+	"github.com/graphc/graphc/compiler"
 	"github.com/graphc/graphc/dsl/diag"
 )
-
-// A Rule describes one check to a code-scanning service.
-type Rule struct {
-	Code            diag.Code
-	Severity        diag.Severity
-	Summary, Reason string
-}
 
 // The part of SARIF 2.1.0 that a report uses.
 type (
@@ -88,7 +82,7 @@ type (
 )
 
 // WriteSARIF prints a SARIF 2.1.0 log for a version of graphc and its checks.
-func (r *Report) WriteSARIF(w io.Writer, version string, rules []Rule) error {
+func (r *Report) WriteSARIF(w io.Writer, version string, rules []compiler.Explanation) error {
 	run := sarifRun{ColumnKind: "unicodeCodePoints", Results: []sarifResult{}}
 	run.Tool.Driver = sarifDriver{Name: "graphc", Version: version}
 	for _, rule := range rules {

@@ -40,19 +40,15 @@ type textWriter struct {
 }
 
 func (w *textWriter) diagnostic(d diag.Diagnostic, source Lines) {
-	style := terminal.Red
-	if d.Severity == diag.Warning {
-		style = terminal.Yellow
-	}
 	number := strconv.Itoa(d.Line)
 	margin := strings.Repeat(" ", len(number))
-	fmt.Fprintf(w, "%s: %s\n", w.Paint(style, fmt.Sprintf("%s[%s]", d.Severity, d.Code)), w.Paint(terminal.Bold, terminal.Clean(d.Message)))
+	fmt.Fprintf(w, "%s: %s\n", label(w.Painter, d.Severity, d.Code), w.Paint(terminal.Bold, terminal.Clean(d.Message)))
 	fmt.Fprintf(w, "%s%s %s\n", margin, w.Paint(terminal.Blue, "-->"), terminal.Clean(place(d.Location, "")))
 	if line := w.lineAt(d.Location, source); len(line) > 0 {
 		text, indent, width := excerpt(line, d.Location)
 		bar := w.Paint(terminal.Blue, margin+" |")
 		fmt.Fprintf(w, "%s\n%s %s\n", bar, w.Paint(terminal.Blue, number+" |"), text)
-		fmt.Fprintf(w, "%s %s%s\n", bar, strings.Repeat(" ", indent), w.Paint(style, strings.Repeat("^", width)))
+		fmt.Fprintf(w, "%s %s%s\n", bar, strings.Repeat(" ", indent), w.Paint(styleOf(d.Severity), strings.Repeat("^", width)))
 	}
 	for _, related := range d.Related {
 		fmt.Fprintf(w, "%s: %s\n", w.Paint(terminal.Bold, "note"), terminal.Clean(note(related, d.File)))
@@ -61,6 +57,17 @@ func (w *textWriter) diagnostic(d diag.Diagnostic, source Lines) {
 		fmt.Fprintf(w, "%s: %s\n", w.Paint(terminal.Bold, "help"), terminal.CleanLines(d.Help, "      "))
 	}
 	fmt.Fprintln(w)
+}
+
+func styleOf(severity diag.Severity) terminal.Style {
+	if severity == diag.Warning {
+		return terminal.Yellow
+	}
+	return terminal.Red
+}
+
+func label(paint terminal.Painter, severity diag.Severity, code diag.Code) string {
+	return paint.Paint(styleOf(severity), fmt.Sprintf("%s[%s]", severity, code))
 }
 
 func (w *textWriter) lineAt(at diag.Location, source Lines) []rune {
