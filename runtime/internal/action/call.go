@@ -24,10 +24,11 @@ func (x *Executor) call(ctx context.Context, r *request, abandon func(*event.Eve
 		}
 	}
 	unwatch := context.AfterFunc(ctx, func() {
+		var grace time.Duration
 		if errors.Is(ctx.Err(), context.Canceled) {
-			time.Sleep(stopGrace)
+			grace = stopGrace
 		}
-		giveUp(failed(event.ActionFailed, "the function did not return"))
+		time.AfterFunc(grace, func() { giveUp(failed(event.ActionFailed, "the function did not return")) })
 	})
 	returned := false
 	defer func() {

@@ -39,6 +39,7 @@ type Node struct {
 	Next     Edge
 	Fallback *Edge // it can fail only if it has one, or is Fragile
 	Fragile  bool
+	Unlucky  bool // it fails far more often, so that chains grow and meet
 	Catches  bool // a fallback leads to it, so it reads `error`
 }
 
@@ -67,6 +68,7 @@ func Compiled(seed uint64) (*Graph, *plan.Plan) {
 func draw(random *rand.Rand) *Graph {
 	size := 2 + random.IntN(9)
 	backwards := []int{0, 15, 35}[random.IntN(3)]
+	fallbacks := []int{30, 50, 95}[random.IntN(3)]
 	chance := func(percent int) bool { return random.IntN(100) < percent }
 	name := func(i int) string { return fmt.Sprint("n", i) }
 	reached := make([]bool, size)
@@ -97,7 +99,7 @@ func draw(random *rand.Rand) *Graph {
 		var e Edge
 		for i := range []int{1, 1, 2, 2, 3}[random.IntN(5)] {
 			switch {
-			case fallback && chance(45):
+			case fallback && chance(25+50*from/size):
 				e.Routes = append(e.Routes, []string{plan.ToDeadLetter})
 			case fallback && chance(3):
 				e.Routes = append(e.Routes, []string{plan.ToFail})
@@ -112,11 +114,11 @@ func draw(random *rand.Rand) *Graph {
 	}
 	g := &Graph{Start: Edge{Routes: [][]string{targets(-1, false)}}}
 	for i := range size {
-		n := Node{Name: name(i), Core: chance(15), Optional: chance(10), Retries: chance(15), Resets: chance(10), Fragile: chance(2)}
+		n := Node{Name: name(i), Unlucky: fallbacks > 90, Core: chance(15), Optional: chance(10), Retries: chance(15), Resets: chance(10), Fragile: chance(2)}
 		if n.Next = edge(i, false); chance(10) {
 			n.Items, n.Resets = 1+random.IntN(3), false
 		}
-		if chance(45) {
+		if chance(fallbacks) {
 			n.Fallback = new(edge(i, true))
 		}
 		g.Nodes = append(g.Nodes, n)
@@ -161,9 +163,20 @@ func (g *Graph) Source() []byte {
 		MaxSteps, jsonvalue.Text(state), jsonvalue.Text(g.Start.source()), nodes[1:])
 }
 
+// FailsInTen is how many of ten requests to the node fail.
+func (n *Node) FailsInTen() int {
+	switch {
+	case n.Fallback == nil && !n.Fragile:
+		return 0
+	case n.Unlucky:
+		return 8
+	}
+	return 3
+}
+
 func (n *Node) source() object {
 	with := object{
-		"node": n.Name, "can_fail": n.Fallback != nil || n.Fragile,
+		"node": n.Name, "fails": n.FailsInTen(),
 		"log": "${{ state.log }}", "recent": "${{ state.recent }}", "byNode": "${{ state.byNode }}",
 		"total": "${{ state.total }}", "least": "${{ state.least }}", "mix": "${{ state.mix }}",
 		"failures": entries("failures"), "dead_letters": entries("dead_letters"),
@@ -227,13 +240,13 @@ func (e *Edge) source() any {
 // rawString is quoted by jsonvalue.Text, which leaves a plain string bare.
 type rawString string
 
-// Act is the function `act`: a digest of its arguments, or, for about a third
-// of them where the node can fail, an error.
+// Act is the function `act`: a digest of its arguments, or an error for the
+// share of them that FailsInTen gives.
 func Act(_ context.Context, with map[string]any) (any, error) {
 	hash := fnv.New64a()
 	_, _ = hash.Write([]byte(jsonvalue.Text(with)))
 	digest := int(hash.Sum64() >> 20 % 100000)
-	if with["can_fail"] == true && digest%3 == 0 {
+	if digest%10 < with["fails"].(int) {
 		return nil, errors.New("unlucky")
 	}
 	return digest, nil

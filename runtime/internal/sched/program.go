@@ -87,7 +87,7 @@ func Load(source *plan.Plan) (*Program, *event.Error) {
 	if source == nil || len(source.Graphs) == 0 {
 		return nil, &event.Error{Code: event.InvalidGraph, Message: "the plan has no graph"}
 	}
-	l := loader{Program: &Program{graphs: make([]*graph, len(source.Graphs))}}
+	l := loader{Program: &Program{graphs: make([]*graph, len(source.Graphs))}, texts: map[string]*expression.Template{}}
 	for i, g := range slices.Backward(source.Graphs) { // subgraphs first
 		l.graphs[i] = l.graph(g)
 		l.Secrets = append(l.Secrets, g.Secrets...)
@@ -105,7 +105,8 @@ func (p *Program) Name() string { return p.graphs[0].Name }
 
 type loader struct {
 	*Program
-	errs []error
+	texts map[string]*expression.Template // `${{ result }}` stands in most nodes
+	errs  []error
 }
 
 func (l *loader) note(err error) {
@@ -126,8 +127,15 @@ func (l *loader) expr(text string) *expression.Expr {
 }
 
 func (l *loader) template(value any) *expression.Template {
+	text, isText := value.(string)
+	if known := l.texts[text]; isText && known != nil {
+		return known
+	}
 	template, err := expression.NewTemplate(value)
 	l.note(err)
+	if isText {
+		l.texts[text] = template
+	}
 	return template
 }
 

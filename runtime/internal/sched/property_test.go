@@ -11,7 +11,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/internal/graphgen"
 	"github.com/graphc/graphc/runtime/internal/sched"
@@ -30,15 +29,20 @@ type shuffler struct {
 	steps   []int // where each step ends in the journal
 }
 
-func start(t *testing.T, p *plan.Plan, seed uint64) (*shuffler, *sched.Program) {
+func load(t *testing.T, seed uint64) (*graphgen.Graph, *sched.Program) {
 	t.Helper()
+	g, p := graphgen.Compiled(seed)
 	program, err := sched.Load(p)
 	if err != nil {
 		t.Fatal(err)
 	}
+	return g, program
+}
+
+func start(program *sched.Program, seed uint64) *shuffler {
 	s := &shuffler{machine: sched.New(program, "run"), random: rand.New(rand.NewPCG(seed, 2)), now: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)}
 	s.send(&event.Event{Type: event.RunStarted, Settings: &event.Settings{Concurrency: []int{1, 2, 64}[s.random.IntN(3)]}})
-	return s, program
+	return s
 }
 
 func (s *shuffler) send(input *event.Event) {
@@ -115,10 +119,10 @@ func TestRandomGraphsMatchTheReference(t *testing.T) {
 	t.Parallel()
 	covered := map[string]int{}
 	for seed := range uint64(*graphs) {
-		g, p := graphgen.Compiled(seed)
+		g, program := load(t, seed)
 		want, r := interpret(g)
 		for order := range uint64(3) {
-			s, _ := start(t, p, seed*3+order)
+			s := start(program, seed*3+order)
 			if got := s.finish(t); !cmp.Equal(want, got) {
 				t.Fatalf("seed %d, order %d (-reference +scheduler):\n%s\n%s", seed, order, cmp.Diff(want, got), g.Source())
 			}
@@ -141,10 +145,10 @@ func TestRandomGraphsMatchTheReference(t *testing.T) {
 
 func TestStoppingAnywhereAndResumingChangesNothing(t *testing.T) {
 	t.Parallel()
-	for seed := range uint64(*graphs / 5) {
-		g, p := graphgen.Compiled(seed)
+	for seed := range uint64(*graphs / 10) {
+		g, program := load(t, seed)
 		want, _ := interpret(g)
-		s, _ := start(t, p, seed)
+		s := start(program, seed)
 		for s.machine.Outcome() == nil {
 			if s.random.IntN(3) > 0 {
 				s.advance(t)

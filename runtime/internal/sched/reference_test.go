@@ -233,7 +233,7 @@ func (r *reference) runNode(n *graphgen.Node, at []position, arrived []refEdge) 
 
 	var failedIndexes, failedItems []any
 	for index := range max(n.Items, 1) {
-		with := map[string]any{"node": n.Name, "can_fail": n.Fallback != nil || n.Fragile}
+		with := map[string]any{"node": n.Name, "fails": n.FailsInTen()}
 		for _, key := range []string{"log", "recent", "byNode", "total", "least", "mix", "failures", "dead_letters"} {
 			with[key] = view[key]
 		}
