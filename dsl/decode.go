@@ -33,6 +33,9 @@ func (r *reader) document(data []byte) *Value {
 	if root == nil {
 		return &Value{flags: flagEmpty}
 	}
+	if root.Kind == yaml.ScalarNode && root.Style == 0 && r.foreignLine(root.Line) {
+		return nil // it has swallowed the lines after it
+	}
 	limits := measurer{reader: r, anchors: map[*yaml.Node]extent{}}
 	if _, ok := limits.measure(root, 0); !ok {
 		return nil

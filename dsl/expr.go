@@ -31,17 +31,21 @@ func (p *parser) expression(f Field) *Expr {
 	trimmed := strings.TrimSpace(text)
 	start := strings.Index(text, trimmed)
 	end := start + len(trimmed)
-	if strings.HasPrefix(trimmed, "${{") {
-		parts, err := expression.Split(trimmed)
-		if err != nil {
-			p.badExpression(v, whole.slice(start, end), err)
-			return &Expr{Span: v.Span}
-		}
-		if len(parts) == 1 {
-			start, end = start+parts[0].Start, start+parts[0].End
-		}
+	parts, splitErr := expression.Split(trimmed)
+	if len(parts) == 1 {
+		start, end = start+parts[0].Start, start+parts[0].End
 	}
-	return p.parseExpr(v, whole.slice(start, end))
+	e := whole.slice(start, end)
+	switch err := p.parseExpr(e); {
+	case err == nil || p.cutAtComment(v, true):
+	case splitErr != nil && strings.HasPrefix(trimmed, "${{"):
+		p.badExpression(e, splitErr)
+	case len(parts) > 1 && !err.Limit:
+		p.report(codeBadExpression, e.Span, "this key holds one bare expression, so `${{ }}` cannot stand inside it", "remove the `${{` and the `}}`")
+	default:
+		p.badExpression(e, err)
+	}
+	return e
 }
 
 func exampleExpression(key string) string {
@@ -77,54 +81,46 @@ func (e *Expr) slice(start, end int) *Expr {
 	return &Expr{Text: e.Text[start:end], Span: e.Sub(start, end), pieces: e.pieces, offset: start}
 }
 
-// parseExpr parses e, which stands in the string v.
-func (p *parser) parseExpr(v *Value, e *Expr) *Expr {
+func (p *parser) parseExpr(e *Expr) *expression.Error {
 	if e.Parsed = p.expressions[e.Text]; e.Parsed != nil {
-		return e
+		return nil
 	}
 	parsed, err := expression.Parse(e.Text)
-	if err != nil {
-		p.badExpression(v, e, err)
-		return e
+	if err == nil {
+		e.Parsed, p.expressions[e.Text] = parsed, parsed
 	}
-	e.Parsed, p.expressions[e.Text] = parsed, parsed
-	return e
+	return err
 }
 
-func (p *parser) badExpression(v *Value, e *Expr, err *expression.Error) {
-	at := e.Sub(err.Start, err.End)
-	comment, hasComment := p.commentAfter(v)
-	text, _ := v.text()
-	switch open := strings.Index(e.Text, "${{"); {
-	case err.Limit:
-		p.report(codeLimit, at, err.Message, err.Help)
-	case hasComment && !isBalanced(text) && isBalanced(text+p.source.text(comment)):
-		p.cutAtComment(v, comment)
-	case open >= 0 && err.Start >= open && e.Text == strings.TrimSpace(text) && strings.Count(e.Text, "${{") <= strings.Count(e.Text, "}}") && v.Exprs == nil:
-		p.report(codeBadExpression, e.Span, "this key holds one bare expression, so `${{ }}` cannot stand inside it", "remove the `${{` and the `}}`")
-	default:
-		p.report(codeBadExpression, at, err.Message, cmp.Or(err.Help, "check the operators, brackets and quotes of "+quote(e.Text)))
+func (p *parser) badExpression(e *Expr, err *expression.Error) {
+	code := codeBadExpression
+	if err.Limit {
+		code = codeLimit
 	}
+	p.report(code, e.Sub(err.Start, err.End), err.Message, cmp.Or(err.Help, "check the operators, brackets and quotes of "+quote(e.Text)))
 }
 
-// commentAfter finds a comment on the line on which an unquoted string ends.
-func (p *parser) commentAfter(v *Value) (Span, bool) {
+// cutAtComment reports an unquoted string whose end YAML took for a comment:
+// a bracket or a quote closes only there, or the comment starts `#${{`.
+func (p *parser) cutAtComment(v *Value, broken bool) bool {
+	const mostHashes = 20
 	text := p.source.Text
-	start := len(text) - len(strings.TrimLeft(text[v.Span.End:], " \t"))
-	if v.has(flagQuoted|flagBlock|flagEmpty) || !strings.HasPrefix(text[start:], "#") {
-		return Span{}, false
+	rest := strings.TrimLeft(text[v.Span.End:], " \t")
+	if v.has(flagQuoted|flagBlock) || !strings.HasPrefix(rest, "#") ||
+		!strings.HasPrefix(rest, "#${{") && (!broken || isBalanced(p.source.text(v.Span))) {
+		return false
 	}
-	return Span{start, start + len(strings.TrimRight(text[start:endOfLine(text, start)], " \t"))}, true
-}
-
-func (p *parser) cutAtComment(v *Value, comment Span) {
 	// A real comment may follow what was taken for one.
-	for at := comment.Start + 1; at < min(comment.End, comment.Start+1000); at++ {
-		if strings.HasPrefix(p.source.Text[at:], " #") && isBalanced(p.source.Text[v.Span.Start:at]) {
-			comment.End = len(strings.TrimRight(p.source.Text[:at], " \t"))
+	end := len(text) - len(rest) - len(" #")
+	for _, part := range strings.SplitN(rest[:endOfLine(rest, 0)], " #", mostHashes) {
+		end += len(" #") + len(part)
+		if whole := strings.TrimRight(text[v.Span.Start:end], " \t"); isBalanced(whole) {
+			p.askForQuotes(codeBadExpression, Span{v.Span.Start, v.Span.Start + len(whole)},
+				"YAML takes the ` #` in this value for the start of a comment, and drops the rest")
+			return true
 		}
 	}
-	p.askForQuotes(codeBadExpression, Span{v.Span.Start, comment.End}, "YAML takes the ` #` in this value for the start of a comment, and drops the rest")
+	return false
 }
 
 // template finds and parses the expressions in all the strings of a value.
@@ -139,11 +135,10 @@ func (p *parser) template(v *Value) {
 		p.template(field.Value)
 	}
 	text, isText := v.text()
-	if !isText || v.Exprs != nil {
+	if !isText {
 		return
 	}
-	if comment, ok := p.commentAfter(v); ok && strings.HasPrefix(p.source.text(comment), "#${{") {
-		p.cutAtComment(v, comment)
+	if p.cutAtComment(v, false) {
 		v.discard()
 		return
 	}
@@ -152,15 +147,21 @@ func (p *parser) template(v *Value) {
 	}
 	whole := p.scalarText(v, text)
 	parts, err := expression.Split(text)
-	v.Exprs = make([]*Expr, 0, (len(parts)+1)/2)
 	if err != nil {
-		p.badExpression(v, &whole, err)
+		if !p.cutAtComment(v, true) {
+			p.badExpression(&whole, err)
+		}
 		v.discard()
 		return
 	}
+	v.Exprs = make([]*Expr, 0, (len(parts)+1)/2)
 	for _, part := range parts {
 		if part.IsExpr {
-			v.Exprs = append(v.Exprs, p.parseExpr(v, whole.slice(part.Start, part.End)))
+			e := whole.slice(part.Start, part.End)
+			if err := p.parseExpr(e); err != nil {
+				p.badExpression(e, err)
+			}
+			v.Exprs = append(v.Exprs, e)
 		}
 	}
 	v.Whole = len(parts) == 1 && parts[0].IsExpr

@@ -33,6 +33,10 @@ func (p *parser) node(f Field) *Node {
 		}
 	}
 	node.Broken = p.lost > lost
+	if action.Key.Text == "fail" && node.Next == nil && !node.Broken && (node.If != nil || node.Foreach != nil) {
+		p.report(codeDeadEnd, f.Key.Span, quote(f.Key.Text)+" does not always fail, and has no `next`", "say which node follows when it is skipped, or add `next: end`")
+		node.Next = &Edge{Key: Name{"next", f.Key.Span}, Span: f.Key.Span, Broken: true}
+	}
 	if action.Key.Text == "fail" && node.Fallback != nil {
 		p.refuseDeadLetter(node.Fallback)
 	}
@@ -42,7 +46,7 @@ func (p *parser) node(f Field) *Node {
 func (p *parser) nodeKey(node *Node, f Field) {
 	switch f.Key.Text {
 	case "description":
-		node.Description, _ = p.text(f)
+		node.Description = p.description(f)
 	case "if":
 		node.If = p.expression(f)
 	case "foreach":

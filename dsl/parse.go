@@ -96,7 +96,7 @@ func (p *parser) section(f Field) (complete bool) {
 	case "name":
 		p.graphName(f)
 	case "description":
-		g.Description, _ = p.text(f)
+		g.Description = p.description(f)
 	case "version":
 		if f.Value.Scalar != 1 {
 			p.wrong(f, "1, the only version of the language that this graphc reads", "write `version: 1` or leave it out; it is not the graph's own version")
@@ -177,6 +177,13 @@ func (p *parser) requireSections() {
 		p.misshapen(at, "the graph has no `nodes`", "add `nodes`, with each node under its name")
 		p.graph.Broken = true
 	}
+}
+
+func (p *parser) description(f Field) (text string) {
+	if !f.Value.isNull() {
+		text, _ = p.text(f)
+	}
+	return text
 }
 
 // graphName keeps the name fit for a file's name and a segment of a URL.

@@ -96,6 +96,8 @@ func unreadableFiles(t testing.TB) []namedFile {
 		{"binary", "\x7fELF\x02\x00\x00"},
 		{"Latin-1", "name: a\ndescription: caf\xe9\n"},
 		{"terminal escape", "name: a\ndescription: \x1b[1m\n"},
+		{"no-break space", "name:\u00a0a\nstart: b\n"},
+		{"wide colon", "a: 1\nname\uFF1A a\nstart: b\n"},
 		{"far down", "nodes:\n" + strings.Repeat("  a: 1\n", 102) + " b: 2\n"},
 	}
 	for _, archive := range readFiles(t, "syntax.txtar") {

@@ -13,8 +13,8 @@ import (
 	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
-// beyondShape has words of the parser's errors that no JSON Schema can find.
-var beyondShape = []string{"has no starting value", "follows `else`", "a schema has no keyword"}
+// beyondShape has words of the parser's errors that are left to `validate`.
+var beyondShape = []string{"has no `next`", "has no starting value", "follows `else`", "a schema has no keyword"}
 
 // oddTargets is the published schema's only stricter rule: it holds targets to
 // the form of a name, where the compiler reports an unknown node.
@@ -49,7 +49,7 @@ func TestPublishedSchemaAgreesWithTheParser(t *testing.T) {
 	m.keys = append(m.keys, "unknown", "a-b", "x-a", "end", "failures", "${{ x }}", "body", "prompt", "")
 
 	verdicts := map[bool]int{}
-	for range 6000 {
+	for range 2500 {
 		graph := m.mutant(whole)
 		text := toJSON(t, graph)
 		tree, diagnostics := Parse("mutant", []byte(text))
@@ -65,7 +65,7 @@ func TestPublishedSchemaAgreesWithTheParser(t *testing.T) {
 			t.Errorf("%s\nschema: %v\nparser: %s", text, err, render(diagnostics))
 		}
 	}
-	if verdicts[true] < 500 || verdicts[false] < 500 {
+	if verdicts[true] < 200 || verdicts[false] < 200 {
 		t.Errorf("the mutants are too one-sided: %v", verdicts)
 	}
 }

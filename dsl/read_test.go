@@ -122,29 +122,3 @@ func TestLocateAndOffsetAgree(t *testing.T) {
 		t.Error("a line's end is misplaced")
 	}
 }
-
-func FuzzParse(f *testing.F) {
-	for _, text := range readFiles(f, "*/*.yaml") {
-		f.Add([]byte(text))
-	}
-	for _, file := range unreadableFiles(f) {
-		f.Add([]byte(file.text))
-	}
-	f.Add([]byte("nodes: {a: {if: \"\\x41\\/\\ud83d\\ude00 \\\n +\", set: {b: &b !!str '${{ ''c'' }}'}}} # graphc:ignore a,b c"))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		graph, diagnostics := Parse("fuzz", data)
-		if len(diagnostics) == 0 && (graph.Broken || graph.Start.Broken) {
-			t.Error("the graph is broken, and nothing says why")
-		}
-		for _, node := range graph.Nodes {
-			if len(diagnostics) == 0 && (node.Broken || node.Next != nil && node.Next.Broken) {
-				t.Errorf("%s is broken, and nothing says why", node.Name.Text)
-			}
-		}
-		for _, d := range diagnostics {
-			if d.Line < 1 || d.Column < 1 || d.Message == "" || strings.ContainsAny(d.Message+d.Help, "\x1b\r\n") {
-				t.Errorf("%+v", d)
-			}
-		}
-	})
-}

@@ -18,6 +18,7 @@ const (
 	codeSchema        diag.Code = "schema"
 	codeBadExpression diag.Code = "bad-expression"
 	codeMissingElse   diag.Code = "missing-else"
+	codeDeadEnd       diag.Code = "dead-end"
 	codeUnused        diag.Code = "unused"
 )
 
@@ -61,7 +62,7 @@ func (r *reporter) report(code diag.Code, span Span, message, help string) *find
 func (r *reporter) diagnostic(code diag.Code, span Span, message, help string) diag.Diagnostic {
 	return diag.Diagnostic{
 		Location: r.source.Locate(span), Severity: diag.Error, Code: code,
-		Message: message, Help: help, Related: []diag.Related{},
+		Message: printable(message), Help: printable(help), Related: []diag.Related{},
 	}
 }
 
@@ -113,7 +114,7 @@ func quote(text string) string {
 	if len(text) > longest {
 		text = strings.ToValidUTF8(text[:longest], "") + "..."
 	}
-	return "`" + printable(text) + "`"
+	return "`" + text + "`"
 }
 
 // printable keeps text on one line, and shows the characters that are

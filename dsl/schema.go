@@ -58,7 +58,7 @@ func (p *parser) schema(f Field, own []string) Schema {
 	}
 	if _, err := schema.Compile(keywords); err != nil {
 		fault, _ := errors.AsType[*schema.Error](err)
-		p.misshapen(placeOf(f, fault), "this is not a valid schema: "+printable(err.Error()),
+		p.misshapen(placeOf(f, fault), "this is not a valid schema: "+err.Error(),
 			"a schema is JSON Schema 2020-12, and `$ref` can only point into the same schema")
 		return result
 	}

@@ -58,22 +58,22 @@ func (p *parser) reducer(key *StateKey, f Field) {
 	key.Broken = key.Broken || key.Reducer.Text == ""
 }
 
+// checkResets takes out of each `reset` the keys that have no starting value.
 func (p *parser) checkResets() {
-	var keys map[string]*StateKey
-	for _, node := range p.graph.Nodes {
-		for _, name := range node.Reset {
-			if keys == nil {
-				keys = make(map[string]*StateKey, len(p.graph.State))
-				for _, key := range p.graph.State {
-					keys[key.Name.Text] = key
-				}
-			}
-			key := keys[name.Text]
-			if key == nil || key.Broken || key.Default != nil || slices.Contains([]string{"append", "merge", "sum"}, key.Reducer.Text) {
-				continue
-			}
-			p.misshapen(name.Span, quote(name.Text)+" has no starting value that `reset` could put back", "give it a `default`").
-				note(key.Name.Span, "it is declared here")
+	startsUnset := map[string]*StateKey{}
+	for _, key := range p.graph.State {
+		if !key.Broken && key.Default == nil && !slices.Contains([]string{"append", "merge", "sum"}, key.Reducer.Text) {
+			startsUnset[key.Name.Text] = key
 		}
+	}
+	for _, node := range p.graph.Nodes {
+		node.Reset = slices.DeleteFunc(node.Reset, func(name Name) bool {
+			key := startsUnset[name.Text]
+			if key != nil {
+				p.misshapen(name.Span, quote(name.Text)+" has no starting value that `reset` could put back", "give it a `default`").
+					note(key.Name.Span, "it is declared here")
+			}
+			return key != nil
+		})
 	}
 }

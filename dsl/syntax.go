@@ -5,10 +5,8 @@ package dsl
 // state, looks at the text there, and names the slip that people make.
 
 import (
-	"fmt"
 	"reflect"
 	"strings"
-	"unicode"
 
 	"gopkg.in/yaml.v3"
 )
@@ -38,7 +36,7 @@ func (r *reader) explainSyntax(p problem) {
 		r.tooDeep(p.at)
 		return
 	}
-	if r.explainCharacter(p) || r.explainBareTemplate(p) || r.explainOpenQuote(p) || r.explainBareValue(p) {
+	if r.explainPasted(p) || r.explainBareTemplate(p) || r.explainNegation(p) || r.explainOpenQuote(p) || r.explainBareValue(p) {
 		return
 	}
 	text, at := r.source.Text, r.runeAt(p.at)
@@ -102,35 +100,6 @@ func (r *reader) contentAbove(line int) Span {
 	return Span{}
 }
 
-// explainCharacter finds indentation that is not made of spaces, and the marks of a merge.
-func (r *reader) explainCharacter(p problem) bool {
-	for _, line := range []int{r.source.lineOf(p.within), r.source.lineOf(p.at)} {
-		span := r.source.lineSpan(line)
-		if written := r.source.text(span); strings.HasPrefix(written, "<<<<<<< ") {
-			r.report(codeSyntax, span, "a merge conflict is still marked here", "resolve the conflict and remove its marks")
-			return true
-		}
-	}
-	span := r.source.lineSpan(r.source.lineOf(p.at))
-	for i, char := range r.source.text(span) {
-		switch {
-		case char == '\t' && strings.HasPrefix(p.text, "found") && span.Start+i >= p.at:
-			r.report(codeSyntax, r.runeAt(span.Start+i), "this line is indented with a tab, which YAML does not allow", "indent with spaces")
-			return true
-		case char > unicode.MaxASCII && unicode.IsSpace(char):
-			r.oddSpace(span.Start+i, char)
-			return true
-		case char != ' ' && char != '\t' && char != '-':
-			return false
-		}
-	}
-	return false
-}
-
-func (r *reporter) oddSpace(offset int, char rune) {
-	r.report(codeSyntax, r.runeAt(offset), fmt.Sprintf("this line is indented with U+%04X, which only looks like a space", char), "indent with plain spaces")
-}
-
 // explainBareTemplate finds `${{ }}` without quotes inside `{ }` or `[ ]`.
 func (r *reader) explainBareTemplate(p problem) bool {
 	text := r.source.Text
@@ -159,6 +128,18 @@ func (r *reader) explainBareTemplate(p problem) bool {
 	span.Start = min(span.Start, p.at)
 	span.End = span.Start + len(strings.TrimRight(r.source.text(span), " \t"))
 	r.askForQuotes(codeSyntax, span, "inside `{ }` or `[ ]`, YAML takes the braces of `${{ }}` for its own")
+	return true
+}
+
+// explainNegation finds `{when: !done}`, where the tag runs into the comma or the brace.
+func (r *reader) explainNegation(p problem) bool {
+	line := r.source.lineSpan(r.source.lineOf(p.at))
+	before := r.source.Text[line.Start:p.at]
+	colon := strings.LastIndex(before, ": !")
+	if colon < 0 || !strings.Contains(before[:colon], "{") || strings.Count(before[:colon], `"`)%2 == 1 {
+		return false
+	}
+	r.report(codeSyntax, r.runeAt(line.Start+colon+len(": ")), "YAML reads this `!` as the start of a tag", "quote the value, or write `not` in place of `!`")
 	return true
 }
 
@@ -238,7 +219,8 @@ func (r *reader) explainBareValue(p problem) bool {
 	return true
 }
 
+// isBalanced is a rough guess at whether text closes its brackets and double quotes.
 func isBalanced(text string) bool {
-	return strings.Count(text, "(")+strings.Count(text, "[")+strings.Count(text, "{") ==
-		strings.Count(text, ")")+strings.Count(text, "]")+strings.Count(text, "}")
+	count := func(part string) int { return strings.Count(text, part) }
+	return count("(")+count("[")+count("{") == count(")")+count("]")+count("}") && count(`"`)%2 == 0
 }

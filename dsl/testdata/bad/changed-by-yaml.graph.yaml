@@ -33,3 +33,6 @@ nodes:
   c: {wait:5s}  # want syntax
   d:
     <<: text  # want syntax
+  e:
+    if: inputs.tag == "a #1"  # want bad-expression
+    expect: ${{ inputs.n > 1  # want bad-expression

@@ -51,3 +51,4 @@ nodes:
     returns: string  # want schema
     foreach: [a, b]  # want schema
   my-node: end  # want schema schema
+  l: {if: inputs.bad, fail: stop}  # want dead-end
