@@ -34,6 +34,8 @@ type parser struct {
 	declared    map[string]bool             // see nodeNames
 	// lost counts the parts that could not be read and may have mattered.
 	lost int
+	// strayNodes are unknown keys that look like nodes with the wrong indentation.
+	strayNodes []Name
 	// edgesElsewhere is set when edges are written in another tool's way.
 	edgesElsewhere bool
 }
@@ -81,6 +83,12 @@ func (p *parser) sections() {
 		p.requireSections()
 	}
 	p.checkResets()
+	for _, name := range p.strayNodes { // so that the edges to them are not reported too
+		if declared := p.nodeNames(); declared != nil && !declared[name.Text] && !isReserved(name.Text) {
+			declared[name.Text] = true
+			g.Nodes = append(g.Nodes, &Node{Name: name, Span: name.Span, Broken: true})
+		}
+	}
 	if p.edgesElsewhere {
 		g.Start.Broken = true
 		for _, node := range g.Nodes {

@@ -168,6 +168,15 @@ func TestBrokenMarksWhatMayBeMissing(t *testing.T) {
 	}
 }
 
+func TestMisindentedNodeStaysDeclared(t *testing.T) {
+	for _, indent := range []string{"", "    "} {
+		g, diagnostics := Parse("", []byte("name: g\nstart: a\nnodes:\n  a:\n    next: b\n"+indent+"b: {next: end}"))
+		if len(diagnostics) != 1 || len(g.Nodes) != 2 || g.Nodes[1].Name.Text != "b" || !g.Nodes[1].Broken {
+			t.Errorf("%d nodes, and:\n%s", len(g.Nodes), render(diagnostics))
+		}
+	}
+}
+
 func TestIgnores(t *testing.T) {
 	const text = `name: g # graphc:ignore own-line because
 start: a

@@ -104,6 +104,9 @@ func (p *parser) unknownKey(v *Value, field Field, s *section) (report *finding,
 		p.edgesElsewhere = p.edgesElsewhere || help == edgesHelp
 	default:
 		report = p.misshapen(key.Span, message, s.elsewhere(field))
+		if (s == &graphSection || s == &nodeSection) && field.Value.Field("next") != nil {
+			p.strayNodes = append(p.strayNodes, key)
+		}
 	}
 	if p.mayMatter(field.Value) {
 		p.lost++

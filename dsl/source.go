@@ -109,18 +109,22 @@ func (s *Source) lineSpan(n int) Span {
 // gives that end, and a line past the end of the text the end of the text.
 func (s *Source) Offset(line, column int) int {
 	span := s.lineSpan(line)
-	target := s.runeIndex(span.Start) + max(column, 1) - 1
+	offset, ahead := span.Start, max(column, 1)-1
 	if s.runesBefore == nil {
-		return min(target, span.End)
+		return offset + min(ahead, span.End-offset)
 	}
-	after, _ := slices.BinarySearch(s.runesBefore, target+1)
-	offset := max((after-1)*stride, span.Start)
-	for runes := s.runeIndex(offset); offset < span.End; offset++ {
+	if ahead > stride {
+		target := s.runeIndex(offset) + min(ahead, span.End-offset)
+		after, _ := slices.BinarySearch(s.runesBefore, target+1)
+		offset = max((after-1)*stride, offset)
+		ahead = target - s.runeIndex(offset)
+	}
+	for ; offset < span.End; offset++ {
 		if utf8.RuneStart(s.Text[offset]) {
-			if runes == target {
+			if ahead == 0 {
 				break
 			}
-			runes++
+			ahead--
 		}
 	}
 	return min(offset, span.End)
