@@ -54,7 +54,7 @@ type work struct {
 }
 
 // Now is the time that inputs carry.
-func Now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
+func Now() time.Time { return time.Now().UTC() }
 
 // Drive sends the first inputs and waits until the machine has finished.
 // Cancelling ctx is a clean stop. An error means that the run was cut short:
