@@ -16,7 +16,9 @@ import (
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/internal/action"
+	"github.com/graphc/graphc/runtime/internal/journal"
 	"github.com/graphc/graphc/runtime/internal/sched"
+	"github.com/graphc/graphc/runtime/store"
 )
 
 // Func is a Go function that a `call` node or tool can name. It gets the node's
@@ -31,6 +33,9 @@ type Func = func(ctx context.Context, with map[string]any) (any, error)
 // Config sets up an [Engine]. The zero value serves.
 type Config struct {
 	Funcs map[string]Func
+	// Store keeps runs, so that they can be resumed, repaired and looked at
+	// later. Without one nothing is recorded. The engine does not close it.
+	Store store.Store
 	// Secret returns the value of a declared secret, or "" if it is not set.
 	// The default reads the environment.
 	Secret func(name string) string
@@ -42,12 +47,15 @@ type Config struct {
 type Engine struct {
 	executor *action.Executor
 	secret   func(name string) string
+	store    store.Store
+	leases   leases
 	loaded   sync.Map // weak.Pointer[plan.Plan] to *loadedPlan
 }
 
 // New returns an engine.
 func New(config Config) *Engine {
-	e := &Engine{executor: action.NewExecutor(maps.Clone(config.Funcs), config.Transport), secret: config.Secret}
+	e := &Engine{executor: action.NewExecutor(maps.Clone(config.Funcs), config.Transport), secret: config.Secret, store: config.Store}
+	e.leases.store = config.Store
 	if e.secret == nil {
 		e.secret = os.Getenv
 	}
@@ -58,7 +66,8 @@ func New(config Config) *Engine {
 type loadedPlan struct {
 	once    sync.Once
 	program *sched.Program
-	asks    string // a node with an `interrupt`, if there is one
+	asks    string       // a node with an `interrupt`, if there is one
+	stored  store.NewRun // without Dir; zero without a store
 	err     *event.Error
 }
 
@@ -78,6 +87,10 @@ func (e *Engine) load(p *plan.Plan) (*loadedPlan, *event.Error) {
 	l.once.Do(func() {
 		if l.program, l.err = sched.Load(p); l.err == nil {
 			l.err, l.asks = e.executor.Check(p), askingNode(p)
+		}
+		if l.err == nil && e.store != nil {
+			l.stored = store.NewRun{Graph: l.program.Name(), PlanHash: p.Hash()}
+			l.stored.Plan, l.err = journal.EncodePlan(p)
 		}
 	})
 	return l, l.err

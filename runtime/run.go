@@ -56,7 +56,7 @@ func (e *Engine) start(ctx context.Context, id string, p *plan.Plan, options Opt
 	if err != nil {
 		return nil, err
 	}
-	if loaded.asks != "" {
+	if loaded.asks != "" && e.store == nil {
 		return nil, &event.Error{
 			Code: event.InvalidGraph, Node: loaded.asks,
 			Message: fmt.Sprintf("`%s` pauses for an answer, which needs a store to keep the run in", loaded.asks),
@@ -81,8 +81,19 @@ func (e *Engine) start(ctx context.Context, id string, p *plan.Plan, options Opt
 	if err != nil {
 		return nil, err
 	}
-	err = d.Drive(ctx, nil, &event.Event{Type: event.RunStarted, Settings: settings})
-	return d.Machine.Outcome(), err
+	first := &event.Event{Type: event.RunStarted, Settings: settings}
+	if e.store == nil {
+		err = d.Drive(ctx, nil, first)
+		return d.Machine.Outcome(), err
+	}
+	row := loaded.stored
+	row.Dir = p.Dir
+	h, err := e.leases.reserveNew(ctx, id, row)
+	if err != nil {
+		return nil, err
+	}
+	defer h.release()
+	return h.drive(ctx, d, first)
 }
 
 func (e *Engine) newDriver(program *sched.Program, machine *sched.Machine, dir string, onEvent func(event.Event)) (*driver.Driver, *event.Error) {

@@ -37,7 +37,7 @@ func Parse(data []byte) (any, error) {
 }
 
 // Decode is [json.Unmarshal], except that it keeps every digit: a number in an
-// `any` arrives as a [json.Number], for [From] to settle.
+// `any` arrives as a [json.Number], for [Settle] or [From].
 func Decode(data []byte, target any) error {
 	if !utf8.Valid(data) {
 		return errNotUTF8
@@ -54,6 +54,26 @@ func Decode(data []byte, target any) error {
 		return errors.New("more text follows the JSON value")
 	}
 	return nil
+}
+
+// Settle turns what [Decode] left in an `any` into a JSON value, in place. It
+// has no limit on depth, since it serves values that were accepted before.
+func Settle(decoded any) (settled any, err error) {
+	switch v := decoded.(type) {
+	case json.Number:
+		return From(v)
+	case []any:
+		for i := 0; i < len(v) && err == nil; i++ {
+			v[i], err = Settle(v[i])
+		}
+	case map[string]any:
+		for key, field := range v {
+			if v[key], err = Settle(field); err != nil {
+				break
+			}
+		}
+	}
+	return decoded, err
 }
 
 // Encode writes compact JSON with sorted keys, and leaves `<`, `>` and `&` alone.

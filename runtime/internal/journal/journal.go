@@ -1,0 +1,127 @@
+package journal
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/graphc/graphc/compiler/plan"
+	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/runtime/store"
+	"github.com/graphc/graphc/schema/jsonvalue"
+)
+
+// Encode makes one record of a batch of events.
+func Encode(batch []event.Event) (store.Record, *event.Error) {
+	payload, err := jsonvalue.Encode(batch)
+	if err != nil {
+		return store.Record{}, &event.Error{Code: event.Serialization, Message: "an event cannot be stored: " + err.Error(), Err: err}
+	}
+	data, problem := seal(payload)
+	return store.Record{Seq: batch[len(batch)-1].Seq, Data: data}, problem
+}
+
+// Decode reads consecutive records of a run. With an error it also returns the
+// events before the damage.
+func Decode(runID string, records []store.Record) ([]event.Event, *event.Error) {
+	var events, batch []event.Event
+	if len(records) > 1 && records[len(records)-1].Seq > records[0].Seq {
+		const plausible = 1 << 20 // a damaged number must not ask for all memory
+		events = make([]event.Event, 0, min(records[len(records)-1].Seq-records[0].Seq, plausible)+16)
+	}
+	for i, record := range records {
+		what := fmt.Sprintf("the record of run `%s` that ends at event %d", runID, record.Seq)
+		payload, problem := open(record.Data, what)
+		if problem != nil {
+			return events, problem
+		}
+		batch = batch[:0]
+		err := jsonvalue.Decode(payload, &batch)
+		for j := 0; err == nil && j < len(batch); j++ {
+			err = RestoreValues(&batch[j])
+		}
+		switch {
+		case err != nil:
+		case len(batch) == 0 || batch[len(batch)-1].Seq != record.Seq:
+			err = errors.New("it holds other events")
+		case i > 0 && batch[0].Seq != records[i-1].Seq+1:
+			err = fmt.Errorf("the events after %d are missing before it", records[i-1].Seq)
+		}
+		if err != nil {
+			return events, damaged(what, err)
+		}
+		events = append(events, batch...)
+		clear(batch) // decoding would otherwise fill in these events' maps
+	}
+	return events, nil
+}
+
+// RestoreValues settles the numbers in an event that [jsonvalue.Decode] has read.
+func RestoreValues(e *event.Event) error {
+	var r restorer
+	r.value(&e.Result)
+	r.object(e.Meta)
+	r.object(e.Writes)
+	r.failure(e.Failure)
+	if e.Interrupt != nil {
+		r.value(&e.Interrupt.Data)
+	}
+	if e.Settings != nil {
+		r.object(e.Settings.Inputs)
+	}
+	if o := e.Outcome; o != nil {
+		r.object(o.Outputs)
+		for _, failures := range [][]event.Failure{o.Failures, o.DeadLetters} {
+			for i := range failures {
+				r.failure(&failures[i])
+			}
+		}
+		for i := range o.Interrupts {
+			r.value(&o.Interrupts[i].Data)
+		}
+		if o.Error != nil {
+			r.object(o.Error.Context)
+			r.failure(o.Error.Cause)
+		}
+	}
+	return r.err
+}
+
+type restorer struct{ err error }
+
+func (r *restorer) value(v *any) {
+	if r.err == nil {
+		*v, r.err = jsonvalue.Settle(*v)
+	}
+}
+
+func (r *restorer) object(fields map[string]any) {
+	if r.err == nil && fields != nil {
+		_, r.err = jsonvalue.Settle(fields)
+	}
+}
+
+func (r *restorer) failure(f *event.Failure) {
+	if f != nil {
+		r.value(&f.Item)
+	}
+}
+
+// EncodePlan makes a record of a plan.
+func EncodePlan(p *plan.Plan) ([]byte, *event.Error) { return seal(p.JSON()) }
+
+// DecodePlan reads the plan of a run.
+func DecodePlan(runID string, record []byte) (*plan.Plan, *event.Error) {
+	what := fmt.Sprintf("the plan of run `%s`", runID)
+	payload, problem := open(record, what)
+	if problem != nil {
+		return nil, problem
+	}
+	p, err := plan.Parse(payload)
+	if errors.Is(err, plan.ErrNewerFormat) {
+		return nil, &event.Error{Code: event.SchemaVersion, Message: fmt.Sprintf("%s: %v", what, err), Err: err}
+	}
+	if err != nil {
+		return nil, damaged(what, err)
+	}
+	return p, nil
+}

@@ -1,0 +1,122 @@
+package runtime
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/runtime/internal/sched"
+	"github.com/graphc/graphc/runtime/store"
+)
+
+// ResumeOptions are for a run that goes on.
+type ResumeOptions struct {
+	// Answer is for a question of the run. Repair takes none.
+	Answer *Answer
+	// MaxSteps, Concurrency and OnEvent are as in [Options].
+	MaxSteps    *int
+	Concurrency int
+	OnEvent     func(event.Event)
+}
+
+// Answer is what a person says to an `interrupt`.
+type Answer struct {
+	// Interrupt is the question's id, or its node. It is needed only among several.
+	Interrupt string
+	Value     any
+}
+
+// Resume continues a failed, stopped, paused or killed run, and returns as
+// [Engine.Run] does. An action that had finished is not repeated, and a node
+// that had failed the run gets fresh attempts.
+//
+// If another process has the run's lease, Resume waits for it to lapse, and gives
+// [event.StaleState] as soon as that process shows that it is alive.
+func (e *Engine) Resume(ctx context.Context, id string, options ResumeOptions) (*Run, error) {
+	run := &Run{ID: id}
+	return run.settle(e.carryOn(ctx, run, event.RunResumed, options))
+}
+
+// Repair walks the plan of a run with dead letters again. It tries the chains
+// that dead-lettered anew, reuses the outcome of every other action whose request
+// has not changed, and runs the rest. It returns as [Engine.Run] does.
+func (e *Engine) Repair(ctx context.Context, id string, options ResumeOptions) (*Run, error) {
+	run := &Run{ID: id}
+	if options.Answer != nil {
+		return run.settle(nil, invalidInput("a repair takes no answer: give it to resume once the repair has paused"))
+	}
+	return run.settle(e.carryOn(ctx, run, event.RepairStarted, options))
+}
+
+// Repairable picks, for [Engine.List], the runs that [Engine.Repair] takes.
+func Repairable() store.Filter {
+	return store.Filter{Statuses: []event.Status{event.Degraded, event.Failed}, WithDeadLetters: true}
+}
+
+func (e *Engine) carryOn(ctx context.Context, run *Run, how event.Type, options ResumeOptions) (*event.Outcome, *event.Error) {
+	settings, err := newSettings(options.MaxSteps, options.Concurrency)
+	if err != nil {
+		return nil, err
+	}
+	// The first look spares a run that will be refused from being taken.
+	row, err := e.row(ctx, run.ID)
+	if run.Graph = row.Graph; err == nil {
+		err = canCarryOn(row, how)
+	}
+	if err != nil {
+		return nil, err
+	}
+	h, err := e.leases.acquire(ctx, run.ID, true)
+	if err != nil {
+		return nil, err
+	}
+	defer h.release()
+	if h.row.Seq != row.Seq {
+		return nil, storeError(run.ID, store.ErrStale)
+	}
+	stored, err := e.read(ctx, h.row)
+	if err != nil {
+		return nil, err
+	}
+	if err := e.executor.Check(stored.plan); err != nil {
+		return nil, err
+	}
+	m, err := stored.restore(sched.RestoreOptions{ForRepair: how == event.RepairStarted})
+	if err != nil {
+		return nil, err
+	}
+	inputs := []*event.Event{{Type: how, Settings: settings}}
+	if options.Answer != nil {
+		answered, err := m.CheckAnswer(options.Answer.Interrupt, options.Answer.Value)
+		if err != nil {
+			return nil, err
+		}
+		inputs[0].Interrupt, inputs = answered.Interrupt, append(inputs, answered)
+	}
+	d, err := e.newDriver(stored.program, m, row.Dir, options.OnEvent)
+	if err != nil {
+		return nil, err
+	}
+	return h.drive(ctx, d, inputs...)
+}
+
+func canCarryOn(row store.Run, how event.Type) *event.Error {
+	completed := func(format string) *event.Error {
+		return &event.Error{Code: event.RunCompleted, Message: fmt.Sprintf(format, row.ID)}
+	}
+	switch repair := how == event.RepairStarted; {
+	case row.Status == event.Completed && repair:
+		return completed("run `%s` has completed, with nothing to repair")
+	case row.Status == event.Completed:
+		return completed("run `%s` has already completed")
+	case row.Status == event.Degraded && !repair:
+		return completed("run `%s` has finished, with dead letters: repair tries those again")
+	case !repair || row.Status == event.Degraded || (row.Status == event.Failed && row.DeadLetters > 0):
+		return nil
+	case row.Status == event.Running:
+		return storeError(row.ID, store.ErrStale)
+	case row.Status == event.Failed:
+		return invalidInput("run `%s` failed without dead letters: resume tries the failed node again", row.ID)
+	}
+	return invalidInput("run `%s` is %s: resume it, and repair it once it has ended", row.ID, row.Status)
+}
