@@ -89,7 +89,7 @@ func (r *Result) Plan() (*plan.Plan, error) { return r.plan() }
 func (r *Result) Source(file string) *dsl.Source {
 	for _, f := range r.files {
 		if f.name == file {
-			return f.source()
+			return f.tree.Source
 		}
 	}
 	return nil

@@ -22,18 +22,9 @@ const maxSubgraphDepth = 32
 type file struct {
 	name     string
 	dir      string // relative to the main graph's folder, with slashes
-	data     []byte // kept only when there is no tree
 	tree     *dsl.Graph
 	children map[*dsl.Node]*file
-	face     *check.Interface // nil until it is checked, and without a tree
-}
-
-func (f *file) source() *dsl.Source {
-	if f.tree != nil {
-		return f.tree.Source
-	}
-	_, source, _ := dsl.ParseData(f.name, f.data)
-	return source
+	face     *check.Interface // nil for the main graph, and where a mistake may hide part of it
 }
 
 // A loader parses and checks a graph and, depth first, those that it includes.
@@ -46,24 +37,22 @@ type loader struct {
 }
 
 func (l *loader) load(name, dir string, data []byte) *file {
-	tree, found := dsl.Parse(name, data)
+	tree, parsed := dsl.Parse(name, data)
 	f := &file{name: name, dir: dir, tree: tree, children: map[*dsl.Node]*file{}}
-	l.diagnostics = append(l.diagnostics, found...)
+	l.diagnostics = append(l.diagnostics, parsed...)
 	l.seen[l.system.identity(name)] = f
-	if tree == nil {
-		f.data = data
-	} else {
-		l.open = append(l.open, f)
-		f.face, found = check.Run(tree, found, func(node *dsl.Node, relative string) (*check.Interface, error) {
-			child, err := l.include(f, relative)
-			if err != nil {
-				return nil, err
-			}
-			f.children[node] = child
-			return child.face, nil
-		})
-		l.diagnostics = append(l.diagnostics, found...)
-		l.open = l.open[:len(l.open)-1]
+	l.open = append(l.open, f)
+	face, found := check.Run(tree, parsed, func(node *dsl.Node, relative string) (*check.Interface, error) {
+		child, err := l.include(f, relative)
+		if err != nil {
+			return nil, err
+		}
+		f.children[node] = child
+		return child.face, nil
+	})
+	l.diagnostics = append(l.diagnostics, found...)
+	if l.open = l.open[:len(l.open)-1]; len(l.open) > 0 {
+		f.face = face()
 	}
 	l.done = append(l.done, f)
 	return f
@@ -71,9 +60,6 @@ func (l *loader) load(name, dir string, data []byte) *file {
 
 // include returns the file that a `graph` node names. Its error is a whole message.
 func (l *loader) include(parent *file, relative string) (*file, error) {
-	if path.IsAbs(relative) || filepath.IsAbs(relative) {
-		return nil, fmt.Errorf("the subgraph's path `%s` is not relative", relative)
-	}
 	name := l.system.beside(parent.name, relative)
 	if known := l.seen[l.system.identity(name)]; known != nil {
 		var ring []string

@@ -40,7 +40,8 @@ func All() []*Check {
 }
 
 // Run returns the mistakes in a tree, besides those that the parser has found.
-func Run(tree *dsl.Graph, parsed []diag.Diagnostic, include Include) (*Interface, []diag.Diagnostic) {
+// Only a graph that another includes needs its interface, so that is built on request.
+func Run(tree *dsl.Graph, parsed []diag.Diagnostic, include Include) (face func() *Interface, found []diag.Diagnostic) {
 	p := newPass(tree, parsed, include)
 	p.checks = All()
 	for _, p.check = range p.checks {
@@ -48,7 +49,7 @@ func Run(tree *dsl.Graph, parsed []diag.Diagnostic, include Include) (*Interface
 			p.check.run(p)
 		}
 	}
-	return p.face(), p.diagnostics()
+	return p.face, p.diagnostics()
 }
 
 // A finding is a diagnostic in the making.

@@ -46,7 +46,7 @@ func checkNoExit(p *pass) {
 	})
 }
 
-// endless reports whether a loop has no edge out, and cannot end however it is entered.
+// endless reports whether a loop has no edge out, and cannot end once it is entered at some head.
 func (p *pass) endless(loop int) bool {
 	g := p.flow
 	for _, id := range g.Nodes(loop) {
@@ -56,17 +56,7 @@ func (p *pass) endless(loop int) bool {
 			}
 		}
 	}
-	entries, trapped := map[int]bool{}, map[int]bool{}
-	for _, head := range g.Levels[loop].Heads {
-		for _, c := range g.In[head] {
-			if !g.Holds(loop, p.choices[c].From) {
-				if entries[c] = true; p.stepsToEnd()[head] == flow.None {
-					trapped[c] = true
-				}
-			}
-		}
-	}
-	return len(trapped) == len(entries)
+	return slices.ContainsFunc(g.Levels[loop].Heads, func(head int) bool { return p.stepsToEnd()[head] == flow.None })
 }
 
 func (p *pass) stepsToEnd() []int {

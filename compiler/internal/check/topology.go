@@ -42,6 +42,15 @@ type miss struct {
 
 func (p *pass) connect() {
 	named := make([]int, len(p.nodes)) // by node: the last choice to name it, plus one
+	count := 0
+	for _, n := range p.nodes {
+		for _, edge := range n.edges() {
+			if edge != nil {
+				count += len(edge.Routes)
+			}
+		}
+	}
+	p.choices, p.routes = make([]flow.Choice, 0, count), make([]route, 0, count)
 	for _, n := range p.nodes {
 		loose := n.Broken
 		for _, edge := range n.edges() {

@@ -133,6 +133,9 @@ func (p *pass) checkDefault(name dsl.Name, declared dsl.Schema, value *dsl.Value
 }
 
 func (p *pass) checkKey(key *dsl.StateKey) {
+	if key.Reducer.Text == "" && key.Default == nil {
+		return
+	}
 	t, kind, reducer := expression.TypeOf(key.Schema.JSON), reducedKind(key), key.Reducer.Text
 	fits := func(t *expression.Type) bool { return kind == "" || fitsReducer(t, kind) }
 	takes := kind + "s"

@@ -37,7 +37,7 @@ func (u unsetKeys) spell(id int, choices []int, last string) string {
 		step := n.name()
 		if u.choices[c].Fallback {
 			step += " (fails)"
-		} else if how := n.skipsWrite(u.keys.list[id]); how != "" && u.tries(id, n.id) {
+		} else if how := u.skipsWrite(n, u.keys.list[id]); how != "" && u.tries(id, n.id) {
 			step += " (" + how + ")"
 		}
 		switch {
@@ -63,7 +63,7 @@ func (u unsetKeys) noteWriter(f *finding, id int, reader *node, choices []int) {
 		if n := u.nodes[u.choices[c].From]; u.tries(id, n.id) {
 			writer, why = n, "but not when it fails"
 			if !u.choices[c].Fallback {
-				why = "but not when it " + n.skipsWrite(name)
+				why = "but not when it " + u.skipsWrite(n, name)
 			}
 		}
 	}

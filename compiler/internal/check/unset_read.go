@@ -61,6 +61,7 @@ type reading struct {
 // unsetKeys gathers what package flow needs to know of each key that starts unset.
 type unsetKeys struct {
 	*pass
+	guards   bool       // whether to work out what conditions prove
 	facts    []flow.Key // by state key
 	readings [][]reading
 	doubtful []bool // a mistake may keep one of its writers from being seen
@@ -70,34 +71,24 @@ func checkUnsetReads(p *pass) {
 	if p.flow == nil || p.tree.Broken {
 		return
 	}
-	count := len(p.tree.State)
-	u := unsetKeys{p, make([]flow.Key, count), make([][]reading, count), make([]bool, count)}
-	var murky []int // these may write, or test, more than is seen here
-	for _, n := range p.nodes {
-		u.addWrites(n)
-		if p.flow.Reached(n.id) {
-			u.addReads(n)
-		}
-		if n.Broken || n.unparseable {
-			murky = append(murky, n.id)
-		}
+	// What conditions prove is costly to work out, and most graphs are safe without it.
+	u := unsetKeys{pass: p}
+	ids, holes, err := u.findHoles()
+	if len(holes) > 0 {
+		u.guards = true
+		ids, holes, err = u.findHoles()
 	}
-	for _, s := range p.outputs {
-		u.addReading(nil, s, nil)
-	}
-	var ids []int
-	var keys []flow.Key
-	for id, facts := range u.facts {
-		if len(facts.Readers) > 0 && !u.doubtful[id] && !p.keys.meant[p.keys.list[id]] {
-			ids, keys = append(ids, id), append(keys, facts)
-		}
-	}
-	holes, err := p.flow.Holes(keys)
 	if err != nil {
 		p.reportTangle(err)
 	}
 	if len(holes) == 0 {
 		return
+	}
+	var murky []int // these may write, or test, more than is seen here
+	for _, n := range p.nodes {
+		if n.Broken || n.unparseable {
+			murky = append(murky, n.id)
+		}
 	}
 	afterMurk := p.flow.Descendants(murky...)
 	for _, hole := range holes {
@@ -114,27 +105,49 @@ func checkUnsetReads(p *pass) {
 	}
 }
 
+// findHoles returns the holes, and the state key that each of their keys stands for.
+func (u *unsetKeys) findHoles() (ids []int, holes []flow.Hole, err error) {
+	count := len(u.tree.State)
+	u.facts, u.readings, u.doubtful = make([]flow.Key, count), make([][]reading, count), make([]bool, count)
+	for _, n := range u.nodes {
+		if u.addWrites(n); u.flow.Reached(n.id) {
+			u.addReads(n)
+		}
+	}
+	for _, s := range u.outputs {
+		u.addReading(nil, s, nil)
+	}
+	keys := make([]flow.Key, 0, count)
+	for id, facts := range u.facts {
+		if len(facts.Readers) > 0 && !u.doubtful[id] && !u.keys.meant[u.keys.list[id]] {
+			ids, keys = append(ids, id), append(keys, facts)
+		}
+	}
+	holes, err = u.flow.Holes(keys)
+	return ids, holes, err
+}
+
 // watched returns the id of a key that starts unset.
 func (u unsetKeys) watched(name string) (int, bool) {
 	id, key := u.stateKey(name)
 	return id, key != nil && !key.Broken && !startsSet(key)
 }
 
-func provenBy(condition *dsl.Expr, outcome bool) []string {
-	if condition == nil || condition.Parsed == nil {
+func (u unsetKeys) provenBy(condition *dsl.Expr, outcome bool) []string {
+	if !u.guards || condition == nil || condition.Parsed == nil {
 		return nil
 	}
 	return condition.Parsed.ProvesSet(outcome)
 }
 
 // skipsWrite says how a node can follow `next` without writing a key that it sets, or is "".
-func (n *node) skipsWrite(key string) string {
+func (u unsetKeys) skipsWrite(n *node, key string) string {
 	switch {
 	case n.deadLetter != nil:
 		return "dead-letters"
 	case n.Foreach != nil:
 		return "has no items"
-	case n.If != nil && !slices.Contains(provenBy(n.If, false), key):
+	case n.If != nil && !slices.Contains(u.provenBy(n.If, false), key):
 		return "is skipped by its `if`"
 	}
 	return ""
@@ -152,7 +165,7 @@ func (u unsetKeys) addWrites(n *node) {
 			continue
 		}
 		facts := &u.facts[id]
-		if facts.Tries = append(facts.Tries, n.id); n.skipsWrite(write.Key.Text) == "" {
+		if facts.Tries = append(facts.Tries, n.id); u.skipsWrite(n, write.Key.Text) == "" {
 			facts.Writers = append(facts.Writers, n.id)
 		}
 	}
@@ -169,9 +182,9 @@ func (u unsetKeys) addWrites(n *node) {
 			edge, refuted, passed = r.edge, nil, 0
 		}
 		for ; passed < r.index; passed++ {
-			refuted = union(refuted, provenBy(edge.Routes[passed].When, false))
+			refuted = union(refuted, u.provenBy(edge.Routes[passed].When, false))
 		}
-		for _, name := range union(refuted, provenBy(edge.Routes[r.index].When, true)) {
+		for _, name := range union(refuted, u.provenBy(edge.Routes[r.index].When, true)) {
 			if id, ok := u.watched(name); ok {
 				u.facts[id].Proofs = append(u.facts[id].Proofs, c)
 			}
@@ -187,8 +200,8 @@ func union(a, b []string) []string {
 }
 
 func (u unsetKeys) addReads(n *node) {
-	acting := provenBy(n.If, true)
-	setting := union(acting, provenBy(n.Expect, true))
+	acting := u.provenBy(n.If, true)
+	setting := union(acting, u.provenBy(n.Expect, true))
 	var routing []string
 	place, passed := inIf, 0
 	for _, s := range n.sites {
@@ -202,14 +215,14 @@ func (u unsetKeys) addReads(n *node) {
 			if s.Scope.place != place {
 				place, routing, passed = s.Scope.place, nil, 0
 				if place == inNext {
-					routing = n.setOnSuccess(setting)
+					routing = u.setOnSuccess(n, setting)
 				}
 			}
 			if place == inNext {
 				edge = n.Next
 			}
 			for ; passed < s.route; passed++ {
-				routing = union(routing, provenBy(edge.Routes[passed].When, false))
+				routing = union(routing, u.provenBy(edge.Routes[passed].When, false))
 			}
 			u.addReading(n, s, routing)
 		default:
@@ -222,10 +235,10 @@ func (u unsetKeys) addReads(n *node) {
 }
 
 // setOnSuccess returns the keys that are surely set when the node follows `next`.
-func (n *node) setOnSuccess(expected []string) []string {
+func (u unsetKeys) setOnSuccess(n *node, expected []string) []string {
 	var keys []string
 	for _, write := range n.Set {
-		if n.skipsWrite(write.Key.Text) == "" {
+		if u.skipsWrite(n, write.Key.Text) == "" {
 			keys = append(keys, write.Key.Text)
 		}
 	}

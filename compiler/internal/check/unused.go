@@ -39,7 +39,7 @@ func checkUnused(p *pass) {
 		return
 	}
 	type use struct{ name, field string }
-	used := map[use]bool{}
+	used := make(map[use]bool, len(p.tree.State)+len(p.tree.Inputs))
 	for _, s := range p.sites {
 		for _, read := range s.reads {
 			used[use{read.Name, read.Field}] = true

@@ -9,7 +9,8 @@ import "slices"
 // backwards: the keys that a node and all that it sets off can avoid writing,
 // and those that it can avoid while it also reaches the reader. Alternatives
 // unite; in a fan-out every branch must avoid, and one must reach. What the
-// reader does not wait for, and a repeat that can be cancelled, avoids all.
+// reader does not wait for avoids all. A repeat that leaving can cancel also
+// avoids whatever some way out of its loop does.
 type region struct {
 	nodes  []int  // from the last position back; the cut is the last of them
 	waited []bool // for each of nodes: whether the reader waits for it
@@ -154,9 +155,26 @@ func (u *unsetter) evaluate(r *region, reader int) {
 				avoid, reach := u.evaluateChoice(c, reader)
 				again = again || r.cyclic && (avoid&^m.avoid)|(reach&^m.reach) != 0
 				m.avoid, m.reach = m.avoid|avoid, m.reach|reach
+				again = r.cyclic && u.noteExit(c, avoid) || again
 			}
 		}
 	}
+}
+
+// noteExit adds what a choice avoids to each loop that it leaves, and reports
+// whether that is news.
+func (u *unsetter) noteExit(c int, avoid uint64) (news bool) {
+	from := u.Choices[c].From
+	for _, to := range u.Choices[c].To {
+		for level := u.LevelOf[from]; !u.Holds(level, to); level = u.Levels[level].Parent {
+			loop := &u.loops[level]
+			u.raise(loop, false)
+			if keys := avoid & u.at(from); keys&^loop.avoid != 0 {
+				loop.avoid, news = loop.avoid|keys, true
+			}
+		}
+	}
+	return news
 }
 
 func (u *unsetter) evaluateChoice(c, reader int) (avoid, reach uint64) {
@@ -171,7 +189,11 @@ func (u *unsetter) evaluateChoice(c, reader int) (avoid, reach uint64) {
 			reach |= m.reach
 			// A later pass of the reader's own loop is not before it.
 			later := reader != None && u.Repeats(choice.From, to) && u.Holds(u.LevelOf[to], reader)
-			if !later && !u.cancellable(choice.From, to) {
+			switch loop := &u.loops[u.LevelOf[to]]; {
+			case later:
+			case loop.round == u.round && u.cancellable(choice.From, to):
+				avoid &= m.avoid | loop.avoid
+			default:
 				avoid &= m.avoid
 			}
 		}
