@@ -122,7 +122,17 @@ type osFiles struct{}
 func (osFiles) beside(name, relative string) string {
 	return filepath.Join(filepath.Dir(name), filepath.FromSlash(relative))
 }
-func (osFiles) identity(name string) string           { return absolute(name) }
+
+// identity follows links to folders, through which a file could include itself
+// under ever new names. A link to a file has its own folder, and so its own subgraphs.
+func (osFiles) identity(name string) string {
+	dir, base := filepath.Split(absolute(name))
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = resolved
+	}
+	return filepath.Join(dir, base)
+}
+
 func (osFiles) stat(name string) (fs.FileInfo, error) { return os.Stat(name) }
 func (osFiles) open(name string) (fs.File, error)     { return os.Open(name) } //nolint:gosec // the graph names the file
 

@@ -125,3 +125,17 @@ func TestSubgraphsAreCompiledOnceAndNestWithinALimit(t *testing.T) {
 		t.Errorf("33 deep: %s", describe(found))
 	}
 }
+
+func TestAGraphCannotIncludeItselfThroughALink(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.Symlink(".", filepath.Join(dir, "again")); err != nil {
+		t.Skip("no symbolic links here:", err)
+	}
+	path, text := filepath.Join(dir, "a.graph.yaml"), "name: a\nstart: a\nnodes: {a: {graph: {file: again/a.graph.yaml}, next: end}}\n"
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if found := compiler.CompileSource(path, []byte(text)).Diagnostics; len(found) != 1 || found[0].Code != "bad-subgraph" {
+		t.Error(describe(found))
+	}
+}
