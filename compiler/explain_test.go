@@ -44,7 +44,7 @@ only with '--strict'. 'graphc explain CODE' prints an entry of this page.
 
 The checks assume that every condition can go either way and that every 'fallback' can be taken. To silence a warning,
 or an 'unset-read' that you know cannot happen, put a comment on or above its line. For a line inside a block of text,
-put it above the block's key:
+put it above the key that starts the block:
 
 '''yaml
 # graphc:ignore unset-read the first pass always takes the other route

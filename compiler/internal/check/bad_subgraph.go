@@ -66,12 +66,8 @@ func (p *pass) face() *Interface {
 
 func checkSubgraphs(p *pass) {
 	for _, n := range p.nodes {
-		switch file := n.argument("graph", "file"); {
-		case file != nil && len(file.Exprs) > 0:
-			p.report(file.Span, "a subgraph's file cannot be computed, as it is compiled into the plan").
-				help("give each file its own node, and `choose` among those")
-		case n.childErr != nil && !errors.Is(n.childErr, ErrTooDeep):
-			p.report(file.Span, "%v", n.childErr).help("`file` names another graph, relative to this file's folder")
+		if n.childErr != nil && !errors.Is(n.childErr, ErrTooDeep) {
+			p.report(n.argument("graph", "file").Span, "%v", n.childErr).help("`file` names another graph, relative to this file's folder")
 		}
 	}
 }

@@ -66,7 +66,10 @@ func checkSwallowedFailures(p *pass) {
 
 func (p *pass) failureIsSeen(n *node, choice flow.Choice, next []int) bool {
 	sees := func(id int) bool { return p.record().seesFailures[id] }
-	// A merge beyond `next` waits for the node, and so sees its failure too.
-	return n.unparseable || p.isLoose(n) || slices.ContainsFunc(choice.To, sees) || slices.ContainsFunc(next, sees) ||
+	// Another branch may still start what lies beyond `next`, which then sees the failure too.
+	if (p.inBranch(n.id) || p.flow.LevelOf[n.id] > 0) && slices.ContainsFunc(next, sees) {
+		return true
+	}
+	return n.unparseable || p.isLoose(n) || slices.ContainsFunc(choice.To, sees) ||
 		slices.ContainsFunc(n.sites, func(s *Site) bool { return s.Scope.place == inFallback && seesFailure(s) })
 }

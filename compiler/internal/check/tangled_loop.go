@@ -54,15 +54,9 @@ func checkTangledLoops(p *pass) {
 	for _, heads := range p.flow.Together {
 		together[heads.Loop] = append(together[heads.Loop], heads)
 	}
-	inBranch := make([]bool, len(p.nodes))
-	for _, branch := range p.flow.Branches(func(int) bool { return true }) {
-		for _, id := range branch.Nodes {
-			inBranch[id] = true
-		}
-	}
 	p.loops(func(id int, loop *flow.Level) {
 		for _, heads := range together[id] {
-			if a, b, choice, why := p.findTangle(heads, inBranch); why != "" {
+			if a, b, choice, why := p.findTangle(heads); why != "" {
 				p.report(p.head(loop).Name.Span, "`%s` and `%s` can both start a pass of one loop, and %s", p.nodes[a].name(), p.nodes[b].name(), why).
 					note(p.routes[choice].span(), "`%s` leads to `%s`", p.nodes[p.choices[choice].From].name(), p.nodes[b].name()).
 					help("give the loop one head: a node without an action that every way in, and every repeat, leads to")
@@ -74,7 +68,7 @@ func checkTangledLoops(p *pass) {
 
 // findTangle returns two of the heads, a choice that leads to b, and what is
 // wrong with it; or no reason.
-func (p *pass) findTangle(heads flow.Heads, inBranch []bool) (a, b, choice int, why string) {
+func (p *pass) findTangle(heads flow.Heads) (a, b, choice int, why string) {
 	groupOf := map[int]int{}
 	for group, ids := range heads.Groups {
 		for _, id := range ids {
@@ -90,7 +84,7 @@ func (p *pass) findTangle(heads flow.Heads, inBranch []bool) (a, b, choice int, 
 					return from, b, c, "the edge between them starts another pass instead of waiting"
 				}
 				// A branch that has no other way to go leaves the other heads to its siblings.
-				if covered[c] || inBranch[from] && len(p.flow.Out[from]) == 1 {
+				if covered[c] || p.inBranch(from) && len(p.flow.Out[from]) == 1 {
 					continue
 				}
 				covered[c] = true

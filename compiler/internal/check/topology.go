@@ -15,7 +15,8 @@ type topology struct {
 	// flow is nil past a limit, which tooComplex then names.
 	flow       *flow.Parallel
 	tooComplex error
-	steps      []int // see stepsToEnd
+	steps      []int  // see stepsToEnd
+	branched   []bool // see inBranch
 
 	misses []miss
 	// loose has the nodes that may have an edge which is not seen here, and
@@ -176,4 +177,17 @@ func (p *pass) mayHideFallback() bool { return p.hiddenFallback || p.tree.Broken
 func (p *pass) isLoose(n *node) bool {
 	_, ok := slices.BinarySearch(p.loose, n.id)
 	return ok
+}
+
+// inBranch reports whether a node lies between a fan-out and its merge.
+func (p *pass) inBranch(id int) bool {
+	if p.branched == nil {
+		p.branched = make([]bool, len(p.nodes))
+		for _, branch := range p.flow.Branches(func(int) bool { return true }) {
+			for _, member := range branch.Nodes {
+				p.branched[member] = true
+			}
+		}
+	}
+	return p.branched[id]
 }

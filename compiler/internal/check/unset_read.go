@@ -74,7 +74,7 @@ func checkUnsetReads(p *pass) {
 	// What conditions prove is costly to work out, and most graphs are safe without it.
 	u := unsetKeys{pass: p}
 	ids, holes, err := u.findHoles()
-	if len(holes) > 0 {
+	if len(holes) > 0 || err != nil {
 		u.guards = true
 		ids, holes, err = u.findHoles()
 	}

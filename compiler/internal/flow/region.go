@@ -109,7 +109,7 @@ func (u *unsetter) findRegion(reader int) *region {
 // isCut judges the only node that is left to expand.
 func (u *unsetter) isCut(node, reader int) bool {
 	opened := u.loops[u.LevelOf[node]].round == u.round
-	return !(opened && u.manyHeads(node)) && !u.inForkedLoop(node, reader)
+	return (!opened || !u.manyHeads(node)) && !u.inForkedLoop(node, reader)
 }
 
 // searchRegion returns the keys that a run can leave unset on its way to the reader.
@@ -146,7 +146,7 @@ func (u *unsetter) evaluate(r *region, reader int) {
 			u.marks[node].avoid = allKeys
 		}
 	}
-	for again := true; again && u.work <= 10*MaxWork; {
+	for again := true; again && u.work <= maxSearchWork; {
 		again = false
 		u.work += len(r.nodes)
 		for _, node := range r.nodes {

@@ -36,6 +36,9 @@ const MaxPath = 64
 
 const allKeys = ^uint64(0)
 
+// maxSearchWork is above [MaxWork] because these steps are cheaper than those of a sweep.
+const maxSearchWork = 10 * MaxWork
+
 // Holes misses no unset read. In a graph with a loop it may, rarely, report one
 // that no run can make. Its only error is [ErrTooTangled].
 func (p *Parallel) Holes(keys []Key) ([]Hole, error) {
@@ -75,7 +78,7 @@ func (p *Parallel) Holes(keys []Key) ([]Hole, error) {
 			u.toggle(keys[s.key], 1<<bit)
 			wanted |= 1 << bit
 		}
-		if u.solve(wanted); u.work > 10*MaxWork { // these steps are cheaper than a sweep's
+		if u.solve(wanted); u.work > maxSearchWork {
 			return nil, ErrTooTangled
 		}
 		for bit, s := range block {
@@ -169,7 +172,7 @@ func (u *unsetter) solve(wanted uint64) {
 	for _, node := range nodes {
 		u.unset[node], u.missed[node] = 0, 0
 	}
-	for again := true; again && u.work <= 10*MaxWork; {
+	for again := true; again && u.work <= maxSearchWork; {
 		cyclic, changed := false, false
 		for _, node := range nodes {
 			var unset, missed uint64
@@ -180,7 +183,7 @@ func (u *unsetter) solve(wanted uint64) {
 				missed |= keys & u.missedAfter(from)
 				meets = meets || u.LevelOf[from] != u.LevelOf[node] && u.inForkedLoop(from, node)
 			}
-			if unset &= wanted; meets && unset&^u.unset[node] != 0 && u.work <= 10*MaxWork {
+			if unset &= wanted; meets && unset&^u.unset[node] != 0 && u.work <= maxSearchWork {
 				unset &= u.searchRegion(node)
 			}
 			changed = changed || unset&^u.unset[node] != 0
