@@ -56,7 +56,10 @@ func (p *pass) endless(loop int) bool {
 			}
 		}
 	}
-	return slices.ContainsFunc(g.Levels[loop].Heads, func(head int) bool { return p.stepsToEnd()[head] == flow.None })
+	if p.canEnd == nil {
+		p.canEnd = g.CanEnd()
+	}
+	return slices.ContainsFunc(g.Levels[loop].Heads, func(head int) bool { return !p.canEnd[head] })
 }
 
 func (p *pass) stepsToEnd() []int {

@@ -16,6 +16,7 @@ type topology struct {
 	flow       *flow.Parallel
 	tooComplex error
 	steps      []int  // see stepsToEnd
+	canEnd     []bool // see endless
 	branched   []bool // see inBranch
 
 	misses []miss

@@ -43,6 +43,58 @@ func (p *Parallel) StepsToEnd() []int {
 	return steps
 }
 
+// CanEnd marks the nodes for which all that they set off can end. It is
+// stricter than [Parallel.StepsToEnd], which is only a lower bound: here a repeat
+// is cancelled only if some way out of its loop can end too.
+func (p *Parallel) CanEnd() []bool {
+	ends, open := make([]bool, p.Start+1), make([]int, len(p.Choices))
+	left := make([]bool, len(p.Levels)) // by loop: a way out of it can end
+	var done []int                      // choices
+	settle := func(node int, settles func(from int) bool) {
+		for _, c := range p.In[node] {
+			if settles(p.Choices[c].From) {
+				if open[c]--; open[c] == 0 {
+					done = append(done, c)
+				}
+			}
+		}
+	}
+	end := func(node int) {
+		if !ends[node] {
+			ends[node] = true
+			settle(node, func(from int) bool { return !left[p.LevelOf[node]] || !p.cancellable(from, node) })
+		}
+	}
+	leave := func(loop int) {
+		left[loop] = true
+		for _, head := range p.Levels[loop].Heads {
+			settle(head, func(from int) bool { return !ends[head] && p.cancellable(from, head) })
+		}
+	}
+	for c, choice := range p.Choices {
+		if open[c] = len(choice.To); open[c] == 0 && p.Reached(choice.From) {
+			done = append(done, c)
+		}
+	}
+	for _, node := range p.Order {
+		if len(p.Out[node]) == 0 {
+			end(node)
+		}
+	}
+	for i := 0; i < len(done); i++ {
+		choice := p.Choices[done[i]]
+		end(choice.From)
+		for _, to := range choice.To {
+			for level := p.LevelOf[choice.From]; !p.Holds(level, to); level = p.Levels[level].Parent {
+				if !left[level] {
+					leave(level)
+				}
+			}
+		}
+	}
+	return ends
+}
+
 // cancellable reports whether an edge is a repeat that another branch can
 // overrule by leaving the loop.
 func (p *Parallel) cancellable(from, to int) bool {
