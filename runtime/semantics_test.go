@@ -213,7 +213,7 @@ func TestRefusals(t *testing.T) {
 	}{
 		{inputs, "{next: end}", runtime.Options{}, event.InvalidInput, "input `company` is required"},
 		{inputs, "{next: end}", runtime.Options{Inputs: object{"company": "x", "size": "2"}}, event.InvalidInput, "input `size`"},
-		{inputs, "{next: end}", runtime.Options{Inputs: object{"compnay": "x"}}, event.InvalidInput, "did you mean `company`?"},
+		{inputs, "{next: end}", runtime.Options{Inputs: object{"companny": "x"}}, event.InvalidInput, "did you mean `company`?"},
 		{inputs, "{next: end}", runtime.Options{Inputs: object{"company": "\xff"}}, event.InvalidInput, "UTF-8"},
 		{"", "{next: end}", runtime.Options{ID: "../up"}, event.InvalidInput, "cannot be a run's id"},
 		{"secrets: [GRAPHC_TEST_UNSET]\n", "{next: end}", runtime.Options{}, event.InvalidInput, "GRAPHC_TEST_UNSET"},
