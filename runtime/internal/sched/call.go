@@ -75,8 +75,8 @@ const (
 
 func (c *call) frame() *frame { return c.job.visit.frame }
 
-func (c *call) event(kind event.Type) event.Event {
-	e := c.job.event(kind)
+func (c *call) emit(m *Machine, kind event.Type) *event.Event {
+	e := c.job.emit(m, kind)
 	e.Label = c.label
 	return e
 }
@@ -85,7 +85,8 @@ func (c *call) start(m *Machine) {
 	c.attempts = 0
 	c.past = m.memo.recall(c.job, c.part, c.request, nil)
 	if o, ok := c.past.reuse(m, c.job, c.label); ok {
-		m.enqueue(c.frame(), taskFunc(func(m *Machine) { c.owner.callEnded(m, o) }))
+		reused := o // only this path pays for the closure
+		m.enqueue(c.frame(), taskFunc(func(m *Machine) { c.owner.callEnded(m, reused) }))
 		return
 	}
 	c.run(m)
@@ -142,9 +143,8 @@ func (c *call) launch(m *Machine) {
 		m.flying = map[int]*call{}
 	}
 	m.flying[c.attemptID] = c
-	e := c.event(event.AttemptStarted)
+	e := c.emit(m, event.AttemptStarted)
 	e.AttemptID, e.Attempt = c.attemptID, c.attempts+1
-	m.emit(&e)
 	attempt := &Attempt{
 		ID: c.attemptID, Node: e.Node, Visit: e.Visit, Index: e.Index, Label: c.label, Number: e.Attempt, Kind: c.kind,
 		Request: c.request, Dir: f.graph.Dir, Timeout: c.timeout, Breaker: c.breaker, Graph: f.graph.Name,
@@ -170,23 +170,24 @@ func (c *call) ended(m *Machine, input *event.Event) {
 
 	o := outcome{result: input.Result, meta: input.Meta, fault: input.Fault, attempts: c.attempts + 1, at: m.now}
 	if input.Type == event.AttemptSucceeded && m.replay == nil { // a journal has the verdict
-		c.owner.judge(&o)
+		m.judged = o
+		c.owner.judge(&m.judged)
+		o, m.judged = m.judged, outcome{}
 	}
-	e := c.event(input.Type)
+	e := c.emit(m, input.Type)
 	e.AttemptID, e.Attempt, e.Fault = c.attemptID, o.attempts, o.fault
 	if o.fault == nil {
 		e.Result, e.Meta = o.result, o.meta
 	} else if input.Type == event.AttemptSucceeded {
 		e.Type = event.AttemptFailed
 	}
-	m.emit(&e)
 
 	if input.Type == event.AttemptLost {
 		c.lost(m, o.fault)
 		return
 	}
 	c.attempts++
-	if o.fault != nil && m.scheduleRetry(c.retry, o, c.event(event.RetryScheduled), &c.backoff) {
+	if o.fault != nil && c.job.scheduleRetry(m, c.retry, &o, c.label, &c.backoff) {
 		c.returnSlots(m)
 		c.run(m)
 		return

@@ -117,9 +117,8 @@ func (v *visit) fallBack(m *Machine, record *state.Record, view *state.View, fai
 	if taken == nil {
 		return
 	}
-	e := v.event(event.FellBack)
+	e := v.emit(m, event.FellBack)
 	e.Next = taken.names
-	m.emit(&e)
 	switch {
 	case taken.leadsTo(plan.ToFail):
 		v.failFrame(m, fell, "")

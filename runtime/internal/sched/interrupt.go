@@ -44,9 +44,8 @@ func (q *question) start(m *Machine) {
 	}
 	q.open = true
 	m.questions = append(m.questions, q)
-	e, asked := j.event(event.Interrupted), q.asked
+	e, asked := j.emit(m, event.Interrupted), q.asked
 	e.Interrupt, e.Until = &asked, q.expiry.due
-	m.emit(&e)
 	q.run(m)
 }
 
@@ -157,9 +156,8 @@ func (m *Machine) answer(input *event.Event) {
 		return
 	}
 	q := m.questions[at]
-	e := q.job.event(event.Answered)
+	e := q.job.emit(m, event.Answered)
 	e.Interrupt, e.Result = &event.Interrupt{ID: q.asked.ID, Node: q.asked.Node}, input.Result
-	m.emit(&e)
 	if q.expired(m.now) {
 		q.expire(m)
 		return

@@ -64,8 +64,10 @@ func (j *job) position() *int {
 	return &index
 }
 
-func (j *job) event(kind event.Type) event.Event {
-	return event.Event{Type: kind, Node: j.visit.path, Visit: j.visit.id, Index: j.position()}
+func (j *job) emit(m *Machine, kind event.Type) *event.Event {
+	e := j.visit.emit(m, kind)
+	e.Index = j.position()
+	return e
 }
 
 func (j *job) run(m *Machine) {
@@ -201,9 +203,8 @@ func (j *job) settle(m *Machine, o outcome) {
 	}
 	j.past.settled(j, nil)
 	if j.index >= 0 {
-		e := j.event(event.ItemFinished)
+		e := j.emit(m, event.ItemFinished)
 		e.Writes = j.written(m)
-		m.emit(&e)
 		j.result, j.meta = nil, nil
 		if _, spent := j.action.(*singleCall); spent {
 			j.action = nil
@@ -273,9 +274,8 @@ func (j *job) fail(m *Machine, o outcome) {
 	j.result, j.meta, j.at, j.begun = nil, nil, o.at, false
 	j.failure = j.visit.entry(j, o)
 	j.past.settled(j, o.fault)
-	e := j.event(event.NodeFailed)
+	e := j.emit(m, event.NodeFailed)
 	e.Failure = j.visit.frame.qualified(j.failure)
-	m.emit(&e)
 	j.visit.running--
 	j.visit.advance(m)
 }

@@ -29,10 +29,11 @@ type Machine struct {
 	started  time.Time
 	settings event.Settings
 
-	now   time.Time
-	seq   int64
-	quiet bool
-	out   Commands
+	now       time.Time
+	seq       int64
+	quiet     bool
+	out       Commands
+	discarded event.Event // takes the events of a quiet machine
 
 	root     *frame
 	stopping bool
@@ -42,6 +43,7 @@ type Machine struct {
 
 	work      queue[queued]
 	timers    timerHeap
+	judged    outcome // lent to a judge, so that no attempt allocates one
 	merger    state.Merger
 	flying    map[int]*call // by attempt id
 	questions []*question
@@ -140,24 +142,24 @@ func (m *Machine) accept(input *event.Event) {
 	switch input.Type {
 	case event.RunStarted:
 		m.settings, m.started = *input.Settings, m.now
-		m.emit(input)
+		m.echo(input)
 		m.walk()
 		return
 	case event.RepairStarted:
-		m.emit(input)
+		m.echo(input)
 		m.override(input.Settings)
 		m.memo.nextWalk(m.outcome.Status)
 		m.walk()
 		return
 	case event.RunResumed:
-		m.emit(input)
+		m.echo(input)
 		m.override(input.Settings)
 		m.outcome, m.stopping, m.forked = nil, false, false
 		m.applyLimits()
 		m.root.wake(m)
 		return
 	case event.RunForked:
-		m.emit(input)
+		m.echo(input)
 		m.outcome, m.stopping, m.forked = nil, true, true
 		return
 	case event.StopRequested:
@@ -171,12 +173,12 @@ func (m *Machine) accept(input *event.Event) {
 	switch input.Type {
 	case event.StopRequested:
 		if !m.stopping {
-			m.emit(input)
+			m.echo(input)
 			m.stopping = true
 			m.root.suspend(m)
 		}
 	case event.TimerFired:
-		m.emit(input)
+		m.echo(input)
 		m.fireTimers()
 	case event.Answered:
 		m.answer(input)
@@ -216,14 +218,23 @@ func (m *Machine) applyLimits() {
 	}
 }
 
-func (m *Machine) emit(e *event.Event) {
+// emit adds an event, for the caller to fill in before the next. Events are
+// large, and building them in place keeps them off the hot path's stack.
+func (m *Machine) emit(kind event.Type) *event.Event {
 	m.seq++
 	if m.quiet {
-		return
+		return &m.discarded
 	}
-	m.out.Events = append(m.out.Events, *e)
-	added := &m.out.Events[len(m.out.Events)-1]
-	added.Seq, added.At = m.seq, m.now
+	m.out.Events = append(m.out.Events, event.Event{})
+	e := &m.out.Events[len(m.out.Events)-1]
+	e.Seq, e.Type, e.At = m.seq, kind, m.now
+	return e
+}
+
+// echo records an input as it came.
+func (m *Machine) echo(input *event.Event) {
+	e := m.emit(input.Type)
+	e.Settings, e.Interrupt, e.Label = input.Settings, input.Interrupt, input.Label
 }
 
 // queue is first in, first out.

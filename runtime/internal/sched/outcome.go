@@ -24,7 +24,7 @@ func (m *Machine) finish() {
 	}
 	m.root.suspend(m)
 	m.out.Finished = m.outcome
-	m.emit(&event.Event{Type: event.RunFinished, Outcome: m.outcome})
+	m.emit(event.RunFinished).Outcome = m.outcome
 }
 
 // Standing describes the run as it is now, under the given status. Until a

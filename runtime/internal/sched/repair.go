@@ -165,9 +165,8 @@ func (c *callRecall) reuse(m *Machine, j *job, label string) (outcome, bool) {
 		j.mark(func(r *jobRecall) { r.executed = true })
 		return outcome{}, false
 	}
-	e := j.event(event.OutcomeReused)
+	e := j.emit(m, event.OutcomeReused)
 	e.Label = label
-	m.emit(&e)
 	return *c.outcome, true
 }
 
@@ -181,7 +180,7 @@ func (c *callRecall) record(o outcome) outcome {
 		return o
 	}
 	if !c.earlier || c.outcome.fault == nil || o.fault == nil {
-		c.outcome = &o
+		c.outcome = new(o)
 	}
 	return *c.outcome
 }

@@ -13,17 +13,17 @@ import (
 
 // scheduleRetry decides whether a failed attempt is made again. If so it sets
 // the back-off's due time and emits the announcement.
-func (m *Machine) scheduleRetry(policy *plan.Retry, failed outcome, announcement event.Event, backoff *timer) bool {
+func (j *job) scheduleRetry(m *Machine, policy *plan.Retry, failed *outcome, label string, backoff *timer) bool {
 	if policy == nil || failed.attempts >= policy.MaxAttempts || !retries(policy, failed.fault) {
 		return false
 	}
-	if recorded := m.recorded(event.RetryScheduled, announcement.Visit); recorded != nil {
+	if recorded := m.recorded(event.RetryScheduled, j.visit.id); recorded != nil {
 		backoff.due = recorded.Until
 	} else {
 		backoff.due = m.now.Add(m.retryDelay(policy, failed))
 	}
-	announcement.Attempt, announcement.Until = failed.attempts+1, backoff.due
-	m.emit(&announcement)
+	e := j.emit(m, event.RetryScheduled)
+	e.Label, e.Attempt, e.Until = label, failed.attempts+1, backoff.due
 	return true
 }
 
@@ -43,7 +43,7 @@ func retries(policy *plan.Retry, fault *event.Fault) bool {
 
 // retryDelay grows by the policy's factor. Jitter takes off up to half, so the
 // worst case stays what the policy says.
-func (m *Machine) retryDelay(policy *plan.Retry, failed outcome) time.Duration {
+func (m *Machine) retryDelay(policy *plan.Retry, failed *outcome) time.Duration {
 	longest := time.Duration(policy.MaxDelay)
 	delay := time.Duration(policy.Delay)
 	if grown := float64(delay) * math.Pow(policy.Factor, float64(failed.attempts-1)); grown >= float64(longest) {

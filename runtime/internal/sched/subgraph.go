@@ -90,7 +90,7 @@ func (s *subgraph) run(m *Machine) {
 	default:
 		o.fault = &event.Fault{Code: event.Timeout, Message: fmt.Sprintf("the subgraph did not finish within %s", j.visit.node.Timeout)}
 	}
-	if o.fault != nil && m.scheduleRetry(j.visit.node.Retry, o, j.event(event.RetryScheduled), &s.backoff.timer) {
+	if o.fault != nil && j.scheduleRetry(m, j.visit.node.Retry, &o, "", &s.backoff.timer) {
 		s.backoff.frame, s.backoff.then = j.visit.frame, s.attempt
 		s.backoff.run(m)
 		return

@@ -40,8 +40,10 @@ func startVisit(m *Machine, t *turn, values state.Values) {
 	v.start(m)
 }
 
-func (v *visit) event(kind event.Type) event.Event {
-	return event.Event{Type: kind, Node: v.path, Visit: v.id}
+func (v *visit) emit(m *Machine, kind event.Type) *event.Event {
+	e := m.emit(kind)
+	e.Node, e.Visit = v.path, v.id
+	return e
 }
 
 func (v *visit) start(m *Machine) {
@@ -69,7 +71,7 @@ func (v *visit) start(m *Machine) {
 }
 
 func (v *visit) announce(m *Machine) {
-	started := v.event(event.NodeStarted)
+	started := v.emit(m, event.NodeStarted)
 	started.Skipped = v.skipped
 	if v.turn.pass.outer != nil {
 		started.Pass = v.turn.pass.number
@@ -77,7 +79,6 @@ func (v *visit) announce(m *Machine) {
 	if owner := v.frame.owner; owner != nil {
 		started.Parent = owner.job.visit.id
 	}
-	m.emit(&started)
 }
 
 // failEarly fails the node before it has any action to try.
@@ -197,13 +198,11 @@ func (v *visit) followNext(m *Machine, record *state.Record, view *state.View, g
 		}
 	}
 	for _, gap := range gaps {
-		e := v.event(event.DeadLettered)
+		e := v.emit(m, event.DeadLettered)
 		e.Failure, e.Index = v.frame.qualified(gap), gap.Index
-		m.emit(&e)
 	}
-	e := v.event(event.NodeFinished)
+	e := v.emit(m, event.NodeFinished)
 	e.Next, e.Skipped, e.Writes = taken.names, v.skipped, v.own.written(m)
-	m.emit(&e)
 	v.leave(m, record, view, taken, nil)
 }
 

@@ -73,8 +73,7 @@ func (w *wait) start(m *Machine) {
 		j.judge(&o)
 		j.settle(m, past.record(o))
 	}
-	e := j.event(event.WaitStarted)
+	e := j.emit(m, event.WaitStarted)
 	e.Until = w.sleep.timer.due
-	m.emit(&e)
 	w.sleep.run(m)
 }
