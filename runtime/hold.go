@@ -36,7 +36,7 @@ func (h *hold) confirm(asked time.Time) {
 }
 
 // drive runs the machine with every batch committed before it is acted on.
-func (h *hold) drive(ctx context.Context, d *driver.Driver, first ...*event.Event) (*event.Outcome, *event.Error) {
+func (h *hold) drive(ctx context.Context, d *driver.Driver, first ...event.Event) (*event.Outcome, *event.Error) {
 	d.Commit = func(batch []event.Event) *event.Error { return h.commit(d.Machine, batch) }
 	err := d.Drive(ctx, func() {
 		h.leases.mu.Lock()

@@ -85,13 +85,14 @@ func (e *Engine) carryOn(ctx context.Context, run *Run, how event.Type, options 
 	if err != nil {
 		return nil, err
 	}
-	inputs := []*event.Event{{Type: how, Settings: settings}}
+	inputs := []event.Event{{Type: how, Settings: settings}}
 	if options.Answer != nil {
 		answered, err := m.CheckAnswer(options.Answer.Interrupt, options.Answer.Value)
 		if err != nil {
 			return nil, err
 		}
-		inputs[0].Interrupt, inputs = answered.Interrupt, append(inputs, answered)
+		inputs[0].Interrupt = answered.Interrupt
+		inputs = append(inputs, *answered)
 	}
 	d, err := e.newDriver(stored.program, m, row.Dir, options.OnEvent)
 	if err != nil {

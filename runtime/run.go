@@ -81,7 +81,7 @@ func (e *Engine) start(ctx context.Context, id string, p *plan.Plan, options Opt
 	if err != nil {
 		return nil, err
 	}
-	first := &event.Event{Type: event.RunStarted, Settings: settings}
+	first := event.Event{Type: event.RunStarted, Settings: settings}
 	if e.store == nil {
 		err = d.Drive(ctx, nil, first)
 		return d.Machine.Outcome(), err

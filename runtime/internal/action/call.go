@@ -5,61 +5,19 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
-	"sync/atomic"
-	"time"
 
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
-// stopGrace is how long a stop waits for a function that may be about to finish.
-const stopGrace = 2 * time.Second
-
-// call runs a registered function. See Execute for abandon.
-func (x *Executor) call(ctx context.Context, r *request, abandon func(*event.Event)) (ended *event.Event) {
-	var reported atomic.Bool
-	giveUp := func(got reply) {
-		if reported.CompareAndSwap(false, true) {
-			abandon(r.conclude(ctx, got))
-		}
-	}
-	unwatch := context.AfterFunc(ctx, func() {
-		var grace time.Duration
-		if errors.Is(ctx.Err(), context.Canceled) {
-			grace = stopGrace
-		}
-		time.AfterFunc(grace, func() { giveUp(failed(event.ActionFailed, "the function did not return")) })
-	})
-	returned := false
-	defer func() {
-		unwatch()
-		if !returned { // a panic, or runtime.Goexit
-			giveUp(panicked(recover()))
-		}
-	}()
-	got := x.invoke(ctx, r.args)
-	returned = true
-	if reported.CompareAndSwap(false, true) {
-		return r.conclude(ctx, got)
-	}
-	return nil
-}
-
-// invoke copies what goes in and out, so that a function may keep or change either.
-func (x *Executor) invoke(ctx context.Context, args map[string]any) reply {
-	name, _ := args["func"].(string)
+// call runs a registered function. What goes in and out is copied, so that the
+// function may keep or change either.
+func (x *Executor) call(ctx context.Context, name string, with map[string]any) reply {
 	function := x.funcs[name]
 	if function == nil {
 		return failed(event.ActionFailed, "the function `%s` is not registered", name)
 	}
-	with, isObject := jsonvalue.Clone(args["with"]).(map[string]any)
-	if !isObject {
-		if args["with"] != nil {
-			return badArgument("with", "it is %s, not an object", jsonvalue.Describe(args["with"]))
-		}
-		with = map[string]any{}
-	}
-	result, err := function(ctx, with)
+	result, err := function(ctx, jsonvalue.Clone(with).(map[string]any))
 	if err != nil {
 		return reply{fault: faultOf(err)}
 	}

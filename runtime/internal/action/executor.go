@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/runtime/event"
@@ -27,8 +26,9 @@ type Func = func(ctx context.Context, with map[string]any) (any, error)
 
 // Executor holds what the runs of one process share.
 type Executor struct {
-	funcs  map[string]Func
-	client func() *http.Client
+	funcs    map[string]Func
+	client   func() *http.Client
+	watchdog watchdog
 }
 
 // NewExecutor uses the given transport for HTTP, or a default if it is nil.
@@ -68,41 +68,21 @@ func badArgument(name, format string, args ...any) reply {
 	return failed(event.Expression, "in `%s`: %s", name, fmt.Sprintf(format, args...))
 }
 
-// Execute makes an attempt and returns the event that ends it. Cancelling ctx
-// cuts it off, and it is then lost.
-//
-// A Go function runs on the caller's goroutine and cannot be forced to return.
-// If it does not heed its context, the event goes to abandon, on another
-// goroutine, and Execute returns nil whenever the function does return.
-func (x *Executor) Execute(ctx context.Context, run *Run, attempt *sched.Attempt, abandon func(*event.Event)) *event.Event {
-	r := &request{Attempt: attempt, run: run}
-	if ctx.Err() != nil {
-		return r.conclude(ctx, failed(event.ActionFailed, "cancelled"))
-	}
-	args, err := attempt.Request.Finish(run.Secrets.values(), attempt.Key)
-	if err != nil {
-		return r.conclude(ctx, badArgument(string(attempt.Kind), "%v", err))
-	}
-	r.args, _ = args.(map[string]any)
-	if attempt.Timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, time.Duration(attempt.Timeout))
-		defer cancel()
-	}
-	switch attempt.Kind {
+func (x *Executor) perform(ctx context.Context, r *request) reply {
+	switch r.Kind {
 	case plan.Call:
-		return x.call(ctx, r, abandon)
+		return x.call(ctx, r.Func, r.args)
 	case plan.HTTP:
-		return r.conclude(ctx, x.http(ctx, r))
+		return x.http(ctx, r)
 	}
-	return r.conclude(ctx, failed(event.ActionFailed, "this release cannot run `%s`", attempt.Kind))
+	return failed(event.ActionFailed, "this release cannot run `%s`", r.Kind)
 }
 
-// conclude makes the event, with every secret masked. An action that succeeded
+// conclude fills in the event, with every secret masked. An action that succeeded
 // counts even if its context ended meanwhile, so that it is not repeated.
-func (r *request) conclude(ctx context.Context, got reply) *event.Event {
+func (r *request) conclude(ctx context.Context, got reply, e *event.Event) {
 	secrets := r.run.Secrets
-	e := &event.Event{Type: event.AttemptFailed, AttemptID: r.ID}
+	*e = event.Event{Type: event.AttemptFailed, AttemptID: r.ID}
 	switch {
 	case got.fault == nil:
 		e.Type, e.Result = event.AttemptSucceeded, secrets.MaskValue(got.result)
@@ -118,7 +98,6 @@ func (r *request) conclude(ctx context.Context, got reply) *event.Event {
 	default:
 		e.Fault = secrets.maskFault(got.fault)
 	}
-	return e
 }
 
 // clip makes text fit for a one-line message. Mask it first: half of a secret

@@ -1,8 +1,8 @@
 // Package driver runs a scheduler on the real clock, in this process.
 //
 // There is no loop goroutine. Whoever brings an input, as a rule the goroutine
-// that just ended an attempt, steps the machine, commits the events and starts
-// the next attempts, keeping one for itself. So a chain of nodes never changes
+// that just ended an attempt, steps the machine, commits the events and then
+// performs one of the next attempts. So a chain of nodes never changes
 // goroutine. Inputs that arrive meanwhile wait in the inbox and share a commit.
 package driver
 
@@ -30,27 +30,25 @@ type Driver struct {
 
 	values  context.Context // the caller's, without its cancellation
 	done    chan struct{}
+	abandon func(*event.Event)
 	showing sync.Mutex
 
 	mu       sync.Mutex
-	inbox    []*event.Event
+	inbox    []event.Event
 	stepping bool
-	running  map[int]context.CancelFunc // by attempt id
+	running  map[int]*action.Flight // by attempt id
+	ready    []*action.Flight       // those that no goroutine has taken yet
+	hiring   bool                   // a new goroutine is on its way to take one
 	over     bool
 	closed   bool
 	err      *event.Error
 
 	// For the goroutine that is stepping.
-	spare  []*event.Event
+	spare  []event.Event
 	batch  []event.Event
 	starts []*sched.Attempt
 	timer  *time.Timer
 	wake   time.Time
-}
-
-type work struct {
-	ctx     context.Context //nolint:containedctx // it travels with the attempt to its goroutine
-	attempt *sched.Attempt
 }
 
 // Now is the time that inputs carry.
@@ -59,8 +57,8 @@ func Now() time.Time { return time.Now().UTC() }
 // Drive sends the first inputs and waits until the machine has finished.
 // Cancelling ctx is a clean stop. An error means that the run was cut short:
 // what was committed stands, and the machine may be ahead of it.
-func (d *Driver) Drive(ctx context.Context, started func(), first ...*event.Event) *event.Error {
-	d.values, d.done = context.WithoutCancel(ctx), make(chan struct{})
+func (d *Driver) Drive(ctx context.Context, started func(), first ...event.Event) *event.Error {
+	d.values, d.done, d.abandon = context.WithoutCancel(ctx), make(chan struct{}), d.send
 	if d.OnEvent != nil {
 		d.Run.Live = d.show
 	} else if d.Commit == nil {
@@ -68,7 +66,7 @@ func (d *Driver) Drive(ctx context.Context, started func(), first ...*event.Even
 	}
 	d.inbox, d.stepping = first, true
 	if ctx.Err() != nil {
-		d.inbox = append(d.inbox, &event.Event{Type: event.StopRequested})
+		d.inbox = append(d.inbox, event.Event{Type: event.StopRequested})
 	}
 	if started != nil {
 		started()
@@ -76,7 +74,10 @@ func (d *Driver) Drive(ctx context.Context, started func(), first ...*event.Even
 	if ctx.Done() != nil {
 		defer context.AfterFunc(ctx, d.Stop)()
 	}
-	d.spawn(d.step())
+	d.mu.Lock()
+	d.step()
+	d.hire()
+	d.mu.Unlock()
 	<-d.done
 	if d.timer != nil {
 		d.timer.Stop()
@@ -93,8 +94,8 @@ func (d *Driver) Abort(err *event.Error) {
 	defer d.mu.Unlock()
 	if !d.over {
 		d.over, d.err = true, err
-		for _, cancel := range d.running {
-			cancel()
+		for _, flight := range d.running {
+			flight.Cancel()
 		}
 	}
 	d.closeIfIdle()
@@ -108,82 +109,50 @@ func (d *Driver) closeIfIdle() {
 	}
 }
 
-func (d *Driver) send(input *event.Event) { d.spawn(d.submit(input)) }
-
-func (d *Driver) spawn(w work) {
-	if w.attempt != nil {
-		go d.perform(w)
-	}
-}
-
-func (d *Driver) perform(w work) {
-	abandon := d.send
-	for w.attempt != nil {
-		ended := d.execute(w, abandon)
-		if ended == nil {
-			return
-		}
-		w = d.submit(ended)
-	}
-}
-
-func (d *Driver) execute(w work, abandon func(*event.Event)) (ended *event.Event) {
-	defer func() {
-		if value := recover(); value != nil {
-			d.Abort(d.panicked(value))
-			ended = &event.Event{Type: event.AttemptLost, AttemptID: w.attempt.ID}
-		}
-	}()
-	return d.Executor.Execute(w.ctx, d.Run, w.attempt, abandon)
-}
-
-// submit returns an attempt for the caller to perform, if there is one.
-func (d *Driver) submit(input *event.Event) work {
+func (d *Driver) send(input *event.Event) {
 	d.mu.Lock()
-	if cancel := d.running[input.AttemptID]; cancel != nil {
-		cancel()
-		delete(d.running, input.AttemptID)
-	}
-	if d.over || d.stepping {
-		d.inbox = append(d.inbox, input)
-		d.closeIfIdle()
-		d.mu.Unlock()
-		return work{}
-	}
-	d.inbox, d.stepping = append(d.inbox, input), true
-	d.mu.Unlock()
-	return d.step()
+	defer d.mu.Unlock()
+	d.submit(input)
+	d.hire()
 }
 
-// step empties the inbox.
-func (d *Driver) step() (kept work) {
-	for {
-		d.mu.Lock()
-		if len(d.inbox) == 0 || d.over {
-			d.stepping = false
-			d.closeIfIdle()
-			d.mu.Unlock()
-			return kept
-		}
+// submit and step are called with the lock held, and let go of it while stepping.
+func (d *Driver) submit(input *event.Event) {
+	delete(d.running, input.AttemptID)
+	d.inbox = append(d.inbox, *input)
+	if !d.stepping {
+		d.step()
+	}
+}
+
+func (d *Driver) step() {
+	d.stepping = true
+	for len(d.inbox) > 0 && !d.over {
 		inputs := d.inbox
 		d.inbox, d.spare = d.spare[:0], inputs
+		d.hire()
 		d.mu.Unlock()
-		d.spawn(kept)
-		kept = d.take(inputs)
+		cancels, wake, now := d.take(inputs)
+		d.mu.Lock()
+		if !now.IsZero() {
+			d.act(cancels, wake, now)
+		}
 	}
+	d.stepping = false
+	d.closeIfIdle()
 }
 
-func (d *Driver) take(inputs []*event.Event) work {
+// take steps the machine and commits. It returns a zero time if that failed.
+func (d *Driver) take(inputs []event.Event) (cancels []int, wake, taken time.Time) {
 	defer func() {
 		if value := recover(); value != nil {
 			d.Abort(d.panicked(value))
 		}
 	}()
 	d.batch, d.starts = d.batch[:0], d.starts[:0]
-	var cancels []int
-	var wake time.Time
 	now := Now()
-	for _, input := range inputs {
+	for i := range inputs {
+		input := &inputs[i]
 		if input.Type == event.TimerFired {
 			d.wake = time.Time{}
 		}
@@ -195,7 +164,7 @@ func (d *Driver) take(inputs []*event.Event) work {
 	if d.Commit != nil && len(d.batch) > 0 {
 		if err := d.Commit(d.batch); err != nil {
 			d.Abort(err)
-			return work{}
+			return nil, wake, taken
 		}
 	}
 	if d.OnEvent != nil {
@@ -203,30 +172,27 @@ func (d *Driver) take(inputs []*event.Event) work {
 			d.show(d.batch[i])
 		}
 	}
-	return d.act(cancels, wake, now)
+	return cancels, wake, now
 }
 
-func (d *Driver) act(cancels []int, wake, now time.Time) (kept work) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
+func (d *Driver) act(cancels []int, wake, now time.Time) {
 	if d.Machine.Outcome() != nil {
 		// Giving up the lease with the last commit is no reason to abort.
 		d.over, d.err = true, nil
 	}
 	if d.over {
-		return work{}
+		return
 	}
 	if d.running == nil {
-		d.running = map[int]context.CancelFunc{}
+		d.running = map[int]*action.Flight{}
 	}
 	for _, attempt := range d.starts {
-		d.spawn(kept)
-		kept.attempt = attempt
-		kept.ctx, d.running[attempt.ID] = context.WithCancel(d.values)
+		flight := d.Executor.NewFlight(d.values, d.Run, attempt, d.abandon)
+		d.running[attempt.ID], d.ready = flight, append(d.ready, flight)
 	}
 	for _, id := range cancels {
-		if cancel := d.running[id]; cancel != nil {
-			cancel()
+		if flight := d.running[id]; flight != nil {
+			flight.Cancel()
 		}
 	}
 	switch {
@@ -235,8 +201,8 @@ func (d *Driver) act(cancels []int, wake, now time.Time) (kept work) {
 			d.timer.Stop()
 		}
 	case !wake.After(now):
-		d.inbox = append(d.inbox, &event.Event{Type: event.TimerFired})
-		return kept
+		d.inbox = append(d.inbox, event.Event{Type: event.TimerFired})
+		return
 	case wake.Equal(d.wake):
 	case d.timer == nil:
 		d.timer = time.AfterFunc(time.Until(wake), func() { d.send(&event.Event{Type: event.TimerFired}) })
@@ -244,7 +210,6 @@ func (d *Driver) act(cancels []int, wake, now time.Time) (kept work) {
 		d.timer.Reset(time.Until(wake))
 	}
 	d.wake = wake
-	return kept
 }
 
 func (d *Driver) show(e event.Event) {

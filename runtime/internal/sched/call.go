@@ -22,6 +22,7 @@ type Attempt struct {
 	Label   string              `json:"label,omitempty"`
 	Number  int                 `json:"number"`
 	Kind    plan.ActionKind     `json:"kind"`
+	Func    string              `json:"func,omitempty"` // of a `call`, whose Request is its `with`
 	Request expression.Prepared `json:"request"`
 	Key     string              `json:"key,omitempty"` // `node.key`, if the request may read it
 	Dir     string              `json:"dir,omitempty"` // relative to the main graph's folder
@@ -39,7 +40,7 @@ type call struct {
 	job   *job
 	owner caller
 
-	kind    plan.ActionKind
+	action  *plan.Action
 	request expression.Prepared
 	part    string // tells the calls of one job apart, in every walk
 	label   string
@@ -146,9 +147,12 @@ func (c *call) launch(m *Machine) {
 	e := c.emit(m, event.AttemptStarted)
 	e.AttemptID, e.Attempt = c.attemptID, c.attempts+1
 	attempt := &Attempt{
-		ID: c.attemptID, Node: e.Node, Visit: e.Visit, Index: e.Index, Label: c.label, Number: e.Attempt, Kind: c.kind,
+		ID: c.attemptID, Node: e.Node, Visit: e.Visit, Index: e.Index, Label: c.label, Number: e.Attempt, Kind: c.action.Kind,
 		Request: c.request, Dir: f.graph.Dir, Timeout: c.timeout, Breaker: c.breaker, Graph: f.graph.Name,
 		WantsText: j.visit.node.returnsText(),
+	}
+	if attempt.Kind == plan.Call {
+		attempt.Func, _ = c.action.Args["func"].(string)
 	}
 	if c.request.Held() {
 		attempt.Key = c.key(m)

@@ -104,7 +104,7 @@ func (j *job) start(m *Machine) {
 
 func newAction(j *job, request expression.Prepared) (action, error) {
 	args, _ := request.Value.(map[string]any)
-	switch kind := j.visit.node.kind(); kind {
+	switch j.visit.node.kind() {
 	case plan.Wait:
 		return newWait(j, request, args["duration"])
 	case plan.Fail:
@@ -114,8 +114,8 @@ func newAction(j *job, request expression.Prepared) (action, error) {
 	case plan.Subgraph:
 		return newSubgraph(j, args["inputs"])
 	default:
-		a := new(singleCall)
-		a.call = call{job: j, owner: a, kind: kind, request: request}
+		a := j.scope.machine.spare.singleCall()
+		a.call.job, a.call.owner, a.call.action, a.call.request = j, a, j.visit.node.Action, request
 		return a, nil
 	}
 }

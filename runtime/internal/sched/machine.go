@@ -44,6 +44,7 @@ type Machine struct {
 	work      queue[queued]
 	timers    timerHeap
 	judged    outcome // lent to a judge, so that no attempt allocates one
+	spare     spares
 	merger    state.Merger
 	flying    map[int]*call // by attempt id
 	questions []*question

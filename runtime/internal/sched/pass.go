@@ -196,8 +196,9 @@ func (p *pass) run(m *Machine) {
 	}
 	for rank := range p.turns {
 		if record := p.turns[rank].record; record != nil {
-			record.Forget()
-			p.earlier = append(p.earlier, record)
+			if record.Forget(); !p.level.inOrder || record.HasEntries() {
+				p.earlier = append(p.earlier, record)
+			}
 		}
 	}
 	if len(p.repeats) > 0 && len(p.exits) == 0 { // leaving wins
@@ -210,8 +211,11 @@ func (p *pass) run(m *Machine) {
 func (p *pass) leave(m *Machine, values state.Values) {
 	t := p.outer
 	t.step = p.step
-	if len(p.earlier) > 0 {
+	if p.level.inOrder || len(p.earlier) > 0 {
 		t.record = &state.Record{Parts: p.earlier}
+		if p.level.inOrder {
+			t.record.Result = new(values)
+		}
 		t.view = t.view.WithKnown(t.record, t.rank, values)
 	}
 	for _, exit := range inCanonicalOrder(p.exits) {

@@ -58,6 +58,10 @@ type level struct {
 	parent  *level
 	rank    int // among the parent's members
 	members []member
+	// inOrder says of a loop that it, and each loop around it, waits for all that
+	// stands before it in canonical order. No merge will then ever have to replay
+	// its writes after other ones, so they need not be kept.
+	inOrder bool
 }
 
 // member is a node or a loop, as its level sees it.
@@ -140,12 +144,15 @@ func (l *loader) template(value any) *expression.Template {
 }
 
 func (l *loader) args(action *plan.Action) *expression.Template {
-	if action.Kind != plan.HTTP {
-		return l.template(action.Args)
+	switch action.Kind {
+	case plan.Call: // its `func` is literal, and travels beside the request
+		return l.template(action.Args["with"])
+	case plan.HTTP:
+		template, err := expression.NewHTTPTemplate(action.Args)
+		l.note(err)
+		return template
 	}
-	template, err := expression.NewHTTPTemplate(action.Args)
-	l.note(err)
-	return template
+	return l.template(action.Args)
 }
 
 func (l *loader) schema(source map[string]any) *schema.Schema {
@@ -243,6 +250,16 @@ func linkLevels(g *graph) *level {
 				loop := &levels[m.Loop]
 				loop.parent, loop.rank, lv.members[rank].loop = lv, rank, loop
 			}
+		}
+		reach := 0 // the rank by which every member so far has unblocked another
+		for rank, m := range lv.members {
+			if m.loop != nil {
+				m.loop.inOrder = reach <= rank && (i == 0 || lv.inOrder)
+			}
+			if len(m.unblocks) == 0 {
+				break
+			}
+			reach = max(reach, m.unblocks[0])
 		}
 		for _, head := range source.Heads {
 			g.nodes[head].head = true

@@ -73,7 +73,7 @@ func (s *shuffler) advance(t *testing.T) bool {
 		s.flying = slices.Delete(s.flying, pick, pick+1)
 		ended := &event.Event{Type: event.AttemptSucceeded, AttemptID: attempt.ID}
 		var err error
-		ended.Result, err = graphgen.Act(context.Background(), attempt.Request.Value.(map[string]any)["with"].(map[string]any))
+		ended.Result, err = graphgen.Act(context.Background(), attempt.Request.Value.(map[string]any))
 		if err != nil {
 			ended.Type, ended.Fault = event.AttemptFailed, &event.Fault{Code: event.ActionFailed, Message: err.Error()}
 		}

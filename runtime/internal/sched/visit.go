@@ -29,8 +29,9 @@ type visit struct {
 func startVisit(m *Machine, t *turn, values state.Values) {
 	m.counts.visits++
 	f, n := t.pass.frame, t.member().node
-	v := &visit{id: m.counts.visits, node: n, path: f.prefix + n.Name, frame: f, turn: t}
-	v.own = job{visit: v, index: -1}
+	v := m.spare.visit()
+	v.id, v.node, v.path, v.frame, v.turn = m.counts.visits, n, f.prefix+n.Name, f, t
+	v.own.visit, v.own.index = v, -1
 	v.own.scope = scope{machine: m, frame: f, values: values, job: &v.own}
 	if len(t.arrivals) > 0 {
 		v.own.scope.cause = inCanonicalOrder(t.arrivals)[0].fall
@@ -238,6 +239,7 @@ func (v *visit) leave(m *Machine, record *state.Record, view *state.View, taken 
 		t.pass.send(arrival{target: target, from: t.rank, fall: fell})
 	}
 	t.finish(m)
+	m.spare.keep(v)
 }
 
 func (r *route) leadsTo(special string) bool { return len(r.names) == 1 && r.names[0] == special }

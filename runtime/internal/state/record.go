@@ -15,10 +15,18 @@ type Record struct {
 	Writes      []Write
 	Failures    []*Entry
 	DeadLetters []*Entry
+	// Result is the state after a record that always follows the same writes.
+	// Such a record's Parts need only those with entries.
+	Result *Values
 
 	// The views that end with this record: the writer's own, and the latest
 	// that a merge made.
 	own, merged *View
+}
+
+// HasEntries reports whether a record has a failure or a dead letter.
+func (r *Record) HasEntries() bool {
+	return len(r.Failures)+len(r.DeadLetters) > 0 || slices.ContainsFunc(r.Parts, (*Record).HasEntries)
 }
 
 // Write gives a key a value, or puts it back to its starting value.

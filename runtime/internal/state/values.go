@@ -103,6 +103,9 @@ func (e *ReducerError) Error() string {
 }
 
 func (v Values) apply(record *Record) (Values, *ReducerError) {
+	if record.Result != nil {
+		return *record.Result, nil
+	}
 	for _, part := range record.Parts {
 		var err *ReducerError
 		if v, err = v.apply(part); err != nil {

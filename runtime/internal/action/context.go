@@ -1,0 +1,60 @@
+package action
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+// attemptContext is an attempt's context. A real one with a deadline costs more
+// than all the rest of a small node, and a quick function never looks at it, so
+// it is made when it is first used.
+type attemptContext struct {
+	values   context.Context //nolint:containedctx // it is the parent
+	deadline time.Time       // zero for none
+
+	mu        sync.Mutex
+	real      context.Context //nolint:containedctx // it is what this stands for
+	cancel    context.CancelFunc
+	cancelled bool
+}
+
+func (c *attemptContext) Deadline() (time.Time, bool) { return c.get().Deadline() }
+func (c *attemptContext) Done() <-chan struct{}       { return c.get().Done() }
+func (c *attemptContext) Err() error                  { return c.get().Err() }
+func (c *attemptContext) Value(key any) any           { return c.get().Value(key) }
+
+func (c *attemptContext) get() context.Context {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch {
+	case c.real != nil:
+		return c.real
+	case c.deadline.IsZero():
+		c.real, c.cancel = context.WithCancel(c.values)
+	default:
+		c.real, c.cancel = context.WithDeadline(c.values, c.deadline)
+	}
+	if c.cancelled {
+		c.cancel()
+	}
+	return c.real
+}
+
+// begin starts the timeout, if there is one. It reports false if the context has ended already.
+func (c *attemptContext) begin(timeout time.Duration) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if timeout > 0 {
+		c.deadline = time.Now().Add(timeout)
+	}
+	return !c.cancelled
+}
+
+func (c *attemptContext) end() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.cancelled = true; c.real != nil {
+		c.cancel()
+	}
+}
