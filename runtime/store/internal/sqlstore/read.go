@@ -1,0 +1,110 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/runtime/store"
+)
+
+func scanRun(row interface{ Scan(...any) error }) (run store.Run, leased bool, err error) {
+	var created, updated, expires, leaseUntil, stop int64
+	err = row.Scan(&run.ID, &run.Graph, &run.Dir, &run.PlanHash, &run.Status, &run.Seq, &created, &updated, &expires,
+		&run.Failures, &run.DeadLetters, &run.Owner, &leaseUntil, &stop, &leased)
+	if errors.Is(err, sql.ErrNoRows) {
+		err = store.ErrNotFound
+	}
+	run.Created, run.Updated, run.Expires, run.LeaseUntil = fromMicros(created), fromMicros(updated), fromMicros(expires), fromMicros(leaseUntil)
+	if run.StopRequested = stop != 0; run.Status == event.Running && !leased {
+		run.Status = event.Killed
+	}
+	return run, leased, err
+}
+
+func (s *sqlStore) Get(ctx context.Context, id string) (store.Run, error) {
+	run, _, err := scanRun(s.db.QueryRowContext(ctx, s.selectRun+` WHERE id = $1`, id))
+	return run, s.explain(err)
+}
+
+func (s *sqlStore) List(ctx context.Context, filter store.Filter) (runs []store.Run, err error) {
+	var args []any
+	param := func(value any) string {
+		args = append(args, value)
+		return fmt.Sprint("$", len(args))
+	}
+	where := []string{"TRUE"}
+	if filter.Graph != "" {
+		where = append(where, "graph = "+param(filter.Graph))
+	}
+	var statuses []string
+	for _, status := range filter.Statuses {
+		switch status {
+		case event.Running:
+			statuses = append(statuses, "(status = 'running' AND lease_until > "+s.dialect.Now+")")
+		case event.Killed:
+			statuses = append(statuses, "(status = 'running' AND lease_until <= "+s.dialect.Now+")")
+		default:
+			statuses = append(statuses, "status = "+param(string(status)))
+		}
+	}
+	if statuses != nil {
+		where = append(where, "("+strings.Join(statuses, " OR ")+")")
+	}
+	if filter.WithDeadLetters {
+		where = append(where, "dead_letters > 0")
+	}
+	if !filter.UpdatedSince.IsZero() {
+		where = append(where, "updated >= "+param(micros(filter.UpdatedSince)))
+	}
+	if !filter.ExpiredBy.IsZero() {
+		where = append(where, "expires BETWEEN 1 AND "+param(micros(filter.ExpiredBy)))
+	}
+	if after := filter.After; after != nil {
+		where = append(where, "(created, id) < ("+param(micros(after.Created))+", "+param(after.ID)+")")
+	}
+	query := s.selectRun + " WHERE " + strings.Join(where, " AND ") + " ORDER BY created DESC, id DESC"
+	if filter.Limit > 0 {
+		query += " LIMIT " + param(filter.Limit)
+	}
+	err = each(ctx, s.db, query, args, func(rows *sql.Rows) error {
+		run, _, err := scanRun(rows)
+		runs = append(runs, run)
+		return err
+	})
+	return runs, s.explain(err)
+}
+
+func (s *sqlStore) Plan(ctx context.Context, hash string) (data []byte, err error) {
+	err = s.db.QueryRowContext(ctx, `SELECT data FROM graphc_plans WHERE hash = $1`, hash).Scan(&data)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, fmt.Errorf("%w: the plan %s is missing", store.ErrCorrupted, hash)
+	}
+	return data, s.explain(err)
+}
+
+func (s *sqlStore) Records(ctx context.Context, id string, after int64) ([]store.Record, error) {
+	found, err := records(ctx, s.db, id, min(after, maxSeq), maxSeq)
+	return found, s.explain(err)
+}
+
+func records(ctx context.Context, q Querier, id string, after, upTo int64) (found []store.Record, err error) {
+	var run int64
+	if err := q.QueryRowContext(ctx, `SELECT key FROM graphc_runs WHERE id = $1`, id).Scan(&run); errors.Is(err, sql.ErrNoRows) {
+		return nil, store.ErrNotFound
+	} else if err != nil {
+		return nil, err
+	}
+	err = each(ctx, q, `SELECT key, data FROM graphc_records WHERE key > $1 AND key <= $2 ORDER BY key`, []any{run<<seqBits | after, run<<seqBits | upTo},
+		func(rows *sql.Rows) error {
+			var record store.Record
+			err := rows.Scan(&record.Seq, &record.Data)
+			record.Seq &= maxSeq
+			found = append(found, record)
+			return err
+		})
+	return found, err
+}
