@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -24,20 +23,20 @@ it is degraded, 4 if it is paused and 5 if it was stopped.`,
   graphc run build/report.plan.json --inputs acme.yaml --events run.jsonl`,
 		Args: cli.Args(1, 1),
 	}
-	flags, watcher, store := cli.AddRunFlags(cmd), cli.AddWatchFlags(cmd), cli.StoreFlag(cmd)
+	flags, watcher, where := cli.AddRunFlags(cmd), cli.AddWatchFlags(cmd), addStoreFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if store() != cli.Memory { // the value is not shown, since a URL may hold a password
-			return errors.New("the only store is `memory`: change --store or GRAPHC_STORE")
-		}
 		p, options, err := flags.Prepare(cmd, args[0])
 		if err != nil {
 			return err
 		}
-		return watcher.Watch(cmd, func(ctx context.Context, onEvent func(event.Event)) *runtime.Run {
-			options.OnEvent = onEvent
-			run, _ := runtime.New(runtime.Config{}).Run(ctx, p, options) // the run holds its error
-			return run
-		})
+		watcher.Kept = where.name() != memoryStore
+		return cli.Refuse(cmd, options.ID, p.Main().Name, where.with(cmd, createStore, func(engine *runtime.Engine) error {
+			return watcher.Watch(cmd, func(ctx context.Context, onEvent func(event.Event)) *runtime.Run {
+				options.OnEvent = onEvent
+				run, _ := engine.Run(ctx, p, options) // the run holds its error
+				return run
+			})
+		}))
 	}
 	return cmd
 }

@@ -32,3 +32,8 @@ type Interrupt struct {
 	Message string `json:"message"`
 	Data    any    `json:"data"`
 }
+
+// Statuses lists every status.
+func Statuses() []Status {
+	return []Status{Completed, Degraded, Failed, Paused, Stopped, Running, Killed}
+}

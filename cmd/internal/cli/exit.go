@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/graphc/graphc/cmd/internal/terminal"
+	"github.com/graphc/graphc/runtime/event"
 )
 
 // Exit is an exit status. As a command's error, it says that all there is to
@@ -32,7 +33,7 @@ const (
 func (e Exit) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 
 // Execute runs a binary's commands and gives its exit status. Any error but an
-// [Exit] is printed, and gives [ExitUsage].
+// [Exit] is printed, and gives [ExitUsage], or [ExitFailed] if it is a run's.
 func Execute(root *cobra.Command) int {
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, err.Error()) })
@@ -40,7 +41,9 @@ func Execute(root *cobra.Command) int {
 	var status Exit
 	if err != nil && !errors.As(err, &status) {
 		PrintError(root, err)
-		status = ExitUsage
+		if status = ExitUsage; errors.As(err, new(*event.Error)) {
+			status = ExitFailed
+		}
 	}
 	return int(status)
 }

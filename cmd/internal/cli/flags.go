@@ -1,23 +1,44 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
-	"os"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/runtime"
+	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
 // RunFlags are the flags of a command that starts a run.
 type RunFlags struct {
-	pairs       []string
-	inputsFile  string
-	id          string
-	maxSteps    int
-	concurrency int
+	pairs      []string
+	inputsFile string
+	id         string
+	limits     *limitFlags
+}
+
+type limitFlags struct{ maxSteps, concurrency int }
+
+func addLimitFlags(cmd *cobra.Command) *limitFlags {
+	f := &limitFlags{}
+	cmd.Flags().IntVar(&f.maxSteps, "max-steps", 0, "the step limit, in place of the graph's; 0 means none")
+	cmd.Flags().IntVar(&f.concurrency, "concurrency", 0, "how many actions run at once, in place of the graph's limit")
+	return f
+}
+
+func (f *limitFlags) get(cmd *cobra.Command) (maxSteps *int, concurrency int, err error) {
+	if cmd.Flags().Changed("max-steps") {
+		maxSteps = &f.maxSteps
+	}
+	switch {
+	case f.maxSteps < 0:
+		err = usageError(cmd, "--max-steps is 0 or more")
+	case cmd.Flags().Changed("concurrency") && f.concurrency < 1:
+		err = usageError(cmd, "--concurrency is 1 or more")
+	}
+	return maxSteps, f.concurrency, err
 }
 
 // AddRunFlags adds -i, --inputs, --id, --max-steps and --concurrency.
@@ -26,8 +47,7 @@ func AddRunFlags(cmd *cobra.Command) *RunFlags {
 	flags.StringArrayVarP(&f.pairs, "input", "i", nil, "an input as `name=value`, typed by its schema (repeatable)")
 	flags.StringVar(&f.inputsFile, "inputs", "", "a JSON or YAML `file` of inputs, which -i overrides")
 	flags.StringVar(&f.id, "id", "", "the run's `id` (default: a new one)")
-	flags.IntVar(&f.maxSteps, "max-steps", 0, "the step limit, in place of the graph's; 0 means none")
-	flags.IntVar(&f.concurrency, "concurrency", 0, "how many actions run at once, in place of the graph's limit")
+	f.limits = addLimitFlags(cmd)
 	return f
 }
 
@@ -35,15 +55,11 @@ func AddRunFlags(cmd *cobra.Command) *RunFlags {
 // If a file keeps the run from starting, it prints the refused run and returns
 // an [Exit].
 func (f *RunFlags) Prepare(cmd *cobra.Command, path string) (*plan.Plan, runtime.Options, error) {
-	options := runtime.Options{ID: f.id, Concurrency: f.concurrency}
-	if cmd.Flags().Changed("max-steps") {
-		options.MaxSteps = &f.maxSteps
-	}
+	maxSteps, concurrency, err := f.limits.get(cmd)
+	options := runtime.Options{ID: f.id, MaxSteps: maxSteps, Concurrency: concurrency}
 	switch {
-	case f.maxSteps < 0:
-		return nil, options, usageError(cmd, "--max-steps is 0 or more")
-	case cmd.Flags().Changed("concurrency") && f.concurrency < 1:
-		return nil, options, usageError(cmd, "--concurrency is 1 or more")
+	case err != nil:
+		return nil, options, err
 	case path == Stdin && f.inputsFile == Stdin:
 		return nil, options, errors.New("the graph and --inputs cannot both come from standard input")
 	}
@@ -57,12 +73,30 @@ func (f *RunFlags) Prepare(cmd *cobra.Command, path string) (*plan.Plan, runtime
 	return p, options, nil
 }
 
-// Memory is the store that keeps a run only while its command lasts.
-const Memory = "memory"
-
-// StoreFlag adds --store. The function that it returns gives the store that
-// the flag or GRAPHC_STORE names.
-func StoreFlag(cmd *cobra.Command) func() string {
-	flag := cmd.Flags().String("store", "", "`where` runs are kept: memory (default: $GRAPHC_STORE, or memory)")
-	return func() string { return cmp.Or(*flag, os.Getenv("GRAPHC_STORE"), Memory) }
+// AddResumeFlags adds --max-steps and --concurrency, and, if the command takes an
+// answer, --answer and --interrupt. The function that it returns reads them.
+func AddResumeFlags(cmd *cobra.Command, takesAnswer bool) func() (runtime.ResumeOptions, error) {
+	var answer, interrupt string
+	if takesAnswer {
+		cmd.Flags().StringVar(&answer, "answer", "", "the answer to the run's question, as `JSON`")
+		cmd.Flags().StringVar(&interrupt, "interrupt", "", "the `id` of the question, needed only among several")
+	}
+	limits := addLimitFlags(cmd)
+	return func() (options runtime.ResumeOptions, err error) {
+		if options.MaxSteps, options.Concurrency, err = limits.get(cmd); err != nil {
+			return options, err
+		}
+		if !cmd.Flags().Changed("answer") {
+			if interrupt != "" {
+				err = usageError(cmd, "--interrupt says which question --answer is for: give that too")
+			}
+			return options, err
+		}
+		value, err := jsonvalue.Parse([]byte(answer))
+		if err != nil {
+			return options, usageError(cmd, fmt.Sprintf(`--answer is not JSON (%v): write true, 5, '"some text"' or '{"ok": true}'`, err))
+		}
+		options.Answer = &runtime.Answer{Interrupt: interrupt, Value: value}
+		return options, nil
+	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/graphc/graphc/cmd/internal/runreport"
 	"github.com/graphc/graphc/cmd/internal/terminal"
 	"github.com/graphc/graphc/runtime"
 	"github.com/graphc/graphc/runtime/event"
@@ -79,4 +80,48 @@ func printVerdict(w io.Writer, outcome *event.Outcome) {
 	for _, question := range outcome.Interrupts {
 		fmt.Fprintln(w, terminal.Clean(fmt.Sprintf("  %s asks: %s", question.Node, question.Message)))
 	}
+}
+
+// PrintNextStep names the command that takes a stored run further, if one does.
+func PrintNextStep(cmd *cobra.Command, run *runtime.Run) {
+	var code event.Code
+	if run.Error != nil {
+		code = run.Error.Code
+	}
+	step := "resume " + run.ID
+	switch code {
+	case event.InvalidGraph, event.InvalidInput, event.RunNotFound, event.RunCompleted, event.RunExists,
+		event.StaleState, event.SchemaVersion, event.CheckpointCorrupted:
+		return
+	case event.StepLimit:
+		step += " --max-steps N"
+	}
+	switch {
+	case run.Status == event.Completed || run.Status == event.Running:
+		return
+	case run.Status == event.Paused && len(run.Interrupts) > 1:
+		step += " --interrupt " + run.Interrupts[0].ID + " --answer JSON"
+	case run.Status == event.Paused:
+		step += " --answer JSON"
+	case run.Status == event.Degraded, code == event.Unhandled && run.Error.Cause.Code == event.ActionFailed && len(run.DeadLetters) > 0:
+		step = "repair " + run.ID
+	}
+	if cmd.Flags().Changed("store") {
+		step += " --store …" // its value may hold a password
+	}
+	fmt.Fprintf(cmd.ErrOrStderr(), "next: %s %s\n", cmd.Root().Name(), terminal.Clean(step))
+}
+
+// Show prints a stored run as JSON, or tells its story from its history. Having
+// read it is success, whatever its status.
+func Show(cmd *cobra.Command, format string, run *runtime.Run, history func() ([]event.Event, error)) error {
+	if format == "json" {
+		return terminal.WriteJSON(cmd.OutOrStdout(), run)
+	}
+	events, err := history()
+	if err != nil {
+		return err
+	}
+	defer PrintNextStep(cmd, run)
+	return Print(cmd, runreport.Show(terminal.PainterFor(cmd.OutOrStdout()), run, events))
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -22,7 +23,12 @@ import (
 type Driver func(ctx context.Context, onEvent func(event.Event)) *runtime.Run
 
 // A Watcher follows a run from the command line.
-type Watcher struct{ eventsFile string }
+type Watcher struct {
+	eventsFile string
+	watched    bool // a later run adds to the events file
+	// Kept says that the run is stored, so that it is worth saying how to go on.
+	Kept bool
+}
 
 // AddWatchFlags adds --events.
 func AddWatchFlags(cmd *cobra.Command) *Watcher {
@@ -37,7 +43,12 @@ func (w *Watcher) Watch(cmd *cobra.Command, drive Driver) error {
 	var listeners []func(event.Event)
 	var log *eventLog
 	if w.eventsFile != "" {
-		file, err := os.Create(w.eventsFile)
+		mode := os.O_TRUNC
+		if w.watched {
+			mode = os.O_APPEND
+		}
+		w.watched = true
+		file, err := os.OpenFile(w.eventsFile, os.O_WRONLY|os.O_CREATE|mode, 0o666)
 		if err != nil {
 			return err
 		}
@@ -63,7 +74,11 @@ func (w *Watcher) Watch(cmd *cobra.Command, drive Driver) error {
 			PrintError(cmd, fmt.Errorf("some events were not written: %w", err))
 		}
 	}
-	return PrintRun(cmd, run)
+	err := PrintRun(cmd, run)
+	if w.Kept {
+		PrintNextStep(cmd, run)
+	}
+	return err
 }
 
 func broadcast(listeners []func(event.Event)) func(event.Event) {
@@ -108,4 +123,23 @@ func StopOnSignal(parent context.Context) (ctx context.Context, release func()) 
 		signal.Stop(signals)
 		close(signals)
 	}
+}
+
+// WatchEach is [Watcher.Watch] for several runs in turn. One that fails does not
+// keep the rest from running, but a signal does. It returns the worst status.
+func (w *Watcher) WatchEach(cmd *cobra.Command, ids []string, drive func(ctx context.Context, id string, onEvent func(event.Event)) *runtime.Run) error {
+	severity := []Exit{ExitOK, ExitDegraded, ExitPaused, ExitStopped, ExitFailed}
+	worst, signalled := 0, false
+	for i := 0; i < len(ids) && !signalled; i++ {
+		var status Exit
+		err := w.Watch(cmd, func(ctx context.Context, onEvent func(event.Event)) *runtime.Run {
+			defer func() { signalled = ctx.Err() != nil }()
+			return drive(ctx, ids[i], onEvent)
+		})
+		if err != nil && !errors.As(err, &status) {
+			return err
+		}
+		worst = max(worst, slices.Index(severity, status))
+	}
+	return severity[worst]
 }

@@ -1,0 +1,123 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/graphc/graphc/cmd/internal/cli"
+	"github.com/graphc/graphc/cmd/internal/runreport"
+	"github.com/graphc/graphc/cmd/internal/terminal"
+	"github.com/graphc/graphc/runtime"
+	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/runtime/store"
+)
+
+// printAs prints a value as JSON, or its text.
+func printAs[T any](cmd *cobra.Command, format string, value T, text func(terminal.Painter) []byte) error {
+	if format == "json" {
+		return terminal.WriteJSON(cmd.OutOrStdout(), value)
+	}
+	return cli.Print(cmd, text(terminal.PainterFor(cmd.OutOrStdout())))
+}
+
+func runsCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "runs",
+		Short:   "List runs, the newest first",
+		Example: "  graphc runs --graph due-diligence --status degraded,failed",
+		Args:    cli.Args(0, 0),
+	}
+	var filter store.Filter
+	cmd.Flags().StringVar(&filter.Graph, "graph", "", "only the runs of the graph with this `name`")
+	statuses := cmd.Flags().StringSlice("status", nil, "only the runs with one of these `statuses`")
+	cmd.Flags().IntVar(&filter.Limit, "limit", 50, "how many to list; 0 means all")
+	format, where := cli.FormatFlag(cmd, "text", "json"), addStoreFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		for _, status := range *statuses {
+			if !slices.Contains(event.Statuses(), event.Status(status)) {
+				return fmt.Errorf("%q is no status: a run is one of %v", status, event.Statuses())
+			}
+			filter.Statuses = append(filter.Statuses, event.Status(status))
+		}
+		return where.with(cmd, existingStore, func(engine *runtime.Engine) error {
+			runs, err := engine.List(cmd.Context(), filter)
+			if err != nil {
+				return err
+			}
+			if filter.Limit > 0 && len(runs) == filter.Limit {
+				defer fmt.Fprintf(cmd.ErrOrStderr(), "these are the newest %d: --limit 0 lists all\n", len(runs))
+			}
+			return printAs(cmd, *format, append([]store.Run{}, runs...), func(paint terminal.Painter) []byte { return runreport.Runs(paint, runs) })
+		})
+	}
+	return cmd
+}
+
+func showCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "show ID",
+		Short:   "Tell the story of a run: attempts, times, fallbacks, and what is missing",
+		Example: "  graphc show nightly-acme\n  graphc show nightly-acme --format json",
+		Args:    cli.Args(1, 1),
+	}
+	format, where := cli.FormatFlag(cmd, "text", "json"), addStoreFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		err := where.with(cmd, existingStore, func(engine *runtime.Engine) error {
+			run, err := engine.Get(cmd.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			return cli.Show(cmd, *format, run, func() ([]event.Event, error) { return engine.History(cmd.Context(), run.ID, 0) })
+		})
+		if *format == "json" {
+			return cli.Refuse(cmd, args[0], "", err)
+		}
+		return err
+	}
+	return cmd
+}
+
+func historyCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "history ID",
+		Short:   "List a run's events",
+		Example: "  graphc history nightly-acme --format json",
+		Args:    cli.Args(1, 1),
+	}
+	format, where := cli.FormatFlag(cmd, "text", "json"), addStoreFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return where.with(cmd, existingStore, func(engine *runtime.Engine) error {
+			events, err := engine.History(cmd.Context(), args[0], 0)
+			if len(events) == 0 { // otherwise, what stands before a damaged record is worth seeing
+				return err
+			}
+			return errors.Join(printAs(cmd, *format, events, func(terminal.Painter) []byte { return runreport.History(events) }), err)
+		})
+	}
+	return cmd
+}
+
+func summaryCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "summary",
+		Short:   "Say what ran, what failed, what healed, what is still open, and which nodes are flaky",
+		Example: "  graphc summary --since 24h",
+		Args:    cli.Args(0, 0),
+	}
+	since := cmd.Flags().Duration("since", 24*time.Hour, "how far to look back")
+	format, where := cli.FormatFlag(cmd, "text", "json"), addStoreFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return where.with(cmd, existingStore, func(engine *runtime.Engine) error {
+			summary, err := engine.Summary(cmd.Context(), time.Now().Add(-since.Abs()).UTC().Truncate(time.Millisecond))
+			if err != nil {
+				return err
+			}
+			return printAs(cmd, *format, summary, func(paint terminal.Painter) []byte { return runreport.Summary(paint, summary) })
+		})
+	}
+	return cmd
+}

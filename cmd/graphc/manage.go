@@ -1,0 +1,96 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/graphc/graphc/cmd/internal/cli"
+	"github.com/graphc/graphc/cmd/internal/terminal"
+	"github.com/graphc/graphc/runtime"
+)
+
+// printChanged prints a run that a command has stopped or copied, as it was asked to.
+func printChanged(cmd *cobra.Command, format string, run *runtime.Run, err error) error {
+	switch {
+	case format == "json" && err != nil:
+		return cli.PrintRun(cmd, run)
+	case format == "json":
+		return terminal.WriteJSON(cmd.OutOrStdout(), run)
+	case err == nil:
+		err = cli.Print(cmd, fmt.Appendf(nil, "%s is %s\n", run.ID, run.Status))
+		cli.PrintNextStep(cmd, run)
+	}
+	return err
+}
+
+func forkCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "fork ID --at SEQ",
+		Short: "Copy a run up to an event, as a stopped run",
+		Long: `Copy a run up to an event, as a stopped run, and print the copy as JSON.
+
+SEQ is a number from graphc history. Resuming the copy makes every later call
+again, with new idempotency keys.`,
+		Example: "  graphc fork nightly-acme --at 42 --id second-try",
+		Args:    cli.Args(1, 1),
+	}
+	at := cmd.Flags().Int64("at", 0, "the `number` of the last event to copy")
+	newID := cmd.Flags().String("id", "", "the copy's `id` (default: a new one)")
+	format, where := cli.FormatFlag(cmd, "json", "text"), addStoreFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if !cmd.Flags().Changed("at") {
+			return errors.New("give --at SEQ: `graphc history ID` lists the events")
+		}
+		return where.with(cmd, existingStore, func(engine *runtime.Engine) error {
+			run, err := engine.Fork(cmd.Context(), args[0], *at, *newID)
+			return printChanged(cmd, *format, run, err)
+		})
+	}
+	return cmd
+}
+
+func stopCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "stop ID",
+		Short:   "Stop a run, whichever process has it, so that it can be resumed",
+		Example: "  graphc stop nightly-acme",
+		Args:    cli.Args(1, 1),
+	}
+	format, where := cli.FormatFlag(cmd, "text", "json"), addStoreFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return where.with(cmd, existingStore, func(engine *runtime.Engine) error {
+			run, err := engine.Stop(cmd.Context(), args[0])
+			return printChanged(cmd, *format, run, err)
+		})
+	}
+	return cmd
+}
+
+func pruneCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "prune --older-than DURATION",
+		Short:   "Delete old runs, apart from those that are running or paused",
+		Example: "  graphc prune --older-than 720h",
+		Args:    cli.Args(0, 0),
+	}
+	age := cmd.Flags().Duration("older-than", 0, "how long a run must have been unchanged, in hours or less: 720h")
+	format, where := cli.FormatFlag(cmd, "text", "json"), addStoreFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if !cmd.Flags().Changed("older-than") || *age < 0 {
+			return errors.New("give --older-than, such as 720h for thirty days")
+		}
+		return where.with(cmd, existingStore, func(engine *runtime.Engine) error {
+			deleted, err := engine.Prune(cmd.Context(), time.Now().Add(-*age))
+			if err != nil {
+				return err
+			}
+			return printAs(cmd, *format, map[string]int{"deleted": deleted}, func(terminal.Painter) []byte {
+				return fmt.Appendf(nil, "deleted %s\n", terminal.Count(deleted, "run"))
+			})
+		})
+	}
+	return cmd
+}

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/graphc/graphc/runtime"
+	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/runtime/store"
+	"github.com/graphc/graphc/runtime/store/postgres"
+	"github.com/graphc/graphc/runtime/store/sqlite"
+)
+
+// memoryStore keeps a run only while its command lasts.
+const memoryStore = "memory"
+
+// Whether a command makes a SQLite file that is not there.
+const (
+	createStore   = true
+	existingStore = false
+)
+
+type storeFlag struct{ value string }
+
+func addStoreFlag(cmd *cobra.Command) *storeFlag {
+	f := &storeFlag{}
+	cmd.Flags().StringVar(&f.value, "store", "", "`where` runs are kept: a SQLite file, a postgres:// URL, or memory (default: $GRAPHC_STORE, or .graphc/runs.db)")
+	return f
+}
+
+func (f *storeFlag) name() string {
+	return cmp.Or(f.value, os.Getenv("GRAPHC_STORE"), filepath.Join(".graphc", "runs.db"))
+}
+
+// open gives no store for a run in memory. A file that a command will not
+// create reads as an empty store, unless it was named: that is likely a typo.
+func (f *storeFlag) open(cmd *cobra.Command, create bool) (opened store.Store, err error) {
+	name := f.name()
+	_, missing := os.Stat(name)
+	switch scheme, _, isURL := strings.Cut(name, "://"); {
+	case name == memoryStore && create:
+	case name == memoryStore:
+		opened = store.NewMemory()
+	case isURL && (scheme == "postgres" || scheme == "postgresql"):
+		opened, err = postgres.Open(cmd.Context(), name)
+	case isURL: // the rest may hold a password
+		return nil, errors.New("a store is a SQLite file's path, a postgres:// URL or `memory`, and not a " + scheme + ":// URL")
+	case create || !errors.Is(missing, fs.ErrNotExist):
+		opened, err = sqlite.Open(cmd.Context(), name)
+	case f.value == "" && os.Getenv("GRAPHC_STORE") == "":
+		opened = store.NewMemory()
+	default:
+		return nil, missing
+	}
+	if err != nil {
+		return nil, &event.Error{Code: store.Code(err), Message: "cannot open the store: " + err.Error(), Err: err}
+	}
+	return opened, nil
+}
+
+// with runs a function with an engine on the store.
+func (f *storeFlag) with(cmd *cobra.Command, create bool, use func(*runtime.Engine) error) error {
+	opened, err := f.open(cmd, create)
+	if err != nil {
+		return err
+	}
+	if opened != nil {
+		defer opened.Close() // every commit is durable already
+	}
+	return use(runtime.New(runtime.Config{Store: opened}))
+}

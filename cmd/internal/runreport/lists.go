@@ -1,0 +1,99 @@
+package runreport
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/graphc/graphc/cmd/internal/terminal"
+	"github.com/graphc/graphc/runtime"
+	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/runtime/store"
+	"github.com/graphc/graphc/schema/jsonvalue"
+)
+
+// Runs lists runs, one to a line.
+func Runs(paint terminal.Painter, runs []store.Run) []byte {
+	p := &page{Painter: paint}
+	rows := []row{{terminal.Bold, []string{"STATUS", "RUN", "GRAPH", "STARTED", "GAPS"}}}
+	for _, r := range runs {
+		rows = append(rows, row{statusStyle(r.Status), []string{string(r.Status), r.ID, r.Graph, moment(r.Created), fmt.Sprint(r.DeadLetters)}})
+	}
+	p.table("", rows)
+	return p.Bytes()
+}
+
+// History lists events, one to a line.
+func History(events []event.Event) []byte {
+	var p page
+	rows := make([]row, len(events))
+	for i := range events {
+		e := &events[i]
+		rows[i] = plain(fmt.Sprint(e.Seq), e.At.Local().Format("2006-01-02 15:04:05.000"), string(e.Type), indexed(e.Node, e.Index), brief(strings.TrimSpace(e.Label+" "+detail(e))))
+	}
+	p.table("", rows)
+	return p.Bytes()
+}
+
+func detail(e *event.Event) string {
+	switch {
+	case e.Fault != nil:
+		return fmt.Sprintf("%s: %s", e.Fault.Code, e.Fault.Message)
+	case e.Failure != nil:
+		return fmt.Sprintf("%s: %s", e.Failure.Code, e.Failure.Message)
+	case e.Outcome != nil:
+		return string(e.Outcome.Status)
+	case e.Type == event.Interrupted:
+		return e.Interrupt.Message
+	case e.Result != nil:
+		return jsonvalue.Text(e.Result)
+	case !e.Until.IsZero():
+		return "for " + span(e.Until.Sub(e.At))
+	case len(e.Writes) > 0:
+		return strings.TrimSuffix("wrote "+strings.Join(slices.Sorted(maps.Keys(e.Writes)), ", ")+" → "+strings.Join(e.Next, ", "), " → ")
+	case len(e.Next) > 0:
+		return "→ " + strings.Join(e.Next, ", ")
+	case e.Attempt > 0:
+		return fmt.Sprint("attempt ", e.Attempt)
+	}
+	return ""
+}
+
+// Summary is the morning read.
+func Summary(paint terminal.Painter, s *runtime.Summary) []byte {
+	p := &page{Painter: paint}
+	var ran, flaky []row
+	for _, graph := range slices.Sorted(maps.Keys(s.Ran)) {
+		var counts []string
+		for _, status := range slices.Sorted(maps.Keys(s.Ran[graph])) {
+			counts = append(counts, fmt.Sprintf("%d %s", s.Ran[graph][status], status))
+		}
+		ran = append(ran, plain(graph, strings.Join(counts, ", ")))
+	}
+	if p.section("Runs since "+moment(s.Since), ran); ran == nil {
+		p.heading("No runs since %s", moment(s.Since))
+	}
+	p.section("Failed", notes(s.Failed))
+	p.section("Healed", notes(s.Healed))
+	if p.section("Still open", notes(s.Open)); len(s.Open) == 0 {
+		p.heading("Nothing is open")
+	}
+	p.section("Cannot be read", notes(s.Unreadable))
+	for _, n := range s.Flaky[:min(len(s.Flaky), 10)] {
+		flaky = append(flaky, plain(n.Node, n.Graph, fmt.Sprintf("%d of %s failed", n.Failed, terminal.Count(n.Attempts, "attempt")), string(n.Code)))
+	}
+	p.section("Flakiest nodes", flaky)
+	return p.Bytes()
+}
+
+func notes(runs []runtime.RunNote) (rows []row) {
+	for _, r := range runs {
+		what := strings.Join(r.Nodes, ", ")
+		if what == "" && r.Error != nil {
+			what = r.Error.Message
+		}
+		rows = append(rows, row{statusStyle(r.Status), []string{r.ID, r.Graph, string(r.Status), brief(what)}})
+	}
+	return rows
+}
