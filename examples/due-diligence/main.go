@@ -20,7 +20,7 @@ import (
 )
 
 func main() {
-	out := flag.String("out", "out", "the `folder` for the plan and the diagram")
+	out := flag.String("out", "out", "the `folder` for the plan, the diagram and the store")
 	serve := flag.Bool("serve", false, "only serve the vendors, until Ctrl-C")
 	port := flag.Int("port", 0, "the vendors' `port` on 127.0.0.1 (default: a free one)")
 	down := flag.String("down", "", "with -serve: more `vendors` that are down, with commas between them")

@@ -6,15 +6,19 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/graphc/graphc/compiler"
 	"github.com/graphc/graphc/compiler/diagram"
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/runtime"
 	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/runtime/store/sqlite"
 )
 
 const graphFile = "due-diligence.graph.yaml"
@@ -26,22 +30,68 @@ type story struct {
 	out   io.Writer
 	world *vendors
 	api   string // where world is served
-	dir   string // for the plan and the diagram
+	dir   string // for the plan, the diagram and the store
 
 	engine *runtime.Engine
 	plan   *plan.Plan
+	seen   []tally // by the vendors, in each chapter
 }
 
 func (s *story) tell(ctx context.Context) error {
-	s.engine = runtime.New(runtime.Config{})
 	if err := s.compile(ctx); err != nil {
 		return err
 	}
-	if _, err := s.badNight(ctx); err != nil {
+	path := filepath.Join(s.dir, "runs.db")
+	if err := os.Remove(path); err != nil && !errors.Is(err, os.ErrNotExist) { // the story starts afresh
 		return err
 	}
-	_, err := s.sanctionsDown(ctx)
-	return err
+	runs, err := sqlite.Open(ctx, path)
+	if err != nil {
+		return err
+	}
+	defer runs.Close()
+	s.engine = runtime.New(runtime.Config{Store: runs})
+
+	for i, c := range chapters {
+		s.say("\n%d. %s\n", i+2, c.title)
+		for name, now := range c.moods {
+			s.world.set(name, now)
+		}
+		if err := s.play(ctx, c); err != nil {
+			return err
+		}
+	}
+	s.say("\n%d. The morning's summary\n", len(chapters)+2)
+	if err := s.summarize(ctx); err != nil {
+		return err
+	}
+	s.say("\nThe runs are kept. Try: go run ./cmd/graphc show Acme --store %s", path)
+	return nil
+}
+
+// A chapter is one run for a company, or one repair of it.
+type chapter struct {
+	title   string
+	moods   map[string]mood // what has changed since the chapter before
+	company string
+	repair  bool
+}
+
+var chapters = []chapter{
+	{title: "A bad night: registry answers 503 twice, news hangs once, enrich sends\n   200 with an empty body, and litigation is dead", company: "Acme"},
+	{
+		title: "Later that night, sanctions, a core source, goes down too", company: "Globex",
+		moods: map[string]mood{"enrich": healthy, "sanctions": unavailable},
+	},
+	{title: "The hourly repair finds litigation still dead, and calls nothing else", company: "Acme", repair: true},
+	{
+		title: "Litigation is back, so the next repair patches the report", company: "Acme", repair: true,
+		moods: map[string]mood{"litigation": healthy},
+	},
+	{
+		title: "Sanctions is back, so the held report is published", company: "Globex", repair: true,
+		moods: map[string]mood{"sanctions": healthy},
+	},
 }
 
 func (s *story) compile(ctx context.Context) error {
@@ -78,39 +128,46 @@ func (s *story) write(extension string, data []byte) error {
 	return nil
 }
 
-func (s *story) badNight(ctx context.Context) (tally, error) {
-	s.say("\n2. A bad night: registry answers 503 twice, news hangs once, enrich sends")
-	s.say("   200 with an empty body, and litigation is dead\n")
-	return s.run(ctx, "Acme")
-}
-
-func (s *story) sanctionsDown(ctx context.Context) (tally, error) {
-	s.say("\n3. The next night the others are well, but sanctions, a core source, is down\n")
-	s.world.set("enrich", healthy)
-	s.world.set("litigation", healthy)
-	s.world.set("sanctions", unavailable)
-	return s.run(ctx, "Globex")
-}
-
-// run runs the graph for one company, and gives what the vendors saw of it.
-func (s *story) run(ctx context.Context, company string) (tally, error) {
-	run, err := s.engine.Run(ctx, s.plan, runtime.Options{
-		Inputs:  map[string]any{"company": company, "api": s.api},
-		OnEvent: s.narrate,
-	})
+func (s *story) play(ctx context.Context, c chapter) (err error) {
+	var run *runtime.Run
+	if c.repair {
+		run, err = s.engine.Repair(ctx, c.company, runtime.ResumeOptions{OnEvent: s.narrate})
+	} else {
+		inputs := map[string]any{"company": c.company, "api": s.api}
+		run, err = s.engine.Run(ctx, s.plan, runtime.Options{ID: c.company, Inputs: inputs, OnEvent: s.narrate})
+	}
 	if err != nil {
-		return tally{}, err
+		return err
 	}
 	if run.Status == event.Stopped {
-		return tally{}, errors.New("the run was stopped")
+		return errors.New("the run was stopped")
 	}
 	seen := s.world.takeTally()
-	s.say("\n   The run is %s and the report is %s. Reports published: %d. Alerts raised: %d.\n",
-		run.Status, run.Outputs["outcome"], len(seen.reports), len(seen.alerts))
-	for line := range strings.Lines(fmt.Sprint(run.Outputs["report"])) {
-		s.say("   | %s", strings.TrimSpace(line))
+	s.seen = append(s.seen, seen)
+	if c.repair {
+		s.say("   called only: %s", strings.Join(slices.Sorted(maps.Keys(seen.calls)), ", "))
 	}
-	return seen, nil
+	s.say("\n   The run is %s and the report is %s. Reports published: %d. Alerts raised: %d.",
+		run.Status, run.Outputs["outcome"], len(seen.reports), len(seen.alerts))
+	if len(seen.reports)+len(seen.alerts) > 0 {
+		s.say("\n   | %s", strings.ReplaceAll(strings.TrimSpace(fmt.Sprint(run.Outputs["report"])), "\n", "\n   | "))
+	}
+	return nil
+}
+
+func (s *story) summarize(ctx context.Context) error {
+	summary, err := s.engine.Summary(ctx, time.Now().Add(-24*time.Hour))
+	if err != nil {
+		return err
+	}
+	s.say("   completed: %d, failed: %d, still open: %d", summary.Ran[s.plan.Main().Name][event.Completed], len(summary.Failed), len(summary.Open))
+	for _, run := range summary.Healed {
+		s.say("   healed:    %s in %s", strings.Join(run.Nodes, ", "), run.ID)
+	}
+	for _, node := range summary.Flaky {
+		s.say("   flaky:     %-10s %d of %d attempts failed", node.Node, node.Failed, node.Attempts)
+	}
+	return nil
 }
 
 // narrate tells of the events that are out of the ordinary.

@@ -8,23 +8,14 @@ import (
 	"testing"
 
 	"github.com/graphc/graphc/compiler/plan"
-	"github.com/graphc/graphc/runtime"
 )
 
 func TestStory(t *testing.T) {
 	var told strings.Builder
-	s := &story{out: &told, world: flakyVendors(), dir: t.TempDir(), engine: runtime.New(runtime.Config{})}
-	var bad, held tally
-	err := withServer(s.world, 0, func(api string) (err error) {
+	s := &story{out: &told, world: flakyVendors(), dir: t.TempDir()}
+	err := withServer(s.world, 0, func(api string) error {
 		s.api = api
-		if err = s.compile(t.Context()); err != nil {
-			return err
-		}
-		if bad, err = s.badNight(t.Context()); err != nil {
-			return err
-		}
-		held, err = s.sanctionsDown(t.Context())
-		return err
+		return s.tell(t.Context())
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -38,12 +29,28 @@ func TestStory(t *testing.T) {
 	}
 	wantAll(t, string(read(t, s.dir, "due-diligence.dot")), "digraph", "enrich_backup")
 
+	bad, held := s.seen[0], s.seen[1]
 	wantCalls(t, bad, map[string]int{"registry": 3, "news": 2, "enrich": 4, "enrich_backup": 1, "litigation": 4, "reports": 1})
 	wantAll(t, strings.Join(bad.reports, ""), "# Acme", "GAP: litigation, 4 attempts",
 		"Sources: enrich, filings, news, ownership, patents, registry, reviews, sanctions")
 
-	wantCalls(t, held, map[string]int{"sanctions": 4, "alerts": 1})
+	wantCalls(t, held, map[string]int{"sanctions": 4, "litigation": 4, "alerts": 1})
 	wantAll(t, strings.Join(held.alerts, ""), `"company":"Globex"`, `"source":"sanctions"`, `"tier":"core"`)
+
+	for i, want := range []map[string]int{
+		{"litigation": 4},
+		{"litigation": 1, "summarize": 1, "reports": 1},
+		{"litigation": 1, "sanctions": 1, "summarize": 1, "reports": 1},
+	} {
+		repair := s.seen[2+i]
+		if !maps.Equal(repair.calls, want) {
+			t.Errorf("repair %d called %v, want %v", i+1, repair.calls, want)
+		}
+		if report := strings.Join(repair.reports, ""); i > 0 && (strings.Contains(report, "GAP") || !strings.Contains(report, "9 sources")) {
+			t.Errorf("repair %d published:\n%s", i+1, report)
+		}
+	}
+	wantAll(t, told.String(), "completed: 2, failed: 0, still open: 0", "litigation in Acme", "litigation, sanctions in Globex", "litigation 12 of 14 attempts failed")
 }
 
 // wantCalls expects one call to each source and the summarizer, but for the exceptions.
