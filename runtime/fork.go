@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/runtime/internal/admit"
 	"github.com/graphc/graphc/runtime/internal/journal"
 	"github.com/graphc/graphc/runtime/internal/sched"
 	"github.com/graphc/graphc/runtime/store"
@@ -16,13 +17,13 @@ import (
 func (e *Engine) Fork(ctx context.Context, id string, at int64, newID string) (*Run, error) {
 	run := &Run{ID: newID}
 	if run.ID == "" {
-		run.ID = newRunID()
+		run.ID = admit.NewRunID()
 	}
 	return run.settle(e.fork(ctx, id, at, run))
 }
 
 func (e *Engine) fork(ctx context.Context, id string, at int64, copied *Run) (*event.Outcome, *event.Error) {
-	if err := checkRunID(copied.ID); err != nil {
+	if err := admit.CheckRunID(copied.ID); err != nil {
 		return nil, err
 	}
 	row, err := e.row(ctx, id)
@@ -30,7 +31,7 @@ func (e *Engine) fork(ctx context.Context, id string, at int64, copied *Run) (*e
 		return nil, err
 	}
 	if copied.Graph = row.Graph; at < 1 || at > row.Seq {
-		return nil, invalidInput("run `%s` has the events 1 to %d, and no event %d", id, row.Seq, at)
+		return nil, admit.InvalidInput("run `%s` has the events 1 to %d, and no event %d", id, row.Seq, at)
 	}
 	// Damage after the fork's point is no obstacle: this is how such a run is saved.
 	stored, err := e.read(ctx, row)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/runtime/internal/admit"
 	"github.com/graphc/graphc/runtime/internal/journal"
 	"github.com/graphc/graphc/runtime/internal/sched"
 	"github.com/graphc/graphc/runtime/store"
@@ -92,7 +93,7 @@ func orNoError[T any](value T, err *event.Error) (T, error) {
 }
 
 func (e *Engine) row(ctx context.Context, id string) (store.Run, *event.Error) {
-	if e.store != nil && (id == "" || checkRunID(id) != nil) { // a database may choke on it
+	if e.store != nil && (id == "" || admit.CheckRunID(id) != nil) { // a database may choke on it
 		return store.Run{}, &event.Error{Code: event.RunNotFound, Message: fmt.Sprintf("%.140q is not the id of a run", id)}
 	}
 	return ask(ctx, e.store, id, func(ctx context.Context) (store.Run, error) { return e.store.Get(ctx, id) })

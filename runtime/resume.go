@@ -2,9 +2,9 @@ package runtime
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/runtime/internal/admit"
 	"github.com/graphc/graphc/runtime/internal/sched"
 	"github.com/graphc/graphc/runtime/store"
 )
@@ -43,7 +43,7 @@ func (e *Engine) Resume(ctx context.Context, id string, options ResumeOptions) (
 func (e *Engine) Repair(ctx context.Context, id string, options ResumeOptions) (*Run, error) {
 	run := &Run{ID: id}
 	if options.Answer != nil {
-		return run.settle(nil, invalidInput("a repair takes no answer: give it to resume once the repair has paused"))
+		return run.settle(nil, admit.AnswerToRepair())
 	}
 	return run.settle(e.carryOn(ctx, run, event.RepairStarted, options))
 }
@@ -54,14 +54,14 @@ func Repairable() store.Filter {
 }
 
 func (e *Engine) carryOn(ctx context.Context, run *Run, how event.Type, options ResumeOptions) (*event.Outcome, *event.Error) {
-	settings, err := newSettings(options.MaxSteps, options.Concurrency)
+	settings, err := admit.Settings(options.MaxSteps, options.Concurrency)
 	if err != nil {
 		return nil, err
 	}
 	// The first look spares a run that will be refused from being taken.
 	row, err := e.row(ctx, run.ID)
 	if run.Graph = row.Graph; err == nil {
-		err = canCarryOn(row, how)
+		err = admit.CarryOn(row, how)
 	}
 	if err != nil {
 		return nil, err
@@ -99,25 +99,4 @@ func (e *Engine) carryOn(ctx context.Context, run *Run, how event.Type, options 
 		return nil, err
 	}
 	return h.drive(ctx, d, inputs...)
-}
-
-func canCarryOn(row store.Run, how event.Type) *event.Error {
-	completed := func(format string) *event.Error {
-		return &event.Error{Code: event.RunCompleted, Message: fmt.Sprintf(format, row.ID)}
-	}
-	switch repair := how == event.RepairStarted; {
-	case row.Status == event.Completed && repair:
-		return completed("run `%s` has completed, with nothing to repair")
-	case row.Status == event.Completed:
-		return completed("run `%s` has already completed")
-	case row.Status == event.Degraded && !repair:
-		return completed("run `%s` has finished, with dead letters: repair tries those again")
-	case !repair || row.Status == event.Degraded || (row.Status == event.Failed && row.DeadLetters > 0):
-		return nil
-	case row.Status == event.Running:
-		return storeError(row.ID, store.ErrStale)
-	case row.Status == event.Failed:
-		return invalidInput("run `%s` failed without dead letters: resume tries the failed node again", row.ID)
-	}
-	return invalidInput("run `%s` is %s: resume it, and repair it once it has ended", row.ID, row.Status)
 }

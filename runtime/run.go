@@ -3,17 +3,13 @@ package runtime
 import (
 	"context"
 	"fmt"
-	"math/rand/v2"
-	"strconv"
-	"strings"
-	"time"
 
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/internal/action"
+	"github.com/graphc/graphc/runtime/internal/admit"
 	"github.com/graphc/graphc/runtime/internal/driver"
 	"github.com/graphc/graphc/runtime/internal/sched"
-	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
 // Options are for one new run.
@@ -43,7 +39,7 @@ type Run struct {
 func (e *Engine) Run(ctx context.Context, p *plan.Plan, options Options) (*Run, error) {
 	run := &Run{ID: options.ID}
 	if run.ID == "" {
-		run.ID = newRunID()
+		run.ID = admit.NewRunID()
 	}
 	if p != nil && len(p.Graphs) > 0 {
 		run.Graph = p.Graphs[0].Name
@@ -62,21 +58,10 @@ func (e *Engine) start(ctx context.Context, id string, p *plan.Plan, options Opt
 			Message: fmt.Sprintf("`%s` pauses for an answer, which needs a store to keep the run in", loaded.asks),
 		}
 	}
-	if err := checkRunID(id); err != nil {
-		return nil, err
-	}
-	settings, err := newSettings(options.MaxSteps, options.Concurrency)
+	settings, err := admit.Start(loaded.program, id, options.Inputs, options.MaxSteps, options.Concurrency)
 	if err != nil {
 		return nil, err
 	}
-	inputs, err := loaded.program.CheckInputs(options.Inputs)
-	if err != nil {
-		return nil, err
-	}
-	for name, value := range inputs { // the caller may go on to change its own
-		inputs[name] = jsonvalue.Clone(value)
-	}
-	settings.Inputs, settings.Seed = inputs, rand.Uint32()
 	d, err := e.newDriver(loaded.program, sched.New(loaded.program, id), p.Dir, options.OnEvent)
 	if err != nil {
 		return nil, err
@@ -107,47 +92,10 @@ func (e *Engine) newDriver(program *sched.Program, machine *sched.Machine, dir s
 // settle fills in how the run came out. With an error, it was refused or cut short.
 func (r *Run) settle(outcome *event.Outcome, err *event.Error) (*Run, error) {
 	if err != nil {
-		outcome = &event.Outcome{
-			Status: event.Failed, Outputs: map[string]any{}, Failures: []event.Failure{}, DeadLetters: []event.Failure{},
-			Interrupts: []event.Interrupt{}, Error: err,
-		}
+		outcome = admit.Refused(err)
 	}
 	if r.Outcome = *outcome; r.Error != nil {
 		return r, r.Error
 	}
 	return r, nil
-}
-
-func invalidInput(format string, args ...any) *event.Error {
-	return &event.Error{Code: event.InvalidInput, Message: fmt.Sprintf(format, args...)}
-}
-
-func newSettings(maxSteps *int, concurrency int) (*event.Settings, *event.Error) {
-	settings := &event.Settings{Concurrency: concurrency}
-	if maxSteps != nil {
-		settings.MaxSteps = new(*maxSteps)
-	}
-	if concurrency < 0 || (maxSteps != nil && *maxSteps < 0) {
-		return nil, invalidInput("the limits on steps and concurrency cannot be negative")
-	}
-	return settings, nil
-}
-
-// newRunID sorts by time, and is short enough to type: "20260102-150405-k3v9x1qa".
-func newRunID() string {
-	const eightDigits = 36 * 36 * 36 * 36 * 36 * 36 * 36 * 36
-	id := time.Now().UTC().AppendFormat(make([]byte, 0, 32), "20060102-150405-")
-	return string(id) + strconv.FormatUint(eightDigits+rand.Uint64N(eightDigits), 36)[1:]
-}
-
-// checkRunID keeps an id usable as it is in a URL and on a command line.
-func checkRunID(id string) *event.Error {
-	const longest = 128
-	unfit := func(r rune) bool {
-		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && !strings.ContainsRune("-_.:", r)
-	}
-	if len(id) > longest || strings.ContainsFunc(id, unfit) || strings.ContainsAny(id[:1], "-.") {
-		return invalidInput("%.140q cannot be a run's id: use up to %d letters, digits and any of -_.: and do not start with - or .", id, longest)
-	}
-	return nil
 }

@@ -2,9 +2,9 @@ package runtime
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/runtime/internal/admit"
 	"github.com/graphc/graphc/runtime/internal/driver"
 	"github.com/graphc/graphc/runtime/internal/sched"
 )
@@ -37,7 +37,7 @@ func (e *Engine) stop(ctx context.Context, id string) *event.Error {
 			}
 		case event.Completed, event.Degraded:
 			if !asked {
-				return &event.Error{Code: event.RunCompleted, Message: fmt.Sprintf("run `%s` has already finished", id)}
+				return admit.StopFinished(id)
 			}
 			return nil
 		default:
@@ -47,7 +47,7 @@ func (e *Engine) stop(ctx context.Context, id string) *event.Error {
 			return err
 		}
 		if !sleep(ctx, pollEvery) {
-			return &event.Error{Code: event.StaleState, Message: fmt.Sprintf("run `%s` was asked to stop, and has not done so yet", id), Err: ctx.Err()}
+			return admit.StopPending(id, ctx.Err())
 		}
 	}
 }

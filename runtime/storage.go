@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/runtime/internal/admit"
 	"github.com/graphc/graphc/runtime/store"
 )
 
@@ -60,9 +61,9 @@ func storeError(id string, err error) *event.Error {
 	case event.RunNotFound:
 		problem.Message = fmt.Sprintf("the store has no run `%s`", id)
 	case event.RunExists:
-		problem.Message = fmt.Sprintf("there is already a run `%s`", id)
+		problem.Message = admit.Exists(id).Message
 	case event.StaleState:
-		problem.Message = fmt.Sprintf("another process holds or has changed run `%s`", id)
+		problem.Message = admit.Stale(id).Message
 	}
 	return problem
 }
