@@ -39,7 +39,11 @@ graph's name. Without it the plan is printed.`,
 		if err := writeFile(cmd, filepath.Join(*dir, name+".plan.json"), p.JSON()); err != nil {
 			return err
 		}
-		return writeFile(cmd, filepath.Join(*dir, name+".dot"), diagram.DOT(p))
+		picture, err := diagram.Render(cmd.Context(), p, nil, "dot")
+		if err != nil {
+			return err
+		}
+		return writeFile(cmd, filepath.Join(*dir, name+".dot"), picture)
 	}
 	return cmd
 }

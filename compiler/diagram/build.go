@@ -18,16 +18,37 @@ const maxInlined = 2000
 type builder struct {
 	picture
 	plan    *plan.Plan
+	run     *Overlay // nil for the plan alone
 	inlined int
 }
 
-func build(p *plan.Plan) *picture {
+func build(p *plan.Plan, run *Overlay) *picture {
 	main := p.Graphs[0]
-	b := &builder{plan: p, picture: picture{title: clip(main.Name)}}
+	b := &builder{plan: p, run: run, picture: picture{title: clip(main.Name)}}
 	start := b.add(&node{id: ":start", kind: startNode, title: "start"})
 	b.drawGraph(&use{graph: main}, start)
+	if run != nil {
+		b.markRun()
+	}
 	b.legend = b.explain()
 	return &b.picture
+}
+
+// markRun gives each step its badge, and fades all that the run has not reached.
+func (b *builder) markRun() {
+	b.overlaid, b.caption = true, runCaption(b.run)
+	for i := range b.edges {
+		e := &b.edges[i]
+		e.faded, e.to.reached = !e.taken, e.to.reached || e.taken
+	}
+	for _, n := range b.nodes {
+		if n.kind == stepNode {
+			did := b.run.Steps[n.id]
+			n.badge, n.note = badgeOf(did.State), clipTo(did.Note, noteWidth)
+			n.reached = n.badge.state != NotRun
+		}
+		n.faded = !n.reached
+	}
 }
 
 func (b *builder) add(n *node) *node {
@@ -36,7 +57,7 @@ func (b *builder) add(n *node) *node {
 }
 
 func (b *builder) addBox(kind boxKind, label string, parent *box) *box {
-	added := &box{kind: kind, label: label, parent: parent}
+	added := &box{kind: kind, number: len(b.boxes), label: label, parent: parent}
 	b.boxes = append(b.boxes, added)
 	return added
 }
@@ -136,8 +157,9 @@ func (b *builder) drawEdge(u *use, from *step, e *plan.Edge, fallback bool) {
 	}
 	sinks := map[string]*node{}
 	for i, route := range e.Routes {
+		taken := b.run.took(u, from.node, e, route, fallback)
 		for _, target := range route.To {
-			drawn := edge{from: from.exit, label: routeLabel(e, i), fallback: fallback}
+			drawn := edge{from: from.exit, label: routeLabel(e, i), fallback: fallback, taken: taken}
 			to, isStep := u.steps[target]
 			switch {
 			case isStep:

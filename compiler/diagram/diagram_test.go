@@ -42,6 +42,15 @@ func compile(t *testing.T, path string) *plan.Plan {
 	return p
 }
 
+func render(t *testing.T, p *plan.Plan, run *Overlay, format string) []byte {
+	t.Helper()
+	drawn, err := Render(t.Context(), p, run, format)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return drawn
+}
+
 func needGraphviz(t *testing.T) {
 	t.Helper()
 	if _, err := exec.LookPath("dot"); err != nil {
@@ -55,7 +64,7 @@ func needGraphviz(t *testing.T) {
 func TestGolden(t *testing.T) {
 	for _, path := range samples() {
 		p := compile(t, path)
-		got, golden := DOT(p), filepath.Join("testdata", p.Main().Name+".dot")
+		got, golden := render(t, p, nil, "dot"), filepath.Join("testdata", p.Main().Name+".dot")
 		if *update {
 			if err := os.WriteFile(golden, got, 0o666); err != nil {
 				t.Fatal(err)
@@ -73,7 +82,7 @@ func TestGolden(t *testing.T) {
 
 func TestOnlyFailuresLeadToStandbyNodes(t *testing.T) {
 	var standby []string
-	for _, n := range build(compile(t, dueDiligence)).nodes {
+	for _, n := range build(compile(t, dueDiligence), nil).nodes {
 		if n.standby {
 			standby = append(standby, n.id)
 		}
@@ -85,7 +94,7 @@ func TestOnlyFailuresLeadToStandbyNodes(t *testing.T) {
 
 func TestRepeatEdges(t *testing.T) {
 	var repeats []string
-	for _, e := range build(compile(t, "testdata/loops.graph.yaml")).edges {
+	for _, e := range build(compile(t, "testdata/loops.graph.yaml"), nil).edges {
 		if e.repeat {
 			repeats = append(repeats, e.from.id+">"+e.to.id)
 		}
@@ -99,7 +108,7 @@ func TestGraphvizHasNoComplaint(t *testing.T) {
 	needGraphviz(t)
 	for _, path := range samples() {
 		cmd := exec.Command("dot", "-Tsvg", "-o", os.DevNull)
-		cmd.Stdin = bytes.NewReader(DOT(compile(t, path)))
+		cmd.Stdin = bytes.NewReader(render(t, compile(t, path), nil, "dot"))
 		if complaint, err := cmd.CombinedOutput(); err != nil || len(complaint) > 0 {
 			t.Errorf("%s: %v: %s", path, err, complaint)
 		}
@@ -108,10 +117,7 @@ func TestGraphvizHasNoComplaint(t *testing.T) {
 
 func TestTextStaysText(t *testing.T) {
 	needGraphviz(t)
-	svg, err := Render(t.Context(), DOT(compile(t, "testdata/awkward-text.graph.yaml")), "svg")
-	if err != nil {
-		t.Fatal(err)
-	}
+	svg := render(t, compile(t, "testdata/awkward-text.graph.yaml"), nil, "svg")
 	var words []string
 	for decoder := xml.NewDecoder(bytes.NewReader(svg)); ; {
 		token, err := decoder.Token()
@@ -150,7 +156,7 @@ func TestNestedSubgraphsDoNotMultiplyWithoutBound(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if drawn := len(build(p).nodes); drawn < maxInlined || drawn > 3*maxInlined {
+	if drawn := len(build(p, nil).nodes); drawn < maxInlined || drawn > 3*maxInlined {
 		t.Errorf("%d nodes are drawn", drawn)
 	}
 }

@@ -1,71 +1,65 @@
 package diagram
 
+// A run must not move the picture while someone watches it. So it changes only
+// colours, line widths and the words in a badge, for which every step keeps
+// the same room from the start.
+
 import (
+	"bytes"
 	"fmt"
 	"html"
-	"slices"
 	"strings"
-
-	"github.com/emicklei/dot"
-
-	"github.com/graphc/graphc/compiler/plan"
 )
 
+const font = "Helvetica"
+
+// The room for a badge, in points. It holds a note of noteWidth characters.
 const (
-	font = "Helvetica"
-
-	ink      = "#1f2937"
-	muted    = "#5b6472"
-	line     = "#64748b"
-	paper    = "#f8fafc"
-	white    = "#ffffff"
-	warm     = "#c2570c" // all that has to do with falling back
-	warmTint = "#ffedd5"
-	cool     = "#1e40af" // core sources
-	coolTint = "#dbeafe"
-	alarm    = "#b91c1c"
+	badgeWidth  = 132
+	badgeHeight = 32
 )
 
-// DOT draws a plan in the language of Graphviz. The same plan gives the same bytes.
-func DOT(p *plan.Plan) []byte {
-	pic := build(p)
-	root := dot.NewGraph(dot.Directed)
-	root.Attrs("rankdir", "LR", "compound", "true", "ordering", "out", "newrank", "true", "nodesep", "0.22", "ranksep", "0.45", "pad", "0.2",
-		"fontname", font, "labelloc", "b", "labeljust", "r", "label", legendLabel(pic))
+// attributes are those of one DOT statement. Of two with one name, the later holds.
+type attributes []string
 
-	// The library writes in the order of its keys, and Graphviz lays out in
-	// the order in which it reads, so keys are numbers that sort as text.
-	key := func(i int) string { return fmt.Sprintf("%08d", i) }
-	// Subgraphs are written first. Graphviz must meet `start` before any loop,
-	// or it may take a forward edge for the one that turns back.
-	first := root.Subgraph(key(0))
-	first.Delete("label")
-	clusters := map[*box]*dot.Graph{nil: root}
-	for i, b := range pic.boxes {
-		clusters[b] = clusters[b.parent].Subgraph(key(i+1), dot.ClusterOption{})
-		styleBox(clusters[b], b)
+func (a *attributes) set(namesAndValues ...string) {
+	for i := 0; i < len(namesAndValues); i += 2 {
+		*a = append(*a, namesAndValues[i]+"="+quote(namesAndValues[i+1]))
 	}
-	nodes := make(map[*node]dot.Node, len(pic.nodes))
-	for i, n := range pic.nodes {
-		if n.kind == startNode {
-			nodes[n] = first.Node(key(i))
-		} else {
-			nodes[n] = clusters[n.box].Node(key(i))
-		}
-		styleNode(nodes[n], n)
+}
+
+func (a *attributes) label(markup string) { *a = append(*a, "label=<"+markup+">") }
+
+func (a attributes) String() string { return "[" + strings.Join(a, ", ") + "]" }
+
+func quote(text string) string {
+	return `"` + strings.ReplaceAll(strings.ReplaceAll(text, `\`, `\\`), `"`, `\"`) + `"`
+}
+
+// writeDOT names each node by its id, which Graphviz makes its title in an SVG.
+func writeDOT(p *picture) []byte {
+	var out bytes.Buffer
+	var whole attributes
+	whole.set("rankdir", "LR", "compound", "true", "ordering", "out", "newrank", "true", "nodesep", "0.22", "ranksep", "0.45", "pad", "0.2",
+		"fontname", font, "labelloc", "b", "labeljust", "r")
+	whole.label(legendLabel(p))
+	fmt.Fprintf(&out, "digraph %s {\n\tgraph %s\n", quote(p.title), whole)
+	fmt.Fprintf(&out, "\tnode [fontname=%[1]s, fontsize=10, width=0, height=0]\n\tedge [fontname=%[1]s, fontsize=10, arrowsize=0.7]\n", font)
+	// Graphviz must meet `start` before any loop, or it may take a forward edge
+	// for the one that turns back. A box's own nodes come first, so it does.
+	p.walk(func(indent string, n *node) {
+		fmt.Fprintf(&out, "%s%s %s\n", indent, quote(n.id), nodeAttributes(n))
+	}, func(indent string, b *box) {
+		fmt.Fprintf(&out, "%ssubgraph cluster_%d {\n%[1]s\tgraph %[3]s\n", indent, b.number, boxAttributes(b))
+	}, func(indent string) {
+		out.WriteString(indent + "}\n")
+	})
+	crowded := crowdedMerges(p)
+	for _, e := range p.edges {
+		fmt.Fprintf(&out, "\t%s -> %s %s\n", quote(e.from.id), quote(e.to.id), edgeAttributes(e, crowded[e.to]))
 	}
-	crowded := crowdedMerges(pic)
-	for _, e := range pic.edges {
-		drawn := root.Edge(nodes[e.from], nodes[e.to])
-		styleEdge(drawn, e)
-		if crowded[e.to] && !e.fallback {
-			drawn.Attr("minlen", "2")
-		}
-		if e.fromBox != nil {
-			drawn.Attr("ltail", clusters[e.fromBox].GetID())
-		}
-	}
-	return []byte(root.String())
+	out.WriteString("}\n")
+	return out.Bytes()
 }
 
 // crowdedMerges finds the steps where many lines meet. Those are set one column
@@ -79,110 +73,124 @@ func crowdedMerges(p *picture) map[*node]bool {
 	return crowded
 }
 
-func styleBox(cluster *dot.Graph, b *box) {
-	fill := "#f1f5f9"
-	if b.kind == subgraphBox {
-		fill = "#f5f3ff"
-	}
-	cluster.Attrs("label", dot.HTML(escape(b.label)), "labelloc", "t", "labeljust", "l", "fontname", font, "fontsize", "11",
-		"fontcolor", muted, "style", "rounded,filled", "color", "#cbd5e1", "fillcolor", fill, "margin", "12")
+func boxAttributes(b *box) (a attributes) {
+	a.set("labelloc", "t", "labeljust", "l", "fontsize", "11", "fontcolor", muted, "style", "rounded,filled", "color", faint, "fillcolor", b.fill(), "margin", "12")
+	a.label(escape(b.label))
+	return a
 }
 
-func styleNode(drawn dot.Node, n *node) {
-	drawn.Attrs("id", n.id, "fontname", font, "label", n.title, "fontsize", "10", "width", "0", "height", "0")
+func nodeAttributes(n *node) (a attributes) {
+	colours := n.look()
+	a.set("color", colours.stroke, "fillcolor", colours.fill, "fontcolor", colours.text)
 	switch n.kind {
 	case stepNode:
-		styleStep(drawn, n)
+		class, style := "step", "rounded,filled"
+		if n.badge != nil {
+			class += " " + string(n.badge.state)
+		}
+		if n.standby {
+			style += ",dashed"
+		}
+		if n.core { // even while it is faded, as a line's width can change the layout
+			a.set("penwidth", "2")
+		}
+		a.set("class", class, "shape", "box", "style", style, "width", "1.2", "margin", "0.12,0.05")
+		a.label(stepLabel(n))
+		return a
 	case startNode:
-		drawn.Attrs("shape", "circle", "style", "filled", "color", ink, "fontcolor", white, "margin", "0.03")
+		a.set("shape", "circle", "margin", "0.03")
 	case endNode:
-		drawn.Attrs("shape", "doublecircle", "color", ink, "fontcolor", ink, "margin", "0.02")
+		a.set("shape", "doublecircle", "margin", "0.02")
 	case deadLetterNode:
-		drawn.Attrs("shape", "note", "style", "filled", "color", warm, "fillcolor", warmTint, "fontcolor", warm, "margin", "0.09,0.04")
+		a.set("shape", "note", "margin", "0.09,0.04")
 	case failNode:
-		drawn.Attrs("shape", "octagon", "style", "filled", "color", alarm, "fontcolor", white, "margin", "0.04")
+		a.set("shape", "octagon", "margin", "0.04")
 	}
+	a.set("style", "filled", "label", n.title)
+	return a
 }
 
-func styleStep(drawn dot.Node, n *node) {
-	drawn.Attrs("shape", "box", "style", "rounded,filled", "color", line, "fillcolor", paper, "fontcolor", ink, "width", "1.2", "margin", "0.12,0.05")
-	title := "<b>" + escape(n.title) + "</b>"
-	if n.standby {
-		title = "<i>" + escape(n.title) + "</i>"
-		drawn.Attrs("style", "rounded,filled,dashed", "color", warm, "fillcolor", white)
+func stepLabel(n *node) string {
+	detail, warning := muted, alarm
+	if n.faded {
+		detail = faintInk
 	}
-	if n.core {
-		title = "★ " + title
-		drawn.Attrs("color", cool, "fillcolor", coolTint, "penwidth", "2")
+	if n.badge != nil { // with a run on the picture, red is for what did fail
+		warning = detail
 	}
-	rows := row(ink, 13, title)
-	for _, detail := range n.details {
-		rows += row(muted, 10, escape(detail))
+	rows := row(n.look().text, 13, heading(n, escape(n.title)))
+	for _, text := range n.details {
+		rows += row(detail, 10, escape(text))
 	}
 	if n.fatal != "" {
-		rows += row(alarm, 10, escape(n.fatal))
+		rows += row(warning, 10, escape(n.fatal))
 	}
-	drawn.Attr("label", dot.HTML(`<table border="0" cellspacing="0" cellpadding="1">`+rows+`</table>`))
+	if n.badge != nil {
+		words := styled(n.badge.text, 11, "<b>"+n.badge.words+"</b>")
+		if n.faded {
+			words = styled(n.badge.text, 10, n.badge.words)
+		}
+		if n.note != "" {
+			words += "<br/>" + styled(n.badge.text, 9, escape(n.note))
+		}
+		rows += fmt.Sprintf(`<tr><td width="%d" height="%d" bgcolor="%s">%s</td></tr>`, badgeWidth, badgeHeight, n.badge.fill, words)
+	}
+	return `<table border="0" cellspacing="0" cellpadding="1">` + rows + `</table>`
 }
 
-func styleEdge(drawn dot.Edge, e edge) {
-	colour, text := line, ink
-	if e.fallback {
-		colour, text = warm, warm
+// heading marks up a step's escaped name, in the HTML that both formats take.
+func heading(n *node, name string) string {
+	if n.standby {
+		name = "<i>" + name + "</i>"
+	} else {
+		name = "<b>" + name + "</b>"
+	}
+	if n.core {
+		return "★ " + name
+	}
+	return name
+}
+
+func edgeAttributes(e edge, crowded bool) (a attributes) {
+	colours := e.look()
+	a.set("color", colours.stroke, "penwidth", fmt.Sprint(colours.width))
+	var classes []string
+	switch {
+	case e.fallback:
 		// The weight keeps a stand-in level with the node that it stands in for.
-		drawn.Attrs("style", "dashed", "penwidth", "1.5", "weight", "4")
+		a.set("style", "dashed", "weight", "4")
+		classes = append(classes, "fallback")
+	case e.from.kind == startNode:
+		a.set("weight", "2") // keeps the first nodes in one column
 	}
-	if e.from.kind == startNode {
-		drawn.Attr("weight", "2") // keeps the first nodes in one column
+	if e.taken {
+		classes = append(classes, "taken")
 	}
-	drawn.Attrs("color", colour, "arrowsize", "0.7")
+	if len(classes) > 0 {
+		a.set("class", strings.Join(classes, " "))
+	}
+	if crowded && !e.fallback {
+		a.set("minlen", "2")
+	}
 	if e.repeat {
-		drawn.Attr("arrowhead", "normalnormal")
+		a.set("arrowhead", "normalnormal")
+	}
+	if e.fromBox != nil {
+		a.set("ltail", fmt.Sprintf("cluster_%d", e.fromBox.number))
 	}
 	if len(e.label) > 0 {
-		lines := make([]string, len(e.label))
-		for i, text := range e.label {
-			lines[i] = escape(text)
-		}
-		drawn.Attrs("label", dot.HTML(strings.Join(lines, "<br/>")), "fontname", font, "fontsize", "10", "fontcolor", text)
+		a.set("fontcolor", colours.text)
+		a.label(joinLines(e.label, escape))
 	}
+	return a
 }
 
-// legendLabel is the picture's title and legend. As the graph's own label it
-// stays out of the layout.
-func legendLabel(p *picture) dot.HTML {
-	rows := fmt.Sprintf(`<tr><td colspan="4" align="left">%s</td></tr>`, styled(ink, 13, "<b>"+escape(p.title)+"</b>"))
-	for pair := range slices.Chunk(p.legend, 2) {
-		rows += "<tr>"
-		for _, entry := range pair {
-			rows += fmt.Sprintf(`%s<td align="left">%s</td>`, sample(entry.symbol), styled(muted, 10, entry.meaning))
-		}
-		rows += "</tr>"
+func joinLines(lines []string, escape func(string) string) string {
+	escaped := make([]string, len(lines))
+	for i, text := range lines {
+		escaped[i] = escape(text)
 	}
-	framed := `<table border="1" color="#cbd5e1" cellborder="0" cellspacing="4" cellpadding="2">` + rows + `</table>`
-	return dot.HTML(`<table border="0"><tr><td height="14"></td></tr><tr><td>` + framed + `</td></tr></table>`) // with a gap above
-}
-
-// sample is the legend's cell that shows a symbol.
-func sample(s symbol) string {
-	framed := func(border, fill, style, text string) string {
-		return fmt.Sprintf(`<td border="1" color="%s" bgcolor="%s"%s>%s</td>`, border, fill, style, text)
-	}
-	switch s {
-	case fallbackSymbol:
-		return "<td>" + styled(warm, 10, "<b>– – – –</b>") + "</td>"
-	case repeatSymbol:
-		return "<td>" + styled(line, 10, "——▸▸") + "</td>"
-	case coreSymbol:
-		return framed(cool, coolTint, "", styled(ink, 10, "★ <b>name</b>"))
-	case standbySymbol:
-		return framed(warm, white, ` style="dashed"`, styled(ink, 10, "<i>name</i>"))
-	case deadLetterSymbol:
-		return framed(warm, warmTint, "", styled(warm, 10, plan.ToDeadLetter))
-	case failSymbol:
-		return framed(alarm, alarm, "", styled(white, 10, plan.ToFail))
-	}
-	return "<td>" + styled(line, 10, "————") + "</td>"
+	return strings.Join(escaped, "<br/>")
 }
 
 func row(colour string, size int, markup string) string {

@@ -13,6 +13,7 @@ import (
 const (
 	wrapWidth = 28
 	clipWidth = 60
+	noteWidth = 26
 	maxLines  = 5
 )
 
@@ -136,6 +137,16 @@ func loopLabel(g *plan.Graph, outermost bool) string {
 	return fmt.Sprintf("loop · max_steps %d", g.Limits.MaxSteps)
 }
 
+func runCaption(run *Overlay) string {
+	switch {
+	case run.Run == "":
+		return clip(run.Status)
+	case run.Status == "":
+		return "run " + clip(run.Run)
+	}
+	return "run " + clip(run.Run) + ": " + clip(run.Status)
+}
+
 // wrap breaks text into lines at its spaces.
 func wrap(text string) []string {
 	var lines []string
@@ -155,11 +166,13 @@ func wrap(text string) []string {
 }
 
 // clip makes one printable line of text.
-func clip(text string) string {
+func clip(text string) string { return clipTo(text, clipWidth) }
+
+func clipTo(text string, width int) string {
 	var line []rune
 	for _, r := range text {
 		switch {
-		case len(line) == clipWidth:
+		case len(line) == width:
 			return string(line) + "…"
 		case unicode.IsSpace(r):
 			r = ' '

@@ -14,6 +14,9 @@ type picture struct {
 	nodes  []*node // in reading order
 	edges  []edge
 	legend []legendEntry
+
+	overlaid bool   // it shows a run
+	caption  string // which run, and how it stands
 }
 
 type boxKind int
@@ -26,6 +29,7 @@ const (
 // A box surrounds a loop or a subgraph.
 type box struct {
 	kind   boxKind
+	number int // its place in picture.boxes
 	label  string
 	parent *box // nil at the top
 }
@@ -53,6 +57,11 @@ type node struct {
 	core  bool
 	// standby marks a step that only a failure leads to.
 	standby bool
+
+	// With a run, a step has a badge, and each node is either reached or faded.
+	badge          *badge
+	note           string
+	reached, faded bool
 }
 
 type edge struct {
@@ -62,52 +71,30 @@ type edge struct {
 	label    []string
 	fallback bool
 	repeat   bool // it starts another pass of a loop
+	// With a run, each edge is either taken or faded.
+	taken, faded bool
 }
 
-// A symbol is a look that the legend explains.
-type symbol int
-
-const (
-	nextSymbol symbol = iota
-	fallbackSymbol
-	repeatSymbol
-	coreSymbol
-	standbySymbol
-	deadLetterSymbol
-	failSymbol
-)
-
-type legendEntry struct {
-	symbol  symbol
-	meaning string
-}
-
-// explain gives the legend of the symbols that the picture uses.
-func (p *picture) explain() []legendEntry {
-	used := map[symbol]bool{nextSymbol: true}
-	for _, e := range p.edges {
-		used[fallbackSymbol] = used[fallbackSymbol] || e.fallback
-		used[repeatSymbol] = used[repeatSymbol] || e.repeat
-	}
+// walk visits the nodes of each box, and then the boxes inside it, between a
+// call of open and one of shut.
+func (p *picture) walk(visit func(indent string, n *node), open func(indent string, b *box), shut func(indent string)) {
+	nodes, boxes := map[*box][]*node{}, map[*box][]*box{}
 	for _, n := range p.nodes {
-		used[coreSymbol] = used[coreSymbol] || n.core
-		used[standbySymbol] = used[standbySymbol] || n.standby
-		used[deadLetterSymbol] = used[deadLetterSymbol] || n.kind == deadLetterNode
-		used[failSymbol] = used[failSymbol] || n.kind == failNode
+		nodes[n.box] = append(nodes[n.box], n)
 	}
-	var legend []legendEntry
-	for _, entry := range []legendEntry{
-		{nextSymbol, "on success"},
-		{fallbackSymbol, "on failure, after any retries"},
-		{repeatSymbol, "starts another pass"},
-		{coreSymbol, "a core source"},
-		{standbySymbol, "runs only after a failure"},
-		{deadLetterSymbol, "the gap is recorded and the run carries on"},
-		{failSymbol, "the graph fails"},
-	} {
-		if used[entry.symbol] {
-			legend = append(legend, entry)
+	for _, b := range p.boxes {
+		boxes[b.parent] = append(boxes[b.parent], b)
+	}
+	var inside func(*box, string)
+	inside = func(b *box, indent string) {
+		for _, n := range nodes[b] {
+			visit(indent, n)
+		}
+		for _, inner := range boxes[b] {
+			open(indent, inner)
+			inside(inner, indent+"\t")
+			shut(indent)
 		}
 	}
-	return legend
+	inside(nil, "\t")
 }

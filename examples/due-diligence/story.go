@@ -104,11 +104,11 @@ func (s *story) compile(ctx context.Context) error {
 		return err
 	}
 	s.say("   %s: %d nodes, %d diagnostics", graphFile, len(s.plan.Main().Nodes), len(result.Diagnostics))
-	picture := diagram.DOT(s.plan)
-	if err := errors.Join(s.write(".plan.json", s.plan.JSON()), s.write(".dot", picture)); err != nil {
+	picture, err := diagram.Render(ctx, s.plan, nil, "dot")
+	if err := errors.Join(err, s.write(".plan.json", s.plan.JSON()), s.write(".dot", picture)); err != nil {
 		return err
 	}
-	svg, err := diagram.Render(ctx, picture, "svg")
+	svg, err := diagram.Render(ctx, s.plan, nil, "svg")
 	if err != nil {
 		s.say("   no SVG, since %v", err)
 		return nil

@@ -61,7 +61,7 @@ func Tell(events []event.Event) []*Walk {
 	for i := range events {
 		e := &events[i]
 		if t == nil || e.Type == event.RepairStarted {
-			t = &teller{Walk: &Walk{Started: e.At}, nodes: map[string]*Node{}, open: map[int]openVisit{}}
+			t = newTeller(e.At)
 			walks = append(walks, t.Walk)
 		}
 		t.take(e)
@@ -93,6 +93,10 @@ type teller struct {
 	*Walk
 	nodes map[string]*Node
 	open  map[int]openVisit
+}
+
+func newTeller(started time.Time) *teller {
+	return &teller{Walk: &Walk{Started: started}, nodes: map[string]*Node{}, open: map[int]openVisit{}}
 }
 
 // openVisit is a run of a node that is under way, since its latest event.

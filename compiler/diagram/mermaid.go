@@ -1,0 +1,151 @@
+package diagram
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// writeMermaid numbers the nodes, since Mermaid reserves names such as `end` and `graph`.
+func writeMermaid(p *picture) []byte {
+	var out bytes.Buffer
+	out.WriteString("flowchart LR\n")
+	ids := make(map[*node]string, len(p.nodes))
+	styles := map[string][]string{} // the nodes and boxes that have each
+	p.walk(func(indent string, n *node) {
+		ids[n] = fmt.Sprintf("n%d", len(ids))
+		fmt.Fprintf(&out, "%s%s%s\n", indent, ids[n], mermaidNode(n))
+		styles[mermaidStyle(n)] = append(styles[mermaidStyle(n)], ids[n])
+	}, func(indent string, b *box) {
+		fmt.Fprintf(&out, "%ssubgraph box%d[\"%s\"]\n", indent, b.number, mermaidText(b.label))
+		style := fmt.Sprintf("fill:%s,stroke:%s,color:%s", b.fill(), faint, muted)
+		styles[style] = append(styles[style], fmt.Sprintf("box%d", b.number))
+	}, func(indent string) {
+		out.WriteString(indent + "end\n")
+	})
+	lineStyles := map[string][]string{}
+	for i, e := range p.edges {
+		from := ids[e.from]
+		if e.fromBox != nil {
+			from = fmt.Sprintf("box%d", e.fromBox.number)
+		}
+		fmt.Fprintf(&out, "\t%s %s %s\n", from, mermaidArrow(e), ids[e.to])
+		style := fmt.Sprintf("stroke:%s,stroke-width:%vpx", e.look().stroke, e.look().width)
+		lineStyles[style] = append(lineStyles[style], fmt.Sprint(i))
+	}
+	fmt.Fprintf(&out, "\tlegend[\"%s\"]\n\tstyle legend fill:%s,stroke:%s,color:%s,text-align:left\n", mermaidLegend(p), white, faint, muted)
+	for i, style := range slices.Sorted(maps.Keys(styles)) {
+		fmt.Fprintf(&out, "\tclassDef look%d %s\n\tclass %s look%[1]d\n", i, style, strings.Join(styles[style], ","))
+	}
+	for _, style := range slices.Sorted(maps.Keys(lineStyles)) {
+		fmt.Fprintf(&out, "\tlinkStyle %s %s\n", strings.Join(lineStyles[style], ","), style)
+	}
+	return out.Bytes()
+}
+
+// mermaidNode gives a node's label inside the brackets of its shape.
+func mermaidNode(n *node) string {
+	switch n.kind {
+	case startNode:
+		return `(("` + n.title + `"))`
+	case endNode:
+		return `((("` + n.title + `")))`
+	case deadLetterNode:
+		return `>"` + n.title + `"]`
+	case failNode:
+		return `{{"` + n.title + `"}}`
+	}
+	label, small := heading(n, mermaidText(n.title)), n.details
+	if n.fatal != "" {
+		small = append(slices.Clip(small), n.fatal)
+	}
+	if len(small) > 0 {
+		label += "<br/><small>" + joinLines(small, mermaidText) + "</small>"
+	}
+	if n.badge != nil {
+		label += "<br/><b>" + n.badge.words + "</b>"
+	}
+	if n.note != "" {
+		label += "<br/><small>" + mermaidText(n.note) + "</small>"
+	}
+	return `("` + label + `")`
+}
+
+// mermaidStyle gives a whole step the colours of its badge.
+func mermaidStyle(n *node) string {
+	colours := n.look()
+	if n.badge != nil {
+		colours.fill, colours.text = n.badge.fill, n.badge.text
+	}
+	style := fmt.Sprintf("fill:%s,stroke:%s,color:%s,stroke-width:%vpx", colours.fill, colours.stroke, colours.text, colours.width)
+	if n.standby {
+		style += ",stroke-dasharray:5 4"
+	}
+	return style
+}
+
+func mermaidArrow(e edge) string {
+	arrow, label := "-->", e.label
+	if e.fallback {
+		arrow = "-.->"
+	}
+	if e.repeat {
+		label = append(slices.Clip(label), "↺ again")
+	}
+	if len(label) == 0 {
+		return arrow
+	}
+	return arrow + `|"` + joinLines(label, mermaidText) + `"|`
+}
+
+// mermaidLegend leaves out what says in words what it is.
+func mermaidLegend(p *picture) string {
+	lines := []string{"<b>" + mermaidText(p.title) + "</b>"}
+	if p.caption != "" {
+		lines = append(lines, mermaidText(p.caption))
+	}
+	for _, entry := range p.legend {
+		var shown string
+		switch {
+		case entry.line != nil && !entry.line.repeat:
+			shown = entry.line.inCharacters()
+		case entry.node != nil && entry.node.kind == stepNode:
+			shown = heading(entry.node, entry.node.title)
+		default:
+			continue
+		}
+		lines = append(lines, "<small>"+shown+" "+mermaidText(entry.meaning)+"</small>")
+	}
+	return strings.Join(lines, "<br/>")
+}
+
+// mermaidText writes as an entity whatever Mermaid could take for its own
+// syntax, or for HTML, Markdown, mathematics or an icon.
+func mermaidText(text string) string {
+	var out strings.Builder
+	runes := []rune(text)
+	inWord := func(i int) bool {
+		return i >= 0 && i < len(runes) && (unicode.IsLetter(runes[i]) || unicode.IsDigit(runes[i]))
+	}
+	for i, r := range runes {
+		before := out.String()
+		plain := inWord(i) || r > unicode.MaxASCII || r == ','
+		switch r {
+		case 'ﬂ', '¶': // Mermaid marks entities with these while it parses
+			plain = false
+		case ' ': // "direction TB" is a statement, even between quotes
+			plain = i > 0 && !strings.HasSuffix(before, "direction")
+		case '_', '-', '.', '/':
+			plain = inWord(i-1) && inWord(i+1) && !strings.HasSuffix(before, "www")
+		}
+		if plain {
+			out.WriteRune(r)
+		} else {
+			fmt.Fprintf(&out, "#%d;", r)
+		}
+	}
+	return out.String()
+}

@@ -1,0 +1,110 @@
+package diagram
+
+import (
+	"slices"
+
+	"github.com/graphc/graphc/compiler/plan"
+)
+
+// Overlay is what a run has done so far, to be drawn on its plan.
+type Overlay struct {
+	// Run and Status stand beside the graph's name. Either may be empty.
+	Run, Status string
+	// Steps has the nodes that have started, by their names in the run:
+	// "parent/child" inside a subgraph.
+	Steps map[string]Step
+}
+
+// Step is what one node has done, over all its passes and items.
+type Step struct {
+	State State
+	Note  string // a few words under the state, such as "2× timeout"
+	// First says that no other node led to it, so its graph's `start` did.
+	First bool
+	// Next and Fallback have the targets of each route that it took.
+	Next, Fallback [][]string
+}
+
+// State is how a step stands. It is also the step's class in an SVG.
+type State string
+
+// The states of a step.
+const (
+	NotRun     State = "not-run"
+	Running    State = "running"
+	Waiting    State = "waiting" // for an answer or for a time
+	Succeeded  State = "succeeded"
+	Retried    State = "retried" // it succeeded after failed attempts
+	Reused     State = "reused"  // a repair took its earlier result
+	Skipped    State = "skipped" // its `if` was false
+	FellBack   State = "fell-back"
+	DeadLetter State = "dead-letter"
+	Failed     State = "failed"
+	CutOff     State = "cut-off" // the run ended while it was under way
+)
+
+// A badge shows a state on a step. Its words tell it from the others without colour.
+type badge struct {
+	state      State
+	words      string
+	meaning    string
+	text, fill string
+}
+
+// badges is in the order of the legend.
+var badges = []badge{
+	{Succeeded, "✓ succeeded", "ran without a failure", good, goodTint},
+	{Retried, "↻ retried", "succeeded after failed attempts", caution, cautionTint},
+	{FellBack, "↳ fell back", "failed, and took its fallback", white, warm},
+	{DeadLetter, "✗ dead letter", "failed, and left a gap", white, alarm},
+	{Failed, "✗ failed", "failed, with nothing to fall back on", white, grave},
+	{Running, "▶ running", "under way, or about to try again", white, cool},
+	{Waiting, "◷ waiting", "waits for an answer or a time", white, patient},
+	{Reused, "≡ reused", "the repair kept its earlier result", muted, greyTint},
+	{Skipped, "» skipped", "its condition was false", muted, greyTint},
+	{CutOff, "■ cut off", "under way when the run ended", white, muted},
+	{NotRun, "not run", "the run has not come this way", faintInk, white},
+}
+
+func badgeOf(state State) *badge {
+	for i := range badges {
+		if badges[i].state == state {
+			return &badges[i]
+		}
+	}
+	return badgeOf(NotRun)
+}
+
+// took says whether the run went along a route of the edge that leaves a node.
+func (o *Overlay) took(u *use, from *node, e *plan.Edge, route plan.Route, fallback bool) bool {
+	if o == nil {
+		return false
+	}
+	if e == &u.graph.Start {
+		return o.startedAlong(u, e, route)
+	}
+	taken := o.Steps[from.id].Next
+	if fallback {
+		taken = o.Steps[from.id].Fallback
+	}
+	return slices.ContainsFunc(taken, func(targets []string) bool { return slices.Equal(targets, route.To) })
+}
+
+// startedAlong tells the route of a `start`, which no event names, from the nodes that came first.
+func (o *Overlay) startedAlong(u *use, e *plan.Edge, route plan.Route) bool {
+	firsts := func(r plan.Route) (count int) {
+		for _, target := range r.To {
+			step, started := o.Steps[u.id(target)]
+			if !started && len(e.Routes) > 1 {
+				return 0
+			}
+			if step.First {
+				count++
+			}
+		}
+		return count
+	}
+	own := firsts(route)
+	widerFits := func(other plan.Route) bool { return slices.Contains(other.To, route.To[0]) && firsts(other) > own }
+	return own > 0 && !slices.ContainsFunc(e.Routes, widerFits)
+}

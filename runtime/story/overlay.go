@@ -1,0 +1,145 @@
+package story
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/graphc/graphc/compiler/diagram"
+	"github.com/graphc/graphc/runtime/event"
+)
+
+// Overlay tells the latest walk of a history, which may still be going on, for
+// a diagram. Events do not hold their run's id, so that is left to the caller.
+func Overlay(events []event.Event) *diagram.Overlay {
+	overlay := &diagram.Overlay{Status: string(event.Running), Steps: map[string]diagram.Step{}}
+	if len(events) == 0 {
+		return overlay
+	}
+	repairs, begin := 0, 0
+	for i := range events {
+		if events[i].Type == event.RepairStarted {
+			repairs, begin = repairs+1, i
+		}
+	}
+	t := newTeller(events[begin].At)
+	for i := begin; i < len(events); i++ {
+		t.take(&events[i])
+	}
+	traceRoutes(overlay.Steps, events[begin:])
+	underWay := map[*Node]bool{}
+	for _, v := range t.open {
+		underWay[v.node] = t.Outcome == nil
+	}
+	for _, n := range t.Nodes {
+		step := overlay.Steps[n.Name]
+		step.State, step.Note = n.drawnState(underWay[n]), n.note()
+		// A run can also fail at a node whose action did not, as in a condition.
+		if o := t.Outcome; o != nil && o.Error != nil && o.Error.Node == n.Name && o.Error.Cause == nil {
+			step.State, step.Note = diagram.Failed, string(o.Error.Code)
+		}
+		overlay.Steps[n.Name] = step
+	}
+	if t.Outcome != nil {
+		overlay.Status = string(t.Outcome.Status)
+	}
+	if repairs > 0 {
+		overlay.Status += fmt.Sprintf(" (repair %d)", repairs)
+	}
+	return overlay
+}
+
+// traceRoutes notes the routes that each node took, and the nodes that none led to.
+func traceRoutes(steps map[string]diagram.Step, events []event.Event) {
+	ledTo := map[string]bool{}
+	for i := range events {
+		e := &events[i]
+		step, seen := steps[e.Node]
+		switch {
+		case e.Type == event.NodeStarted && !seen:
+			step.First = !ledTo[e.Node]
+		case e.Type == event.NodeFinished:
+			step.Next = withRoute(step.Next, e.Next)
+		case e.Type == event.FellBack:
+			step.Fallback = withRoute(step.Fallback, e.Next)
+		default:
+			continue
+		}
+		steps[e.Node] = step
+		parent := e.Node[:strings.LastIndex(e.Node, "/")+1]
+		for _, target := range e.Next {
+			ledTo[parent+target] = true
+		}
+	}
+}
+
+func withRoute(routes [][]string, targets []string) [][]string {
+	if slices.ContainsFunc(routes, func(known []string) bool { return slices.Equal(known, targets) }) {
+		return routes
+	}
+	return append(routes, slices.Clone(targets))
+}
+
+// drawnState does not let a pass or an item that went well hide one that did not.
+func (n *Node) drawnState(underWay bool) diagram.State {
+	switch {
+	case n.State == Running:
+		return diagram.Running
+	case n.State == Waiting:
+		return diagram.Waiting
+	case n.State == CutOff:
+		return diagram.CutOff
+	case n.State == Failed:
+		return diagram.Failed
+	case n.DeadLetters > 0:
+		return diagram.DeadLetter
+	case slices.ContainsFunc(n.Fallback, func(target string) bool { return target != "fail" }):
+		return diagram.FellBack
+	case underWay && n.Failures == 0: // for another item of the subgraph around it
+		return diagram.Running
+	case n.Faults > 0 || n.Failures > 0:
+		return diagram.Retried
+	case n.State == Skipped && n.Attempts+n.Reused == 0:
+		return diagram.Skipped
+	case n.Reused > 0 && n.Attempts == 0:
+		return diagram.Reused
+	}
+	return diagram.Succeeded
+}
+
+// note says how often the node ran, and what went wrong.
+func (n *Node) note() string {
+	var parts []string
+	switch {
+	case n.Items > 0 && n.Failures > 0:
+		parts = append(parts, fmt.Sprintf("%d of %d", n.Failures, n.Items))
+	case n.Items > 1:
+		parts = append(parts, fmt.Sprintf("%d items", n.Items))
+	case n.Runs > 1:
+		parts = append(parts, fmt.Sprintf("%d runs", n.Runs))
+	}
+	switch {
+	case n.Fault != nil && (n.Items == 0 || n.Failures == 0):
+		parts = append(parts, fmt.Sprintf("%d× %s", n.Faults, cause(n.Fault.Code, n.Fault.Status)))
+		if n.Label != "" {
+			parts = append(parts, n.Label)
+		}
+	case n.Failure != nil:
+		status := 0
+		if n.Failure.Status != nil {
+			status = *n.Failure.Status
+		}
+		parts = append(parts, cause(n.Failure.Code, status))
+		if n.Reused > 0 && n.Attempts == 0 {
+			parts = append(parts, "as before")
+		}
+	}
+	return strings.Join(parts, " · ")
+}
+
+func cause(code event.Code, status int) string {
+	if status != 0 && (code == event.HTTPStatus || code == event.ExitStatus) {
+		return fmt.Sprintf("%s %d", code, status)
+	}
+	return string(code)
+}
