@@ -97,11 +97,9 @@ func (e *Engine) load(p *plan.Plan) (*loadedPlan, *event.Error) {
 }
 
 func askingNode(p *plan.Plan) string {
-	for _, g := range p.Graphs {
-		for i := range g.Nodes {
-			if n := &g.Nodes[i]; n.Action != nil && n.Action.Kind == plan.Interrupt {
-				return n.Name
-			}
+	for name, a := range action.All(p) {
+		if a.Kind == plan.Interrupt {
+			return name
 		}
 	}
 	return ""

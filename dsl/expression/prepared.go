@@ -116,6 +116,31 @@ func capture(scope Scope, reads []path) map[string]any {
 	return names
 }
 
+// With returns the object p with q under a key. Both must have been prepared in one scope.
+func (p Prepared) With(key string, q Prepared) Prepared {
+	fields, _ := p.Value.(map[string]any)
+	value := map[string]any{}
+	maps.Copy(value, fields)
+	value[key] = q.Value
+	joined := Prepared{Value: value, holes: slices.Clone(p.holes), names: maps.Clone(p.names)}
+	for _, h := range q.holes {
+		joined.holes = append(joined.holes, hole{Path: append([]string{key}, h.Path...), Fragments: h.Fragments})
+	}
+	for name, read := range q.names {
+		if joined.names == nil {
+			joined.names = map[string]any{}
+		}
+		if mine, ok := joined.names[name].(map[string]any); ok { // each has only the fields that it reads
+			mine = maps.Clone(mine)
+			theirs, _ := read.(map[string]any)
+			maps.Copy(mine, theirs)
+			read = mine
+		}
+		joined.names[name] = read
+	}
+	return joined
+}
+
 // Held reports whether Finish has anything left to evaluate.
 func (p Prepared) Held() bool { return len(p.holes) > 0 }
 

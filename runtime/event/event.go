@@ -35,14 +35,28 @@ const (
 // Index under `foreach`. Label names the model or tool within an `llm` node.
 const (
 	AttemptStarted   Type = "attempt_started"   // AttemptID, Attempt
-	AttemptSucceeded Type = "attempt_succeeded" // AttemptID, Attempt, Result, Meta
-	AttemptFailed    Type = "attempt_failed"    // AttemptID, Attempt, Fault
+	AttemptSucceeded Type = "attempt_succeeded" // AttemptID, Attempt, Result, Meta, Breaker
+	AttemptFailed    Type = "attempt_failed"    // AttemptID, Attempt, Fault, Breaker
 	// AttemptLost ends an attempt that a stop, a kill or a panic (then Fault is
 	// set) cut off. It does not count, and is made again.
 	AttemptLost    Type = "attempt_lost"
 	RetryScheduled Type = "retry_scheduled" // Attempt is the one to come, at Until
 	// OutcomeReused says that a repair took an action's recorded outcome.
 	OutcomeReused Type = "outcome_reused"
+	// PartFailed says that a model or tool has failed for good, and the node goes on.
+	PartFailed Type = "part_failed" // Failure
+	// Token has in Result the next piece of an answer that is being streamed. It is
+	// only shown live: it has no Seq and is not recorded.
+	Token Type = "token"
+)
+
+// BreakerChange is what the end of an attempt did to its circuit breaker.
+type BreakerChange string
+
+// A breaker that lets a trial through and sees it fail has opened again.
+const (
+	BreakerOpened BreakerChange = "opened"
+	BreakerClosed BreakerChange = "closed"
 )
 
 // Event is one entry of a run's history. Which fields are set depends on its
@@ -65,6 +79,7 @@ type Event struct {
 	Result    any            `json:"result,omitempty"`
 	Meta      map[string]any `json:"meta,omitempty"`
 	Fault     *Fault         `json:"fault,omitempty"`
+	Breaker   BreakerChange  `json:"breaker,omitempty"`
 	Failure   *Failure       `json:"failure,omitempty"`
 	Writes    map[string]any `json:"writes,omitempty"`
 	Next      []string       `json:"next,omitempty"`

@@ -31,6 +31,7 @@ type visit struct {
 	inside  []int // the visits of its subgraph
 	started time.Time
 	status  string
+	written string    // the end of an answer that is being streamed
 	until   time.Time // when a pause is over
 	items   int       // that have succeeded
 	acted   bool      // a node that only routes is not worth a line
@@ -56,6 +57,15 @@ func (b *board) record(e event.Event) {
 		b.act(e, status)
 	case event.AttemptFailed:
 		b.note(terminal.Yellow, "!", e, strings.TrimSpace(fmt.Sprintf("%s attempt %d: %s", e.Label, e.Attempt, e.Fault.Message)))
+		if e.Breaker == event.BreakerOpened {
+			b.note(terminal.Red, "!", e, strings.TrimSpace(e.Label+" the breaker is now open"))
+			e = event.Event{} // so that a failure that follows replaces no line
+		}
+	case event.Token:
+		v := b.visit(e)
+		const room = 60
+		written := []rune(v.written + fmt.Sprint(e.Result))
+		v.written = string(written[max(len(written)-room, 0):])
 	case event.RetryScheduled:
 		b.act(e, fmt.Sprintf("retrying: attempt %d in", e.Attempt))
 	case event.WaitStarted:
@@ -65,7 +75,7 @@ func (b *board) record(e event.Event) {
 		b.act(e, "waiting for an answer")
 	case event.ItemFinished:
 		b.visit(e).items++
-	case event.NodeFailed:
+	case event.NodeFailed, event.PartFailed:
 		b.fail(e)
 	case event.FellBack:
 		b.note(terminal.Yellow, "↳", e, "falls back to "+strings.Join(e.Next, ", "))
@@ -89,7 +99,7 @@ func (b *board) visit(e event.Event) *visit {
 
 func (b *board) act(e event.Event, status string) {
 	v := b.visit(e)
-	v.acted, v.status, v.until = true, status, e.Until
+	v.acted, v.status, v.until, v.written = true, status, e.Until, ""
 }
 
 func (b *board) fail(e event.Event) {
@@ -149,6 +159,9 @@ func (b *board) rows(now time.Time, width, height int) []string {
 			parts = append(parts, terminal.Count(v.items, "item")+" done")
 		}
 		parts = append(parts, v.status)
+		if v.written != "" {
+			parts = append(parts, strings.Join(strings.Fields(v.written), " "))
+		}
 		if !v.until.IsZero() {
 			parts = append(parts, elapsed(now, v.until))
 		}

@@ -2,6 +2,7 @@ package action
 
 import (
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -15,33 +16,18 @@ import (
 // before any node has run.
 func (x *Executor) Check(p *plan.Plan) *event.Error {
 	var problems []string
-	check := func(user string, action *plan.Action) {
-		switch action.Kind {
-		case plan.Call:
-			name, _ := action.Args["func"].(string)
-			if x.funcs[name] != nil {
-				return
-			}
-			problem := fmt.Sprintf("`%s` calls the function `%s`, which is not registered", user, name)
-			if meant, ok := diag.Suggest(name, slices.Sorted(maps.Keys(x.funcs))); ok {
-				problem += fmt.Sprintf(" (did you mean `%s`?)", meant)
-			} else if len(x.funcs) == 0 {
-				problem += " (`call` needs a Go program that embeds graphc)"
-			}
-			problems = append(problems, problem)
-		case plan.Exec, plan.LLM, plan.MCP:
-			problems = append(problems, fmt.Sprintf("`%s` uses `%s`, which this release cannot run", user, action.Kind))
+	for user, action := range All(p) {
+		name, _ := action.Args["func"].(string)
+		if action.Kind != plan.Call || x.funcs[name] != nil {
+			continue
 		}
-	}
-	for _, g := range p.Graphs {
-		for i := range g.Nodes {
-			if n := &g.Nodes[i]; n.Action != nil {
-				check(n.Name, n.Action)
-			}
+		problem := fmt.Sprintf("`%s` calls the function `%s`, which is not registered", user, name)
+		if meant, ok := diag.Suggest(name, slices.Sorted(maps.Keys(x.funcs))); ok {
+			problem += fmt.Sprintf(" (did you mean `%s`?)", meant)
+		} else if len(x.funcs) == 0 {
+			problem += " (`call` needs a Go program that embeds graphc)"
 		}
-		for i := range g.Tools {
-			check(g.Tools[i].Name, &g.Tools[i].Action)
-		}
+		problems = append(problems, problem)
 	}
 	const shown = 5
 	if more := len(problems) - shown; more > 0 {
@@ -51,4 +37,32 @@ func (x *Executor) Check(p *plan.Plan) *event.Error {
 		return &event.Error{Code: event.InvalidGraph, Message: strings.Join(problems, "; ")}
 	}
 	return nil
+}
+
+// All yields each action of a plan with the name of its node or tool.
+func All(p *plan.Plan) iter.Seq2[string, *plan.Action] {
+	return func(yield func(string, *plan.Action) bool) {
+		for _, g := range p.Graphs {
+			for i := range g.Nodes {
+				if n := &g.Nodes[i]; n.Action != nil && !yield(n.Name, n.Action) {
+					return
+				}
+			}
+			for i := range g.Tools {
+				if !yield(g.Tools[i].Name, &g.Tools[i].Action) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// StartsPrograms reports whether a run of the plan can start a program.
+func StartsPrograms(p *plan.Plan) bool {
+	for _, action := range All(p) {
+		if action.Kind == plan.Exec || (action.Kind == plan.MCP && action.Args["command"] != nil) {
+			return true
+		}
+	}
+	return false
 }

@@ -1,5 +1,5 @@
 // Package action makes attempts: it is where a run touches the outside world.
-// It owns timeouts and secrets; the scheduler owns retries.
+// It owns timeouts, secrets and breakers; the scheduler owns retries.
 package action
 
 import (
@@ -29,6 +29,7 @@ type Executor struct {
 	funcs    map[string]Func
 	client   func() *http.Client
 	watchdog watchdog
+	breakers sync.Map // breakerKey to *breaker
 }
 
 // NewExecutor uses the given transport for HTTP, or a default if it is nil.
@@ -42,7 +43,12 @@ type Run struct {
 	Secrets *Secrets
 	// Live shows an event that is not recorded. It may be nil.
 	Live func(event.Event)
+
+	servers servers
 }
+
+// Close ends the run's sessions with MCP servers, once no attempt is left.
+func (r *Run) Close() { r.servers.close() }
 
 // request is an attempt with its arguments complete.
 type request struct {
@@ -74,6 +80,12 @@ func (x *Executor) perform(ctx context.Context, r *request) reply {
 		return x.call(ctx, r.Func, r.args)
 	case plan.HTTP:
 		return x.http(ctx, r)
+	case plan.Exec:
+		return runProgram(ctx, r)
+	case plan.LLM:
+		return x.askModel(ctx, r)
+	case plan.MCP:
+		return x.askServer(ctx, r)
 	}
 	return failed(event.ActionFailed, "this release cannot run `%s`", r.Kind)
 }

@@ -21,7 +21,8 @@ type Flight struct {
 	ctx      attemptContext
 	abandon  func(*event.Event)
 	reported atomic.Bool
-	watched  int // its place in the watchdog's list, counted from 1
+	passage  atomic.Pointer[passage] // through its breaker
+	watched  int                     // its place in the watchdog's list, counted from 1
 }
 
 // NewFlight prepares an attempt. Its context has the values of the given one,
@@ -60,6 +61,11 @@ func (f *Flight) Perform(ended *event.Event) bool {
 	if f.args, _ = args.(map[string]any); f.args == nil && args != nil {
 		return f.report(badArgument("with", "it is %s, not an object", jsonvalue.Describe(args)), ended)
 	}
+	if f.Breaker != nil {
+		if refusal := f.passBreaker(); refusal != nil {
+			return f.report(*refusal, ended)
+		}
+	}
 	if f.Kind == plan.Call && f.Timeout > 0 {
 		f.executor.watchdog.add(f)
 		defer f.executor.watchdog.remove(f)
@@ -95,6 +101,7 @@ func (f *Flight) report(got reply, ended *event.Event) bool {
 	first := !f.reported.Swap(true)
 	if first {
 		f.conclude(&f.ctx, got, ended)
+		f.passage.Swap(nil).end(ended)
 	}
 	return first
 }

@@ -56,8 +56,7 @@ func (x *Executor) http(ctx context.Context, r *request) reply {
 	if problem != nil {
 		return *problem
 	}
-	// The query and the password stay out of messages, which reports may show.
-	what := request.Method + " " + (&url.URL{Scheme: request.URL.Scheme, Host: request.URL.Host, Path: request.URL.Path, RawPath: request.URL.RawPath}).String()
+	what := describe(request)
 	response, err := x.client().Do(request)
 	if err != nil {
 		return connectionFailure(what, err)
@@ -82,6 +81,11 @@ func (x *Executor) http(ctx context.Context, r *request) reply {
 		headers[strings.ToLower(name)] = strings.ToValidUTF8(strings.Join(values, ", "), "�")
 	}
 	return reply{result: result, meta: map[string]any{"status": response.StatusCode, "headers": headers}}
+}
+
+// describe leaves out the query and the password, since reports may show messages.
+func describe(request *http.Request) string {
+	return request.Method + " " + (&url.URL{Scheme: request.URL.Scheme, Host: request.URL.Host, Path: request.URL.Path, RawPath: request.URL.RawPath}).String()
 }
 
 func connectionFailure(what string, err error) reply {

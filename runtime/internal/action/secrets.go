@@ -18,6 +18,7 @@ const mask = "***"
 // Secrets are a run's secrets and the means to hide them. Nil has none.
 type Secrets struct {
 	byName map[string]string
+	forms  []string
 	masker *strings.Replacer
 }
 
@@ -44,7 +45,8 @@ func ReadSecrets(names []string, lookup func(name string) string) (*Secrets, *ev
 	// The longest first, so that a secret that begins with another is masked whole.
 	slices.SortFunc(forms, func(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(a, b)) })
 	var pairs []string
-	for _, form := range slices.Compact(forms) {
+	s.forms = slices.Compact(forms)
+	for _, form := range s.forms {
 		pairs = append(pairs, form, mask)
 	}
 	s.masker = strings.NewReplacer(pairs...)
@@ -88,6 +90,20 @@ func (s *Secrets) Mask(text string) string {
 		return text
 	}
 	return s.masker.Replace(text)
+}
+
+// maskPiece masks text that more will follow, and holds back an end that may be the start of a secret.
+func (s *Secrets) maskPiece(text string) (shown, held string) {
+	if s == nil {
+		return text, ""
+	}
+	text = s.Mask(text)
+	for cut := max(len(text)-len(s.forms[0]), 0); cut < len(text); cut++ {
+		if slices.ContainsFunc(s.forms, func(form string) bool { return strings.HasPrefix(form, text[cut:]) }) {
+			return text[:cut], text[cut:]
+		}
+	}
+	return text, ""
 }
 
 // MaskValue hides the secrets in a JSON value, in its keys and numbers too.

@@ -79,6 +79,7 @@ func (d *Driver) Drive(ctx context.Context, started func(), first ...event.Event
 	d.hire()
 	d.mu.Unlock()
 	<-d.done
+	d.Run.Close()
 	if d.timer != nil {
 		d.timer.Stop()
 	}

@@ -34,6 +34,12 @@ type Attempt struct {
 	WantsText bool `json:"wants_text,omitempty"`
 }
 
+// StartsProgram reports whether making the attempt would start a program.
+func (a *Attempt) StartsProgram() bool {
+	args, _ := a.Request.Value.(map[string]any)
+	return a.Kind == plan.Exec || (a.Kind == plan.MCP && args["command"] != nil)
+}
+
 // call is a request that is tried until it succeeds or its retries run out.
 type call struct {
 	activity
@@ -47,6 +53,7 @@ type call struct {
 	retry   *plan.Retry
 	timeout plan.Duration
 	breaker *plan.Breaker
+	refusal *event.Fault // why it cannot be made at all, which is known beforehand
 
 	phase     callPhase
 	attempts  int // those that have ended and count
@@ -85,9 +92,13 @@ func (c *call) emit(m *Machine, kind event.Type) *event.Event {
 func (c *call) start(m *Machine) {
 	c.attempts = 0
 	c.past = m.memo.recall(c.job, c.part, c.request, nil)
-	if o, ok := c.past.reuse(m, c.job, c.label); ok {
-		reused := o // only this path pays for the closure
-		m.enqueue(c.frame(), taskFunc(func(m *Machine) { c.owner.callEnded(m, reused) }))
+	o, known := c.past.reuse(m, c.job, c.label)
+	if !known && c.refusal != nil {
+		o, known = c.past.record(outcome{fault: c.refusal, at: m.now}), true
+	}
+	if known {
+		ended := o // only this path pays for the closure
+		m.enqueue(c.frame(), taskFunc(func(m *Machine) { c.owner.callEnded(m, ended) }))
 		return
 	}
 	c.run(m)
@@ -149,7 +160,7 @@ func (c *call) launch(m *Machine) {
 	attempt := &Attempt{
 		ID: c.attemptID, Node: e.Node, Visit: e.Visit, Index: e.Index, Label: c.label, Number: e.Attempt, Kind: c.action.Kind,
 		Request: c.request, Dir: f.graph.Dir, Timeout: c.timeout, Breaker: c.breaker, Graph: f.graph.Name,
-		WantsText: j.visit.node.returnsText(),
+		WantsText: c.label == "" && j.visit.node.returnsText(),
 	}
 	if attempt.Kind == plan.Call {
 		attempt.Func, _ = c.action.Args["func"].(string)
@@ -179,7 +190,7 @@ func (c *call) ended(m *Machine, input *event.Event) {
 		o, m.judged = m.judged, outcome{}
 	}
 	e := c.emit(m, input.Type)
-	e.AttemptID, e.Attempt, e.Fault = c.attemptID, o.attempts, o.fault
+	e.AttemptID, e.Attempt, e.Fault, e.Breaker = c.attemptID, o.attempts, o.fault, input.Breaker
 	if o.fault == nil {
 		e.Result, e.Meta = o.result, o.meta
 	} else if input.Type == event.AttemptSucceeded {

@@ -111,6 +111,8 @@ func newAction(j *job, request expression.Prepared) (action, error) {
 		return &failAction{j, jsonvalue.Text(args["message"])}, nil
 	case plan.Interrupt:
 		return &question{job: j, request: request}, nil
+	case plan.LLM:
+		return newConversation(j, request)
 	case plan.Subgraph:
 		return newSubgraph(j, args["inputs"])
 	default:
@@ -152,16 +154,13 @@ func (j *job) judge(o *outcome) {
 		o.fault = &event.Fault{Code: event.BadResult, Message: fmt.Sprintf(format, args...), Status: status}
 	}
 	if n.returns != nil {
-		if text, isText := o.result.(string); isText && n.kind() != plan.Interrupt && !n.returnsText() {
-			parsed, err := jsonvalue.Parse([]byte(text))
-			if err == nil {
-				o.result = parsed
-			} else if n.returns.Validate(text) != nil {
-				reject("the result is not JSON (%v): %s", err, excerpt(text))
-				return
-			}
-		}
-		if err := n.returns.Validate(o.result); err != nil {
+		var notJSON error
+		o.result, notJSON = n.parsed(o.result)
+		switch err := n.returns.Validate(o.result); {
+		case err != nil && notJSON != nil:
+			reject("the result is not JSON (%v): %s", notJSON, excerpt(o.result))
+			return
+		case err != nil:
 			reject("the result does not match `returns`: %v", err)
 			return
 		}
@@ -180,6 +179,20 @@ func (j *job) judge(o *outcome) {
 	case !holds:
 		reject("expected `%s`, but the result was %s", n.Expect, excerpt(o.result))
 	}
+}
+
+// parsed reads a text result as JSON where `returns` asks for something else.
+// With an error it gives the text back, which the schema may still allow.
+func (n *node) parsed(result any) (any, error) {
+	text, isText := result.(string)
+	if !isText || n.returns == nil || n.kind() == plan.Interrupt || n.returnsText() {
+		return result, nil
+	}
+	value, err := jsonvalue.Parse([]byte(text))
+	if err != nil {
+		return text, err
+	}
+	return value, nil
 }
 
 // returnsText reports whether `returns` is a string's schema.

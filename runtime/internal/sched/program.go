@@ -30,6 +30,20 @@ type graph struct {
 	nodes   map[string]*node
 	top     *level
 	outputs *expression.Template
+
+	providers map[string]*provider
+	tools     map[string]*tool
+}
+
+type provider struct {
+	*plan.Provider
+	args *expression.Template
+}
+
+type tool struct {
+	*plan.Tool
+	args       *expression.Template
+	parameters *schema.Schema
 }
 
 type node struct {
@@ -42,6 +56,7 @@ type node struct {
 	args                       *expression.Template
 	returns                    *schema.Schema
 	child                      *graph
+	tools                      []*tool
 	resets                     []state.Write
 	sets                       []assignment // sorted by key
 	next, fallback             *edge
@@ -176,6 +191,15 @@ func (l *loader) graph(source *plan.Graph) *graph {
 		schemas[key.Name] = l.schema(key.Schema)
 	}
 	g.layout = state.NewLayout(keys)
+	g.providers, g.tools = map[string]*provider{}, map[string]*tool{}
+	for i := range source.Providers {
+		p := &source.Providers[i]
+		g.providers[p.Name] = &provider{p, l.template(p.Args)}
+	}
+	for i := range source.Tools {
+		t := &source.Tools[i]
+		g.tools[t.Name] = &tool{t, l.args(&t.Action), l.schema(t.Parameters)}
+	}
 	nodes := make([]node, len(source.Nodes))
 	for i := range nodes {
 		nodes[i].Node = &source.Nodes[i]
@@ -200,6 +224,14 @@ func (l *loader) node(g *graph, n *node, schemas map[string]*schema.Schema) {
 		n.args = l.args(n.Action)
 		if n.Action.Kind == plan.Subgraph {
 			n.child = l.graphs[n.Action.Graph]
+		}
+		names, _ := n.Action.Args["tools"].([]any)
+		for _, name := range names {
+			if t := g.tools[fmt.Sprint(name)]; t == nil {
+				l.note(fmt.Errorf("`%s` names the tool `%v`, which it does not have", n.Name, name))
+			} else if !slices.Contains(n.tools, t) {
+				n.tools = append(n.tools, t)
+			}
 		}
 	}
 	for _, name := range n.Reset {

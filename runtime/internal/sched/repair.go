@@ -160,7 +160,7 @@ func (c *callRecall) reuse(m *Machine, j *job, label string) (outcome, bool) {
 	// In a chain that runs again, a job goes on from the call that failed. If
 	// none did, all but its tools, which are never repeated, are tried anew.
 	r := c.job
-	again := r.redo && r.fault != nil && c.earlier && (c.outcome.fault != nil || (!r.faultInCall && !strings.HasPrefix(label, toolLabel)))
+	again := r.redo && r.fault != nil && c.earlier && (c.outcome.fault != nil || (!r.faultInCall && !strings.HasPrefix(label, ToolLabel)))
 	if !c.earlier || again {
 		j.mark(func(r *jobRecall) { r.executed = true })
 		return outcome{}, false
@@ -169,9 +169,6 @@ func (c *callRecall) reuse(m *Machine, j *job, label string) (outcome, bool) {
 	e.Label = label
 	return *c.outcome, true
 }
-
-// toolLabel starts the label of a tool's call.
-const toolLabel = "tool "
 
 // record notes an outcome. A request that fails again keeps its earlier
 // failure, so that what was built on it has no reason to run again.

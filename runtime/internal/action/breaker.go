@@ -1,0 +1,84 @@
+package action
+
+import (
+	"errors"
+	"path"
+	"sync"
+	"time"
+
+	"github.com/sony/gobreaker/v2"
+
+	"github.com/graphc/graphc/compiler/plan"
+	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/runtime/internal/chat"
+	"github.com/graphc/graphc/schema/jsonvalue"
+)
+
+// breakerKey is a graph and its node, or a provider's address and its model.
+type breakerKey struct {
+	owner, member string
+	policy        plan.Breaker
+}
+
+type breaker struct {
+	mu      sync.Mutex // so that a change is put down to the attempt that made it
+	circuit *gobreaker.TwoStepCircuitBreaker[struct{}]
+}
+
+// passage is an attempt that a breaker has let through.
+type passage struct {
+	breaker *breaker
+	done    func(error)
+}
+
+// errNoVerdict ends an attempt that says nothing of the service's health.
+var errNoVerdict = errors.New("no verdict")
+
+func (f *Flight) passBreaker() *reply {
+	key := breakerKey{f.Graph, path.Base(f.Node), *f.Breaker}
+	if f.Kind == plan.LLM {
+		provider, _ := f.args[chat.ArgProvider].(map[string]any)
+		key.owner, key.member = jsonvalue.Text(provider["base_url"]), f.Label
+	}
+	known, ok := f.executor.breakers.Load(key)
+	if !ok {
+		known, _ = f.executor.breakers.LoadOrStore(key, &breaker{circuit: gobreaker.NewTwoStepCircuitBreaker[struct{}](gobreaker.Settings{
+			Timeout:     max(time.Duration(key.policy.Reset), 1), // zero would mean the library's default
+			ReadyToTrip: func(counts gobreaker.Counts) bool { return int(counts.ConsecutiveFailures) >= key.policy.Threshold },
+			IsExcluded:  func(err error) bool { return errors.Is(err, errNoVerdict) },
+		})})
+	}
+	b := known.(*breaker)
+	done, err := b.circuit.Allow()
+	if err != nil {
+		return new(failed(event.CircuitOpen, "the breaker is open after %d failures in a row, and lets one attempt through every %s", key.policy.Threshold, key.policy.Reset))
+	}
+	f.passage.Store(&passage{b, done})
+	return nil
+}
+
+// end tells the breaker how the attempt ended, and notes in its event what that changed.
+func (p *passage) end(ended *event.Event) {
+	if p == nil {
+		return
+	}
+	var verdict error
+	switch {
+	case ended.Type == event.AttemptSucceeded:
+	case ended.Type == event.AttemptLost || ended.Fault.Code == event.Expression:
+		verdict = errNoVerdict
+	default:
+		verdict = ended.Fault
+	}
+	p.breaker.mu.Lock()
+	defer p.breaker.mu.Unlock()
+	before := p.breaker.circuit.State()
+	p.done(verdict)
+	switch after := p.breaker.circuit.State(); {
+	case after == before:
+	case after == gobreaker.StateOpen:
+		ended.Breaker = event.BreakerOpened
+	case after == gobreaker.StateClosed:
+		ended.Breaker = event.BreakerClosed
+	}
+}

@@ -1,0 +1,120 @@
+package action
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/schema/jsonvalue"
+)
+
+// streamed puts the chunks of an answer together.
+type streamed struct {
+	whole         completion
+	finishReason  string
+	text, refusal strings.Builder
+	calls         []*streamedCall
+	byIndex       map[int]*streamedCall
+	size          int
+}
+
+type streamedCall struct {
+	toolCall
+	arguments strings.Builder
+}
+
+// readStream reads server-sent chunks, and shows the text as it comes. Last says that no more will.
+func readStream(body io.Reader, show func(text string, last bool)) (*completion, error) {
+	s := &streamed{byIndex: map[int]*streamedCall{}}
+	lines := bufio.NewScanner(body)
+	lines.Buffer(nil, MaxPayload)
+	done := false
+	for !done && s.whole.Error == nil && lines.Scan() {
+		data, isData := bytes.CutPrefix(lines.Bytes(), []byte("data:"))
+		data = bytes.TrimSpace(data)
+		if done = isData && string(data) == "[DONE]"; done || !isData || len(data) == 0 {
+			continue
+		}
+		chunk, err := parseCompletion(data)
+		if err != nil {
+			if !lines.Scan() { // the last line, which a lost connection leaves unfinished
+				break
+			}
+			return nil, err
+		}
+		if show(s.add(chunk), false); s.size > MaxPayload {
+			return nil, errTooLarge
+		}
+	}
+	switch {
+	case errors.Is(lines.Err(), bufio.ErrTooLong):
+		return nil, errTooLarge
+	case !done && s.finishReason == "" && s.whole.Error == nil:
+		return nil, cutOff{errors.Join(errors.New("the stream ended before the answer did"), lines.Err())}
+	}
+	show("", true)
+	said := message{Content: content(s.text.String()), Refusal: s.refusal.String()}
+	for _, call := range s.calls {
+		call.Function.Arguments = call.arguments.String()
+		said.ToolCalls = append(said.ToolCalls, call.toolCall)
+	}
+	s.whole.Choices = []choice{{Message: said, FinishReason: s.finishReason}}
+	return &s.whole, nil
+}
+
+// add returns the chunk's text.
+func (s *streamed) add(chunk *completion) string {
+	if s.whole.Error = chunk.Error; chunk.Usage != nil {
+		s.whole.Usage = chunk.Usage
+	}
+	if len(chunk.Choices) == 0 || chunk.Choices[0].Index != 0 {
+		return ""
+	}
+	delta := chunk.Choices[0].Delta
+	if reason := chunk.Choices[0].FinishReason; reason != "" {
+		s.finishReason = reason
+	}
+	s.text.WriteString(string(delta.Content))
+	s.refusal.WriteString(delta.Refusal)
+	s.size += len(delta.Content) + len(delta.Refusal)
+	for _, piece := range delta.ToolCalls {
+		index := 0
+		if piece.Index != nil {
+			index = *piece.Index
+		}
+		call := s.byIndex[index]
+		if call == nil || (piece.ID != "" && piece.ID != call.ID) { // some endpoints give every call one index
+			call = &streamedCall{toolCall: piece}
+			s.byIndex[index], s.calls = call, append(s.calls, call)
+			s.size += 64 + len(piece.ID) + len(piece.Function.Name)
+		}
+		if piece.Function.Arguments != nil {
+			written, _ := call.arguments.WriteString(jsonvalue.Text(piece.Function.Arguments)) // it cannot fail
+			s.size += written
+		}
+	}
+	return string(delta.Content)
+}
+
+// tokenShower makes live events of an answer's text.
+func (r *request) tokenShower() func(text string, last bool) {
+	held := ""
+	return func(text string, last bool) {
+		if r.run.Live == nil {
+			return
+		}
+		if text, held = r.run.Secrets.maskPiece(held + text); last {
+			text += held
+		}
+		if text != "" {
+			r.run.Live(event.Event{
+				Type: event.Token, At: time.Now().UTC(), Node: r.Node, Visit: r.Visit, Index: r.Index,
+				AttemptID: r.ID, Attempt: r.Number, Label: r.Label, Result: text,
+			})
+		}
+	}
+}

@@ -1,0 +1,168 @@
+// Package chat knows the shapes of the OpenAI-compatible chat API. It does no
+// I/O, so the scheduler and the executor can both use it.
+package chat
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/graphc/graphc/schema/jsonvalue"
+)
+
+type object = map[string]any
+
+// A model's request is the arguments of its node, with these beside them.
+const (
+	ArgProvider = "provider"    // `base_url` and `api_key`
+	ArgModel    = "model_index" // into [Models]
+	ArgTurns    = "turns"       // what the model and its tools have added so far
+	ArgOffered  = "offered"     // tools, as the API describes them
+	ArgReturns  = "returns"     // the schema of the answer
+)
+
+// Model is one of a node's models.
+type Model struct{ Provider, Name string }
+
+func (m Model) String() string { return m.Provider + "/" + m.Name }
+
+// Models lists `model` and then `fallback_models`.
+func Models(args object) ([]Model, error) {
+	fallbacks, err := list(args, "fallback_models")
+	if err != nil {
+		return nil, err
+	}
+	var models []Model
+	for _, value := range append([]any{args["model"]}, fallbacks...) {
+		text, _ := value.(string)
+		provider, name, _ := strings.Cut(text, "/")
+		if provider == "" || name == "" {
+			return nil, fmt.Errorf("a model is named `provider/name`, and not %.80q", jsonvalue.Text(value))
+		}
+		models = append(models, Model{provider, name})
+	}
+	return models, nil
+}
+
+func list(args object, key string) ([]any, error) {
+	items, ok := args[key].([]any)
+	if !ok && args[key] != nil {
+		return nil, fmt.Errorf("`%s` is %s, not an array", key, jsonvalue.Describe(args[key]))
+	}
+	return items, nil
+}
+
+// Body is what is posted for a request.
+func Body(args object, model Model) (object, error) {
+	params, ok := args["params"].(object)
+	if !ok && args["params"] != nil {
+		return nil, fmt.Errorf("`params` is %s, not an object", jsonvalue.Describe(args["params"]))
+	}
+	messages, err := conversation(args)
+	if err != nil {
+		return nil, err
+	}
+	body := object{}
+	if schema, _ := args[ArgReturns].(object); !isFreeText(schema) {
+		body["response_format"] = object{"type": "json_schema", "json_schema": object{"name": "answer", "schema": asObjectSchema(schema)}}
+	}
+	stream := args["stream"] == true
+	if stream {
+		body["stream_options"] = object{"include_usage": true}
+	}
+	// `params` can replace those two, or remove them with nil, for an endpoint that lacks them.
+	maps.Copy(body, params)
+	maps.DeleteFunc(body, func(key string, value any) bool { return value == nil || key == "stream" })
+	body["model"], body["messages"] = model.Name, messages
+	if stream {
+		body["stream"] = true
+	}
+	if offered, _ := args[ArgOffered].([]any); len(offered) > 0 {
+		body["tools"] = offered
+	}
+	return body, nil
+}
+
+func conversation(args object) ([]any, error) {
+	given, err := list(args, "messages")
+	if err != nil {
+		return nil, err
+	}
+	var messages []any
+	if system := args["system"]; system != nil {
+		messages = append(messages, object{"role": "system", "content": jsonvalue.Text(system)})
+	}
+	before := len(messages)
+	called := map[string]bool{}
+	for i, value := range given {
+		message, ok := value.(object)
+		if !ok {
+			return nil, fmt.Errorf("`messages[%d]` is %s, not an object", i, jsonvalue.Describe(value))
+		}
+		for _, call := range ToolCalls(message) {
+			called[call.ID] = true
+		}
+		// `keep` may have trimmed a result's call away, and endpoints refuse it then.
+		if id, _ := message["tool_call_id"].(string); message["role"] != "tool" || called[id] {
+			messages = append(messages, message)
+		}
+	}
+	if prompt := args["prompt"]; prompt != nil {
+		messages = append(messages, object{"role": "user", "content": jsonvalue.Text(prompt)})
+	}
+	if len(messages) == before {
+		return nil, errors.New("there is no prompt or message to send")
+	}
+	if messages, err = attach(messages, args); err != nil {
+		return nil, err
+	}
+	turns, _ := args[ArgTurns].([]any)
+	return slices.Concat(messages, turns), nil
+}
+
+// ToolCall is a model's wish to call a tool. Arguments is JSON text, if the model got it right.
+type ToolCall struct{ ID, Name, Arguments string }
+
+// ToolCalls reads those of an assistant's message.
+func ToolCalls(message any) []ToolCall {
+	fields, _ := message.(object)
+	items, _ := fields["tool_calls"].([]any)
+	calls := make([]ToolCall, len(items))
+	for i, item := range items {
+		call, _ := item.(object)
+		function, _ := call["function"].(object)
+		calls[i].ID, _ = call["id"].(string)
+		calls[i].Name, _ = function["name"].(string)
+		calls[i].Arguments, _ = function["arguments"].(string)
+	}
+	return calls
+}
+
+// Offer describes a tool to a model.
+func Offer(name, description string, parameters object) object {
+	schema := object{"type": "object", "properties": object{}} // some endpoints insist on both
+	maps.Copy(schema, parameters)
+	function := object{"name": name, "parameters": schema}
+	if description != "" {
+		function["description"] = description
+	}
+	return object{"type": "function", "function": function}
+}
+
+// ToolName makes a name fit the API: up to 64 letters, digits, `_` and `-`.
+func ToolName(name string) string {
+	name = strings.Map(func(r rune) rune {
+		if r == '-' || (r >= '0' && r <= '9') || (r >= 'a' && r <= 'z') || (r >= 'A' && r <= 'Z') {
+			return r
+		}
+		return '_'
+	}, name)
+	return name[:min(len(name), 64)]
+}
+
+// ToolResult is the message that answers a call.
+func ToolResult(call ToolCall, result any) object {
+	return object{"role": "tool", "tool_call_id": call.ID, "content": jsonvalue.Text(result)}
+}

@@ -1,0 +1,184 @@
+package sched
+
+// An `llm` node is a conversation: turns, in each of which one model answers and
+// then its tool calls run side by side. Every request is a call of its own, so
+// the journal has each, and neither a resume nor a repair repeats one that ended.
+//
+// A turn goes first to the model that answered the turn before, and then to the
+// others in order. So an overloaded primary is waited for once, not on every turn.
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/graphc/graphc/dsl/expression"
+	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/runtime/internal/chat"
+	"github.com/graphc/graphc/runtime/internal/state"
+)
+
+const defaultMaxTurns = 10
+
+type conversation struct {
+	job      *job
+	request  expression.Prepared
+	models   []chat.Model
+	media    []string
+	maxTurns int
+	toolbox  toolbox
+
+	// From the turns that are over.
+	turn     int
+	messages []any
+	usage    chat.Usage
+	failures []*state.Entry
+	favoured int // the model that answered last
+
+	// From the turn under way.
+	untried []int // models, of which the first has the request
+	passed  []*state.Entry
+}
+
+func newConversation(j *job, request expression.Prepared) (action, error) {
+	args, _ := request.Value.(map[string]any)
+	c := &conversation{job: j, request: request, maxTurns: defaultMaxTurns}
+	c.toolbox.conversation = c
+	if given := args["max_turns"]; given != nil {
+		if c.maxTurns, _ = given.(int); c.maxTurns < 1 {
+			return nil, fmt.Errorf("`max_turns` is %s, not a whole number above 0", excerpt(given))
+		}
+	}
+	var err error
+	if c.media, err = chat.Media(args); err != nil {
+		return nil, err
+	}
+	if c.models, err = chat.Models(args); err != nil {
+		return nil, err
+	}
+	for _, model := range c.models {
+		if j.visit.frame.graph.providers[model.Provider] == nil {
+			return nil, fmt.Errorf("`providers` has no `%.80s`, which the model `%.160s` names", model.Provider, model)
+		}
+	}
+	return c, nil
+}
+
+func (c *conversation) report(record *state.Record) {
+	record.Failures = append(append(record.Failures, c.failures...), c.passed...)
+}
+
+// start goes on from the turn that failed, if one did.
+func (c *conversation) start(m *Machine) {
+	if !c.toolbox.open(m) {
+		return
+	}
+	c.untried, c.passed = []int{c.favoured}, nil
+	for i := range c.models {
+		if i != c.favoured {
+			c.untried = append(c.untried, i)
+		}
+	}
+	c.ask(m)
+}
+
+func (c *conversation) ask(m *Machine) {
+	j, n, index := c.job, c.job.visit.node, c.untried[0]
+	model := c.models[index]
+	p := j.visit.frame.graph.providers[model.Provider]
+	request := &call{
+		job: j, owner: c, action: n.Action, label: model.String(), part: fmt.Sprintf("turn %d, model %d", c.turn, index),
+		retry: n.Retry, timeout: n.Timeout, breaker: n.Breaker,
+	}
+	endpoint, err := p.args.Prepare(&j.scope)
+	request.request = withArguments(c.request.With(chat.ArgProvider, endpoint), map[string]any{
+		chat.ArgModel: index, chat.ArgTurns: slices.Clip(c.messages), chat.ArgOffered: c.toolbox.offered, chat.ArgReturns: n.Returns,
+	})
+	if err != nil {
+		request.refusal = expressionFault(fmt.Errorf("in `providers.%s`: %w", p.Name, err))
+	}
+	if accepts, declared := p.Accepts[model.Name]; declared {
+		if i := slices.IndexFunc(c.media, func(media string) bool { return !chat.Accepts(accepts, media) }); i >= 0 {
+			message := fmt.Sprintf("it accepts [%s], and not %.80s", strings.Join(accepts, ", "), c.media[i])
+			request.refusal = &event.Fault{Code: event.UnsupportedMedia, Message: message}
+		}
+	}
+	request.start(m)
+}
+
+// withArguments adds values that hold no expression to a request.
+func withArguments(request expression.Prepared, more map[string]any) expression.Prepared {
+	args := maps.Clone(request.Value.(map[string]any))
+	for key, value := range more { // any order gives the same map
+		if fields, isObject := value.(map[string]any); !isObject || fields != nil {
+			args[key] = value
+		}
+	}
+	request.Value = args
+	return request
+}
+
+func (c *conversation) judge(o *outcome) {
+	switch {
+	case len(chat.ToolCalls(o.result)) == 0:
+		final := c.final(*o)
+		c.job.judge(&final)
+		o.fault = final.fault
+	case c.turn+1 >= c.maxTurns:
+		o.fault = &event.Fault{Code: event.Model, Message: fmt.Sprintf("it still calls tools on the last of its %d turns (`max_turns`)", c.maxTurns)}
+	}
+}
+
+// final turns the outcome of the last request into the node's.
+func (c *conversation) final(o outcome) outcome {
+	o.meta = map[string]any{
+		"model": c.models[c.untried[0]].String(), "usage": c.usage.Plus(o.meta["usage"]).JSON(), "messages": append(slices.Clip(c.messages), o.result),
+	}
+	n := c.job.visit.node
+	o.result, _ = n.parsed(chat.Answer(o.result, n.Returns)) // the judge has the error
+	return o
+}
+
+func (c *conversation) callEnded(m *Machine, o outcome) {
+	if o.fault != nil {
+		c.modelFailed(m, o)
+		return
+	}
+	calls := chat.ToolCalls(o.result)
+	if len(calls) == 0 {
+		c.job.settle(m, c.final(o))
+		return
+	}
+	c.favoured, c.usage, c.messages = c.untried[0], c.usage.Plus(o.meta["usage"]), append(c.messages, o.result)
+	c.failures, c.passed = append(c.failures, c.passed...), nil
+	c.toolbox.use(m, calls)
+}
+
+func (c *conversation) modelFailed(m *Machine, o outcome) {
+	label := c.models[c.untried[0]].String()
+	o = o.blaming("model `" + label + "`")
+	if c.untried = c.untried[1:]; len(c.untried) == 0 {
+		c.job.fail(m, o)
+		return
+	}
+	c.passed = append(c.passed, c.noteFailure(m, label, o))
+	c.ask(m)
+}
+
+// noteFailure records a model or tool that failed without failing the node.
+func (c *conversation) noteFailure(m *Machine, label string, o outcome) *state.Entry {
+	v := c.job.visit
+	entry := v.entry(c.job, o)
+	e := c.job.emit(m, event.PartFailed)
+	e.Label, e.Failure = label, v.frame.qualified(entry)
+	return entry
+}
+
+// blaming says in a fault's message which part of the node it is about.
+func (o outcome) blaming(part string) outcome {
+	fault := *o.fault
+	fault.Message = part + ": " + fault.Message
+	o.fault = &fault
+	return o
+}
