@@ -127,7 +127,7 @@ func (b *builder) drawStep(u *use, n *plan.Node, standby bool) {
 	s := u.steps[n.Name]
 	s.node = b.add(&node{
 		id: u.id(n.Name), box: s.level, title: clip(n.Name), details: describe(b.plan, n),
-		fatal: fatalNote(n, u.owner != nil), core: n.Core, standby: standby,
+		spares: spareModels(n), fatal: fatalNote(n, u.owner != nil), core: n.Core, standby: standby,
 	})
 	s.exit = s.node
 	if n.Action == nil || n.Action.Kind != plan.Subgraph {

@@ -22,6 +22,8 @@ const (
 	goodTint    = "#dcfce7"
 	caution     = "#713f12"
 	cautionTint = "#fde68a"
+	warmInk     = "#431407"
+	warmFill    = "#fb923c"
 	grave       = "#7f1d1d"
 	patient     = "#6d28d9"
 )

@@ -54,29 +54,41 @@ func render(t *testing.T, p *plan.Plan, run *Overlay, format string) []byte {
 func needGraphviz(t *testing.T) {
 	t.Helper()
 	if _, err := exec.LookPath("dot"); err != nil {
-		if os.Getenv("GRAPHC_REQUIRE_TOOLS") == "1" {
-			t.Fatal(err)
-		}
-		t.Skip("Graphviz is not installed")
+		skipFor(t, "Graphviz is not installed")
 	}
+}
+
+func skipFor(t *testing.T, reason string) {
+	t.Helper()
+	if os.Getenv("GRAPHC_REQUIRE_TOOLS") == "1" {
+		t.Fatal(reason)
+	}
+	t.Skip(reason)
 }
 
 func TestGolden(t *testing.T) {
 	for _, path := range samples() {
 		p := compile(t, path)
-		got, golden := render(t, p, nil, "dot"), filepath.Join("testdata", p.Main().Name+".dot")
-		if *update {
-			if err := os.WriteFile(golden, got, 0o666); err != nil {
-				t.Fatal(err)
-			}
-		}
-		want, err := os.ReadFile(golden)
-		if err != nil {
+		matchGolden(t, p.Main().Name+".dot", render(t, p, nil, "dot"))
+		matchGolden(t, p.Main().Name+".mmd", render(t, p, nil, "mermaid"))
+	}
+	matchGolden(t, "bad-night.mmd", render(t, compile(t, dueDiligence), badNight(), "mermaid"))
+}
+
+func matchGolden(t *testing.T, name string, got []byte) {
+	t.Helper()
+	golden := filepath.Join("testdata", name)
+	if *update {
+		if err := os.WriteFile(golden, got, 0o666); err != nil {
 			t.Fatal(err)
 		}
-		if diff := cmp.Diff(string(want), string(got)); diff != "" {
-			t.Errorf("%s differs (-want +got; -update rewrites it):\n%s", golden, diff)
-		}
+	}
+	want, err := os.ReadFile(golden)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(string(want), string(got)); diff != "" {
+		t.Errorf("%s differs (-want +got; -update rewrites it):\n%s", golden, diff)
 	}
 }
 
@@ -107,17 +119,19 @@ func TestRepeatEdges(t *testing.T) {
 func TestGraphvizHasNoComplaint(t *testing.T) {
 	needGraphviz(t)
 	for _, path := range samples() {
-		cmd := exec.Command("dot", "-Tsvg", "-o", os.DevNull)
-		cmd.Stdin = bytes.NewReader(render(t, compile(t, path), nil, "dot"))
-		if complaint, err := cmd.CombinedOutput(); err != nil || len(complaint) > 0 {
-			t.Errorf("%s: %v: %s", path, err, complaint)
+		for _, run := range []*Overlay{nil, badNight()} {
+			cmd := exec.Command("dot", "-Tsvg", "-o", os.DevNull)
+			cmd.Stdin = bytes.NewReader(render(t, compile(t, path), run, "dot"))
+			if complaint, err := cmd.CombinedOutput(); err != nil || len(complaint) > 0 {
+				t.Errorf("%s: %v: %s", path, err, complaint)
+			}
 		}
 	}
 }
 
 func TestTextStaysText(t *testing.T) {
 	needGraphviz(t)
-	svg := render(t, compile(t, "testdata/awkward-text.graph.yaml"), nil, "svg")
+	svg := render(t, compile(t, "testdata/awkward-text.graph.yaml"), awkwardRun(), "svg")
 	var words []string
 	for decoder := xml.NewDecoder(bytes.NewReader(svg)); ; {
 		token, err := decoder.Token()
@@ -130,8 +144,18 @@ func TestTextStaysText(t *testing.T) {
 			words = append(words, strings.Fields(string(text))...)
 		}
 	}
-	shown := strings.Join(words, " ")
+	showsAwkwardText(t, strings.Join(words, " "))
+}
+
+func awkwardRun() *Overlay {
+	return &Overlay{Run: `<i>"\G`, Status: "a\nb", Steps: map[string]Step{"node": {State: Failed, Note: `<br/> \N &lt; "]`}}}
+}
+
+func showsAwkwardText(t *testing.T, shown string) {
+	t.Helper()
 	for _, want := range []string{
+		`run <i>"\G: a b`, `<br/> \N &lt; "]`, "%%{init: {}}%% direction TB #35; `a` **b** _c_", "$$x$$ fa:fa-car www.a.org ﬂ°°35¶ß [l](u)",
+		"style a:#f00; ::: --> end", "1. inputs.word",
 		`<b>&amp;</b> "q" 'a' \N \n \\ \`, `inputs.word == "]>;{}|" || len(inputs.word) < 2`,
 		"tab here bell\uFFFD 日本語 שלום", "</td></tr></table>>",
 	} {

@@ -54,23 +54,16 @@ func writeDOT(p *picture) []byte {
 	}, func(indent string) {
 		out.WriteString(indent + "}\n")
 	})
-	crowded := crowdedMerges(p)
+	leaving, arriving := map[*node]int{}, map[*node]int{}
 	for _, e := range p.edges {
-		fmt.Fprintf(&out, "\t%s -> %s %s\n", quote(e.from.id), quote(e.to.id), edgeAttributes(e, crowded[e.to]))
+		leaving[e.from]++
+		arriving[e.to]++
+	}
+	for _, e := range p.edges {
+		fmt.Fprintf(&out, "\t%s -> %s %s\n", quote(e.from.id), quote(e.to.id), edgeAttributes(e, leaving[e.from], arriving[e.to]))
 	}
 	out.WriteString("}\n")
 	return out.Bytes()
-}
-
-// crowdedMerges finds the steps where many lines meet. Those are set one column
-// further back, so that the lines gather behind the sinks and cross none.
-func crowdedMerges(p *picture) map[*node]bool {
-	arriving, crowded := map[*node]int{}, map[*node]bool{}
-	for _, e := range p.edges {
-		arriving[e.to]++
-		crowded[e.to] = e.to.kind == stepNode && arriving[e.to] > 3
-	}
-	return crowded
 }
 
 func boxAttributes(b *box) (a attributes) {
@@ -111,9 +104,9 @@ func nodeAttributes(n *node) (a attributes) {
 }
 
 func stepLabel(n *node) string {
-	detail, warning := muted, alarm
+	detail, spare, warning := muted, warm, alarm
 	if n.faded {
-		detail = faintInk
+		detail, spare = faintInk, faintInk
 	}
 	if n.badge != nil { // with a run on the picture, red is for what did fail
 		warning = detail
@@ -121,6 +114,9 @@ func stepLabel(n *node) string {
 	rows := row(n.look().text, 13, heading(n, escape(n.title)))
 	for _, text := range n.details {
 		rows += row(detail, 10, escape(text))
+	}
+	for _, text := range n.spares {
+		rows += row(spare, 10, escape(text))
 	}
 	if n.fatal != "" {
 		rows += row(warning, 10, escape(n.fatal))
@@ -151,7 +147,8 @@ func heading(n *node, name string) string {
 	return name
 }
 
-func edgeAttributes(e edge, crowded bool) (a attributes) {
+// edgeAttributes is told how many edges leave the tail and arrive at the head.
+func edgeAttributes(e edge, leaving, arriving int) (a attributes) {
 	colours := e.look()
 	a.set("color", colours.stroke, "penwidth", fmt.Sprint(colours.width))
 	var classes []string
@@ -169,7 +166,12 @@ func edgeAttributes(e edge, crowded bool) (a attributes) {
 	if len(classes) > 0 {
 		a.set("class", strings.Join(classes, " "))
 	}
-	if crowded && !e.fallback {
+	// The lines of a wide fan-out or merge span one more column, so that they
+	// part in front of the steps and gather behind the sinks.
+	switch forward := !e.fallback && !e.repeat && e.to.kind == stepNode; {
+	case forward && leaving > 5:
+		a.set("minlen", "2", "headport", "w")
+	case forward && arriving > 3:
 		a.set("minlen", "2")
 	}
 	if e.repeat {

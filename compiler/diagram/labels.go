@@ -46,16 +46,19 @@ func describe(p *plan.Plan, n *plan.Node) []string {
 	if len(facts) > 0 {
 		lines = append(lines, clip(strings.Join(facts, " · ")))
 	}
-	if n.Action == nil {
-		return lines
-	}
-	if models, ok := n.Action.Args["fallback_models"].([]any); ok {
-		for _, model := range models {
-			lines = append(lines, clip("or else "+jsonvalue.Text(model)))
-		}
-	}
-	if n.Action.Kind == plan.Fail {
+	if n.Action != nil && n.Action.Kind == plan.Fail {
 		lines = append(lines, wrap(jsonvalue.Text(n.Action.Args["message"]))...)
+	}
+	return lines
+}
+
+func spareModels(n *plan.Node) (lines []string) {
+	if n.Action == nil {
+		return nil
+	}
+	models, _ := n.Action.Args["fallback_models"].([]any)
+	for _, model := range models {
+		lines = append(lines, clip("↳ or else "+jsonvalue.Text(model)))
 	}
 	return lines
 }

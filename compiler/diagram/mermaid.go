@@ -58,9 +58,9 @@ func mermaidNode(n *node) string {
 	case failNode:
 		return `{{"` + n.title + `"}}`
 	}
-	label, small := heading(n, mermaidText(n.title)), n.details
+	label, small := heading(n, mermaidText(n.title)), slices.Concat(n.details, n.spares)
 	if n.fatal != "" {
-		small = append(slices.Clip(small), n.fatal)
+		small = append(small, n.fatal)
 	}
 	if len(small) > 0 {
 		label += "<br/><small>" + joinLines(small, mermaidText) + "</small>"

@@ -55,7 +55,7 @@ type badge struct {
 var badges = []badge{
 	{Succeeded, "✓ succeeded", "ran without a failure", good, goodTint},
 	{Retried, "↻ retried", "succeeded after failed attempts", caution, cautionTint},
-	{FellBack, "↳ fell back", "failed, and took its fallback", white, warm},
+	{FellBack, "↳ fell back", "failed, and took its fallback", warmInk, warmFill},
 	{DeadLetter, "✗ dead letter", "failed, and left a gap", white, alarm},
 	{Failed, "✗ failed", "failed, with nothing to fall back on", white, grave},
 	{Running, "▶ running", "under way, or about to try again", white, cool},

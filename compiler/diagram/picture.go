@@ -52,6 +52,7 @@ type node struct {
 	box     *box // nil at the top
 	title   string
 	details []string
+	spares  []string // its fallback models, a line for each
 	// fatal says what a failure of this step ends, if nothing catches it.
 	fatal string
 	core  bool
