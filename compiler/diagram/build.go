@@ -27,11 +27,25 @@ func build(p *plan.Plan, run *Overlay) *picture {
 	b := &builder{plan: p, run: run, picture: picture{title: clip(main.Name)}}
 	start := b.add(&node{id: ":start", kind: startNode, title: "start"})
 	b.drawGraph(&use{graph: main}, start)
+	b.markCrowds()
 	if run != nil {
 		b.markRun()
 	}
 	b.legend = b.explain()
 	return &b.picture
+}
+
+func (b *builder) markCrowds() {
+	leaving, arriving := map[*node]int{}, map[*node]int{}
+	for _, e := range b.edges {
+		leaving[e.from]++
+		arriving[e.to]++
+	}
+	for i := range b.edges {
+		if e := &b.edges[i]; !e.fallback && !e.repeat && e.to.kind == stepNode {
+			e.fansOut, e.merges = leaving[e.from] > 5, arriving[e.to] > 3
+		}
+	}
 }
 
 // markRun gives each step its badge, and fades all that the run has not reached.

@@ -15,7 +15,7 @@ const font = "Helvetica"
 
 // The room for a badge, in points. It holds a note of noteWidth characters.
 const (
-	badgeWidth  = 132
+	badgeWidth  = 148
 	badgeHeight = 32
 )
 
@@ -54,13 +54,8 @@ func writeDOT(p *picture) []byte {
 	}, func(indent string) {
 		out.WriteString(indent + "}\n")
 	})
-	leaving, arriving := map[*node]int{}, map[*node]int{}
 	for _, e := range p.edges {
-		leaving[e.from]++
-		arriving[e.to]++
-	}
-	for _, e := range p.edges {
-		fmt.Fprintf(&out, "\t%s -> %s %s\n", quote(e.from.id), quote(e.to.id), edgeAttributes(e, leaving[e.from], arriving[e.to]))
+		fmt.Fprintf(&out, "\t%s -> %s %s\n", quote(e.from.id), quote(e.to.id), edgeAttributes(e))
 	}
 	out.WriteString("}\n")
 	return out.Bytes()
@@ -147,8 +142,7 @@ func heading(n *node, name string) string {
 	return name
 }
 
-// edgeAttributes is told how many edges leave the tail and arrive at the head.
-func edgeAttributes(e edge, leaving, arriving int) (a attributes) {
+func edgeAttributes(e edge) (a attributes) {
 	colours := e.look()
 	a.set("color", colours.stroke, "penwidth", fmt.Sprint(colours.width))
 	var classes []string
@@ -166,12 +160,10 @@ func edgeAttributes(e edge, leaving, arriving int) (a attributes) {
 	if len(classes) > 0 {
 		a.set("class", strings.Join(classes, " "))
 	}
-	// The lines of a wide fan-out or merge span one more column, so that they
-	// part in front of the steps and gather behind the sinks.
-	switch forward := !e.fallback && !e.repeat && e.to.kind == stepNode; {
-	case forward && leaving > 5:
+	switch {
+	case e.fansOut:
 		a.set("minlen", "2", "headport", "w")
-	case forward && arriving > 3:
+	case e.merges:
 		a.set("minlen", "2")
 	}
 	if e.repeat {

@@ -10,9 +10,10 @@ import (
 )
 
 // writeMermaid numbers the nodes, since Mermaid reserves names such as `end` and `graph`.
+// Labels keep to <b>, <i> and <br/>: Mermaid 13 shows any other tag as text.
 func writeMermaid(p *picture) []byte {
 	var out bytes.Buffer
-	out.WriteString("flowchart LR\n")
+	out.WriteString("---\nconfig: {flowchart: {wrappingWidth: 400}}\n---\nflowchart LR\n") // labels are wrapped already
 	ids := make(map[*node]string, len(p.nodes))
 	styles := map[string][]string{} // the nodes and boxes that have each
 	p.walk(func(indent string, n *node) {
@@ -37,6 +38,7 @@ func writeMermaid(p *picture) []byte {
 		lineStyles[style] = append(lineStyles[style], fmt.Sprint(i))
 	}
 	fmt.Fprintf(&out, "\tlegend[\"%s\"]\n\tstyle legend fill:%s,stroke:%s,color:%s,text-align:left\n", mermaidLegend(p), white, faint, muted)
+	fmt.Fprintf(&out, "\tlegend ~~~ %s\n", ids[p.nodes[0]]) // in a column of its own, it covers no line
 	for i, style := range slices.Sorted(maps.Keys(styles)) {
 		fmt.Fprintf(&out, "\tclassDef look%d %s\n\tclass %s look%[1]d\n", i, style, strings.Join(styles[style], ","))
 	}
@@ -58,18 +60,17 @@ func mermaidNode(n *node) string {
 	case failNode:
 		return `{{"` + n.title + `"}}`
 	}
-	label, small := heading(n, mermaidText(n.title)), slices.Concat(n.details, n.spares)
-	if n.fatal != "" {
-		small = append(small, n.fatal)
-	}
-	if len(small) > 0 {
-		label += "<br/><small>" + joinLines(small, mermaidText) + "</small>"
+	label := heading(n, mermaidText(n.title))
+	for _, line := range slices.Concat(n.details, n.spares, []string{n.fatal}) {
+		if line != "" {
+			label += "<br/>" + mermaidText(line)
+		}
 	}
 	if n.badge != nil {
 		label += "<br/><b>" + n.badge.words + "</b>"
 	}
 	if n.note != "" {
-		label += "<br/><small>" + mermaidText(n.note) + "</small>"
+		label += "<br/>" + mermaidText(n.note)
 	}
 	return `("` + label + `")`
 }
@@ -89,8 +90,11 @@ func mermaidStyle(n *node) string {
 
 func mermaidArrow(e edge) string {
 	arrow, label := "-->", e.label
-	if e.fallback {
+	switch {
+	case e.fallback:
 		arrow = "-.->"
+	case e.merges:
+		arrow = "--->"
 	}
 	if e.repeat {
 		label = append(slices.Clip(label), "↺ again")
@@ -117,7 +121,7 @@ func mermaidLegend(p *picture) string {
 		default:
 			continue
 		}
-		lines = append(lines, "<small>"+shown+" "+mermaidText(entry.meaning)+"</small>")
+		lines = append(lines, shown+" "+mermaidText(entry.meaning))
 	}
 	return strings.Join(lines, "<br/>")
 }

@@ -72,6 +72,9 @@ type edge struct {
 	label    []string
 	fallback bool
 	repeat   bool // it starts another pass of a loop
+	// The lines of a wide fan-out or merge span one more column, so that they
+	// part in front of the steps and gather behind the sinks.
+	fansOut, merges bool
 	// With a run, each edge is either taken or faded.
 	taken, faded bool
 }

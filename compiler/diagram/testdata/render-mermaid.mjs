@@ -6,21 +6,20 @@ import { JSDOM } from "jsdom";
 const { window } = new JSDOM("<body></body>");
 Object.assign(globalThis, { window, document: window.document, CSSStyleSheet: window.CSSStyleSheet });
 // jsdom measures nothing, and no test looks at sizes.
-window.SVGElement.prototype.getBBox = () => ({ x: 0, y: 0, width: 80, height: 40 });
-window.SVGElement.prototype.getComputedTextLength = () => 80;
+window.HTMLCanvasElement.prototype.getContext = () => null;
 const { default: mermaid } = await import("mermaid");
 
 const drawn = [];
 for (const source of JSON.parse(readFileSync(0, "utf8"))) {
   const page = document.createElement("div");
   page.innerHTML = (await mermaid.render(`d${drawn.length}`, source)).svg;
-  page.querySelectorAll("br").forEach((br) => br.replaceWith(" "));
+  page.querySelectorAll("tspan[x]").forEach((line) => line.before(" "));
   const count = (selector) => page.querySelectorAll(selector).length;
   drawn.push({
     nodes: count("g.node"),
     boxes: count("g.cluster"),
-    edges: count("path.flowchart-link"),
-    dashed: count("path.edge-pattern-dotted"),
+    edges: count("path.marker"),
+    dashed: count("path[stroke-dasharray]:has(+ path.marker)"),
     text: [...page.querySelectorAll("g.node, g.edgeLabel")].map((label) => label.textContent).join(" "),
   });
 }
