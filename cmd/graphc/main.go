@@ -21,8 +21,8 @@ func rootCommand() *cobra.Command {
 		Long: `graphc checks, draws and runs pipelines that are written as YAML graphs.
 
 Exit status:
-  0  the graph is valid, or the run completed
-  1  the graph has errors, or the run failed or was refused
+  0  the graph is valid, the tests passed, or the run completed
+  1  the graph has errors, a test failed, or the run failed or was refused
   2  wrong usage, or a file that cannot be read
   3  the run is degraded: it finished, with gaps
   4  the run is paused
@@ -38,6 +38,7 @@ Exit status:
 		compileCommand(),
 		diagramCommand(),
 		faultsCommand(),
+		testCommand(),
 		runCommand(),
 		resumeCommand(),
 		repairCommand(),

@@ -72,13 +72,19 @@ func checkFile(cmd *cobra.Command, path string) (*compiler.Result, error) {
 
 // FindGraphs replaces each folder among paths with the graphs below it, in
 // lexical order, and lists no file twice.
-func FindGraphs(paths []string) (files []string, errs []error) {
+func FindGraphs(paths []string) (files []string, errs []error) { return find(paths, "graph") }
+
+// FindScenarios is [FindGraphs] for files of scenarios.
+func FindScenarios(paths []string) (files []string, errs []error) { return find(paths, "test") }
+
+// find takes from a folder the files that are named NAME.kind.yaml, or the like.
+func find(paths []string, kind string) (files []string, errs []error) {
 	seen := map[string]bool{}
 	for _, path := range paths {
 		found := []string{path}
 		if info, err := os.Stat(path); path != Stdin && err == nil && info.IsDir() {
 			var walkErrs []error
-			found, walkErrs = graphsBelow(path)
+			found, walkErrs = filesBelow(path, kind)
 			errs = append(errs, walkErrs...)
 		}
 		for _, file := range found {
@@ -91,7 +97,7 @@ func FindGraphs(paths []string) (files []string, errs []error) {
 	return files, errs
 }
 
-func graphsBelow(dir string) (files []string, errs []error) {
+func filesBelow(dir, kind string) (files []string, errs []error) {
 	// With the separator, a link to a folder is followed.
 	root := filepath.Clean(dir) + string(filepath.Separator)
 	// The walk goes on after an error, so it returns none.
@@ -101,21 +107,21 @@ func graphsBelow(dir string) (files []string, errs []error) {
 			errs = append(errs, err)
 		case entry.IsDir() && path != root && strings.HasPrefix(entry.Name(), "."):
 			return filepath.SkipDir
-		case !entry.IsDir() && isGraphName(entry.Name()):
+		case !entry.IsDir() && isNamed(entry.Name(), kind):
 			files = append(files, path)
 		}
 		return nil
 	})
 	if len(files) == 0 && len(errs) == 0 {
-		errs = append(errs, fmt.Errorf("%s: no *.graph.yaml, *.graph.yml or *.graph.json file is in or below this folder", dir))
+		errs = append(errs, fmt.Errorf("%s: no *.%[2]s.yaml, *.%[2]s.yml or *.%[2]s.json file is in or below this folder", dir, kind))
 	}
 	return files, errs
 }
 
-func isGraphName(name string) bool {
+func isNamed(name, kind string) bool {
 	if strings.HasPrefix(name, ".#") || strings.HasPrefix(name, "._") { // left beside a file by Emacs and macOS
 		return false
 	}
 	extension := filepath.Ext(name)
-	return slices.Contains([]string{".yaml", ".yml", ".json"}, extension) && strings.HasSuffix(name, ".graph"+extension)
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, extension) && strings.HasSuffix(name, "."+kind+extension)
 }

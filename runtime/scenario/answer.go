@@ -1,0 +1,151 @@
+package scenario
+
+import (
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/graphc/graphc/compiler/plan"
+	"github.com/graphc/graphc/dsl/expression"
+	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/runtime/internal/sched"
+)
+
+// answer is a mock's entry, rendered for one attempt or question.
+type answer struct {
+	line      int
+	result    any
+	meta      map[string]any
+	toolCalls []any
+	fault     *event.Fault
+}
+
+// layeredScope puts names of its own over a node's.
+type layeredScope struct {
+	expression.Scope
+	own map[string]any
+}
+
+func (s layeredScope) Value(name string) any {
+	if value, ok := s.own[name]; ok {
+		return value
+	}
+	return s.Scope.Value(name)
+}
+
+// consult asks the test's mock, and then the file's. It is nil if no entry
+// applies, or if one is broken, which leaves the run stuck.
+func (r *run) consult(key string, scope expression.Scope) *answer {
+	for _, m := range []*mock{r.test.mocks[key], r.suite.shared.mocks[key]} {
+		if m == nil {
+			continue
+		}
+		for _, group := range m.groups {
+			e := group.entries[min(r.used[group], len(group.entries)-1)]
+			holds, err := true, error(nil)
+			if group.when != nil {
+				holds, err = group.when.Test(scope)
+			}
+			var a *answer
+			if holds && err == nil {
+				r.used[group]++
+				a, err = e.render(scope)
+			}
+			if err != nil {
+				r.stick(e.line, "the mock of `%s` cannot be evaluated: %v", key, err)
+			}
+			if a != nil || err != nil {
+				return a
+			}
+		}
+	}
+	return nil
+}
+
+func (e *entry) render(scope expression.Scope) (*answer, error) {
+	var values [3]any
+	for i, template := range []*expression.Template{e.result, e.meta, e.toolCalls} {
+		if template == nil {
+			continue
+		}
+		var err error
+		if values[i], err = template.Render(scope); err != nil {
+			return nil, err
+		}
+	}
+	a := &answer{line: e.line, result: values[0], fault: e.fault}
+	a.meta, _ = values[1].(map[string]any)
+	a.toolCalls, _ = values[2].([]any)
+	return a, nil
+}
+
+func (r *run) lacksMock(key string, request any) {
+	if r.test.mocks[key] == nil && r.suite.shared.mocks[key] == nil {
+		r.stick(r.test.line, "`%s` ran without a mock", key)
+	} else {
+		r.stick(r.test.line, "no `when` in the mock of `%s` holds for the request %s", key, excerpt(request))
+	}
+}
+
+// attempt gives the event that ends an attempt, and how long that takes.
+func (r *run) attempt(a *sched.Attempt) (ended event.Event, takes time.Duration) {
+	key, request := a.Node, a.Request.Value
+	own := map[string]any{"attempt": a.Number}
+	server, lists := strings.CutPrefix(a.Label, sched.ServerLabel)
+	switch tool, isTool := strings.CutPrefix(a.Label, sched.ToolLabel); {
+	case a.Kind == plan.LLM:
+		own["model"], request = a.Label, modelRequest(a)
+	case lists:
+		key += "/" + server
+	case isTool:
+		if args, _ := request.(map[string]any); a.Kind == plan.MCP { // the model may know it by another name
+			tool, _ = args[sched.ArgTool].(string)
+		}
+		key += "/" + tool
+	}
+	own["request"], r.calls[key] = request, append(r.calls[key], request)
+	ended = event.Event{Type: event.AttemptSucceeded, AttemptID: a.ID}
+	got := r.consult(key, layeredScope{r.machine.AttemptScope(a.ID), own})
+	switch {
+	case got == nil && a.Kind == plan.MCP && lists:
+		ended.Result = r.serverTools(a.Node, key)
+	case got == nil:
+		r.lacksMock(key, request)
+	case got.fault == nil && a.Kind == plan.LLM:
+		if ended.Result, ended.Meta = got.message(a.ID), got.meta; ended.Result == nil {
+			ended.Type, ended.Fault = event.AttemptFailed, &event.Fault{Code: event.BadResult, Message: "the answer is empty"}
+		}
+	case got.fault == nil:
+		ended.Result, ended.Meta = got.result, usualMeta(a.Kind)
+		maps.Copy(ended.Meta, got.meta)
+	case accepts(a, got.fault):
+		ended.Meta = usualMeta(a.Kind)
+		ended.Meta["status"] = got.fault.Status
+	default:
+		ended.Type, ended.Fault = event.AttemptFailed, new(*got.fault)
+		if got.fault.Code == event.Timeout {
+			takes = time.Duration(a.Timeout)
+		}
+	}
+	return ended, takes
+}
+
+func usualMeta(kind plan.ActionKind) map[string]any {
+	switch kind {
+	case plan.HTTP:
+		return map[string]any{"status": http.StatusOK, "headers": map[string]any{}}
+	case plan.Exec:
+		return map[string]any{"stderr": ""}
+	}
+	return map[string]any{}
+}
+
+// accepts reports whether an `http` action's `ok` has the status of a fault.
+func accepts(a *sched.Attempt, fault *event.Fault) bool {
+	args, _ := a.Request.Value.(map[string]any)
+	statuses, _ := args["ok"].([]any)
+	return a.Kind == plan.HTTP && fault.Code == event.HTTPStatus && slices.Contains(statuses, any(fault.Status))
+}
+

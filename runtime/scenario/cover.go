@@ -1,0 +1,71 @@
+package scenario
+
+import (
+	"maps"
+
+	"github.com/graphc/graphc/compiler/plan"
+)
+
+// Edge is one way out of a node. Routes of one `next` or `fallback` that have
+// the same targets are one edge.
+type Edge struct {
+	From     string // a node, "node/child", or "start"
+	To       string // the targets, with commas between them
+	When     string // the route's condition, if it has one
+	Fallback bool
+	Taken    bool
+}
+
+// edgeID is the same wherever a subgraph is used. `start` has no node.
+type edgeID struct {
+	graph    int
+	node     string
+	fallback bool
+	to       string
+}
+
+// Cover lists the edges of the graph and its subgraphs in file order, and marks
+// those that the results took. These may come from any suite of the same graph.
+// A subgraph that is used twice is listed once.
+func (s *Suite) Cover(results []Result) []Edge {
+	if len(s.Diagnostics) > 0 {
+		return nil
+	}
+	c := coverage{plan: s.plan, taken: map[edgeID]bool{}, listed: map[edgeID]bool{}, entered: map[int]bool{}}
+	for _, result := range results {
+		maps.Copy(c.taken, result.taken)
+	}
+	c.add(edgeID{}, "start", &s.plan.Main().Start)
+	c.graph(0, "")
+	return c.edges
+}
+
+type coverage struct {
+	plan          *plan.Plan
+	taken, listed map[edgeID]bool
+	entered       map[int]bool
+	edges         []Edge
+}
+
+func (c *coverage) graph(index int, prefix string) {
+	c.entered[index] = true
+	for _, n := range c.plan.Graphs[index].Nodes {
+		c.add(edgeID{graph: index, node: n.Name}, prefix+n.Name, n.Next)
+		c.add(edgeID{graph: index, node: n.Name, fallback: true}, prefix+n.Name, n.Fallback)
+		if kindOf(&n) == plan.Subgraph && !c.entered[n.Action.Graph] {
+			c.graph(n.Action.Graph, prefix+n.Name+"/")
+		}
+	}
+}
+
+func (c *coverage) add(id edgeID, from string, edge *plan.Edge) {
+	if edge == nil {
+		return
+	}
+	for _, route := range edge.Routes {
+		if id.to = joinTargets(route.To); !c.listed[id] {
+			c.listed[id] = true
+			c.edges = append(c.edges, Edge{From: from, To: id.to, When: route.When, Fallback: id.fallback, Taken: c.taken[id]})
+		}
+	}
+}

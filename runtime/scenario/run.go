@@ -1,0 +1,176 @@
+package scenario
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/runtime/internal/sched"
+)
+
+const (
+	// maxEvents ends a run that would go on for ever.
+	maxEvents = 1_000_000
+	// maxQuestions is lower, since each pause goes over all the run's failures.
+	maxQuestions = 2000
+
+	runID = "test"
+	seed  = 1
+)
+
+func startOfTime() time.Time { return time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC) }
+
+// run drives the scheduler through one scenario.
+type run struct {
+	suite   *Suite
+	test    *test
+	inputs  map[string]any
+	machine *sched.Machine // nil if the inputs were refused
+
+	now, wake time.Time
+	pending   []event.Event      // the ends of attempts, in the order of their times
+	answers   map[string]*answer // by question; nil for one that has no mock
+	used      map[*sequence]int
+
+	calls   map[string][]any // the requests of each node and tool
+	trail   *trail
+	outcome *event.Outcome
+	state   map[string]any // at the end, once it is asked for
+	stuck   *Problem       // why the run could not be taken to its end
+	endless bool
+}
+
+func (s *Suite) play(t *test) *run {
+	r := &run{
+		suite: s, test: t, now: startOfTime(), trail: newTrail(s.nodes),
+		answers: map[string]*answer{}, used: map[*sequence]int{}, calls: map[string][]any{},
+	}
+	r.inputs = maps.Clone(s.shared.inputs)
+	maps.Copy(r.inputs, t.inputs)
+	inputs, refused := s.program.CheckInputs(r.inputs)
+	if refused != nil {
+		r.outcome = &event.Outcome{Status: event.Failed, Outputs: map[string]any{}, Error: refused}
+		return r
+	}
+	r.inputs, r.machine = inputs, sched.New(s.program, runID)
+	r.step(event.Event{Type: event.RunStarted, Settings: &event.Settings{Inputs: inputs, Seed: seed}})
+	r.trail.start(r.machine.StartTargets())
+	for r.stuck == nil && r.advance() {
+	}
+	r.outcome = r.machine.Outcome()
+	return r
+}
+
+func (r *run) stick(line int, format string, args ...any) {
+	if r.stuck == nil {
+		r.stuck = &Problem{Line: line, Message: fmt.Sprintf(format, args...)}
+	}
+}
+
+// advance gives the scheduler its next input, and reports whether there was one.
+func (r *run) advance() bool {
+	switch outcome := r.machine.Outcome(); {
+	case outcome != nil && outcome.Status != event.Paused:
+		return false
+	case r.machine.Seq() > maxEvents:
+		r.giveUp(maxEvents, "events")
+	case outcome != nil:
+		return r.resume(outcome.Interrupts)
+	case len(r.pending) > 0 && (r.wake.IsZero() || !r.pending[0].At.After(r.wake)):
+		next := r.pending[0]
+		r.pending = r.pending[1:]
+		r.step(next)
+	default:
+		r.step(event.Event{Type: event.TimerFired, At: r.wake})
+	}
+	return true
+}
+
+func (r *run) giveUp(limit int, what string) {
+	r.endless = true
+	r.stick(r.test.line, "the run did not end within %d %s; the last entry of a mock repeats, so see that it leads out of the loop", limit, what)
+}
+
+func (r *run) step(input event.Event) {
+	if input.At.After(r.now) {
+		r.now = input.At
+	}
+	input.At = r.now
+	commands := r.machine.Step(&input)
+	r.wake = commands.Wake
+	for i := range commands.Events {
+		r.trail.take(&commands.Events[i])
+	}
+	for _, attempt := range commands.Start {
+		ended, takes := r.attempt(attempt)
+		r.schedule(ended, r.now.Add(takes))
+	}
+	for _, id := range commands.Cancel {
+		r.pending = slices.DeleteFunc(r.pending, func(e event.Event) bool { return e.AttemptID == id })
+		r.schedule(event.Event{Type: event.AttemptLost, AttemptID: id}, r.now)
+	}
+}
+
+func (r *run) schedule(ended event.Event, at time.Time) {
+	ended.At = at
+	place := sort.Search(len(r.pending), func(i int) bool { return r.pending[i].At.After(at) })
+	r.pending = slices.Insert(r.pending, place, ended)
+}
+
+// resume answers one question of a paused run, or else lets one time out. It
+// reports whether the run goes on.
+func (r *run) resume(questions []event.Interrupt) bool {
+	r.consultOn(questions)
+	if len(r.answers) > maxQuestions {
+		r.giveUp(maxQuestions, "questions")
+	}
+	if r.stuck != nil {
+		return false
+	}
+	expires := false
+	for _, q := range questions {
+		got := r.answers[q.ID]
+		if got == nil || got.fault != nil {
+			expires = expires || got != nil
+			continue
+		}
+		answered, refused := r.machine.CheckAnswer(q.ID, got.result)
+		if refused != nil {
+			r.stick(got.line, "%s", refused.Message)
+			return false
+		}
+		r.step(event.Event{Type: event.RunResumed, Interrupt: answered.Interrupt})
+		r.step(*answered)
+		return true
+	}
+	if expires {
+		r.step(event.Event{Type: event.RunResumed, At: r.machine.NextExpiry()})
+	}
+	return expires
+}
+
+// consultOn takes a mock's entry for each question that is new.
+func (r *run) consultOn(questions []event.Interrupt) {
+	isNew := func(q event.Interrupt) bool {
+		_, seen := r.answers[q.ID]
+		return !seen
+	}
+	if !slices.ContainsFunc(questions, isNew) {
+		return
+	}
+	scopes := r.machine.QuestionScopes()
+	for _, q := range questions {
+		if !isNew(q) {
+			continue
+		}
+		request := map[string]any{"message": q.Message, "data": q.Data}
+		r.calls[q.Node] = append(r.calls[q.Node], request)
+		r.answers[q.ID] = r.consult(q.Node, layeredScope{scopes[q.ID], map[string]any{"request": request, "attempt": 1}})
+		if r.answers[q.ID] == nil && r.test.expect.status != event.Paused {
+			r.lacksMock(q.Node, request)
+		}
+	}
+}
