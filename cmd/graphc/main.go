@@ -34,6 +34,7 @@ Exit status:
 	}
 	root.SetVersionTemplate("graphc {{.Version}}\n")
 	root.AddCommand(
+		initCommand(),
 		validateCommand(),
 		compileCommand(),
 		diagramCommand(),

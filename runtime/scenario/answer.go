@@ -148,4 +148,3 @@ func accepts(a *sched.Attempt, fault *event.Fault) bool {
 	statuses, _ := args["ok"].([]any)
 	return a.Kind == plan.HTTP && fault.Code == event.HTTPStatus && slices.Contains(statuses, any(fault.Status))
 }
-
