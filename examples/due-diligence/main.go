@@ -23,7 +23,7 @@ func main() {
 	out := flag.String("out", "out", "the `folder` for the plan, the diagram and the store")
 	serve := flag.Bool("serve", false, "only serve the vendors, until Ctrl-C")
 	port := flag.Int("port", 0, "the vendors' `port` on 127.0.0.1 (default: a free one)")
-	down := flag.String("down", "", "with -serve: more `vendors` that are down, with commas between them")
+	down := flag.String("down", "", "with -serve: more `vendors` that are down (sources, or the models large and cheap), with commas between them")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -55,7 +55,7 @@ func withServer(world *vendors, port int, use func(api string) error) error {
 
 func serveOnly(ctx context.Context, out io.Writer, world *vendors, api, down string) error {
 	for name := range strings.FieldsSeq(strings.ReplaceAll(down, ",", " ")) {
-		if _, isSource := records()[name]; !isSource && !strings.HasPrefix(name, "summarize") {
+		if _, isSource := records()[name]; !isSource && name != largeModel && name != cheapModel {
 			return fmt.Errorf("-down: no vendor is called %q", name)
 		}
 		world.set(name, unavailable)

@@ -80,13 +80,13 @@ type chapter struct {
 var chapters = []chapter{
 	{title: "A bad night: registry answers 503 twice, news hangs once, enrich sends\n   200 with an empty body, and litigation is dead", company: "Acme"},
 	{
-		title: "Later that night, sanctions, a core source, goes down too", company: "Globex",
-		moods: map[string]mood{"enrich": healthy, "sanctions": unavailable},
+		title: "Later that night, sanctions, a core source, goes down too, and the large\n   model is overloaded", company: "Globex",
+		moods: map[string]mood{"enrich": healthy, "sanctions": unavailable, largeModel: unavailable},
 	},
 	{title: "The hourly repair finds litigation still dead, and calls nothing else", company: "Acme", repair: true},
 	{
 		title: "Litigation is back, so the next repair patches the report", company: "Acme", repair: true,
-		moods: map[string]mood{"litigation": healthy},
+		moods: map[string]mood{"litigation": healthy, largeModel: healthy},
 	},
 	{
 		title: "Sanctions is back, so the held report is published", company: "Globex", repair: true,

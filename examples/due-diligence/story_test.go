@@ -22,7 +22,7 @@ func TestStory(t *testing.T) {
 	}
 
 	wantAll(t, told.String(), "15 nodes, 0 diagnostics", "attempt 2 failed: http 503", "attempt 1 failed: timeout",
-		"attempt 4 failed: bad_result", "attempt 4 failed: connection", "falls back to enrich_backup",
+		"attempt 4 failed: bad_result", "attempt 4 failed: connection", "falls back to enrich_backup", "A summary of 7 sources, by the cheap model.",
 		"degraded and the report is published", "degraded and the report is held")
 	if _, err := plan.Parse(read(t, s.dir, "due-diligence.plan.json")); err != nil {
 		t.Error(err)
@@ -34,13 +34,13 @@ func TestStory(t *testing.T) {
 	wantAll(t, strings.Join(bad.reports, ""), "# Acme", "GAP: litigation, 4 attempts",
 		"Sources: enrich, filings, news, ownership, patents, registry, reviews, sanctions")
 
-	wantCalls(t, held, map[string]int{"sanctions": 4, "litigation": 4, "alerts": 1})
+	wantCalls(t, held, map[string]int{"sanctions": 4, "litigation": 4, "large": 4, "cheap": 1, "alerts": 1})
 	wantAll(t, strings.Join(held.alerts, ""), `"company":"Globex"`, `"source":"sanctions"`, `"tier":"core"`)
 
 	for i, want := range []map[string]int{
 		{"litigation": 4},
-		{"litigation": 1, "summarize": 1, "reports": 1},
-		{"litigation": 1, "sanctions": 1, "summarize": 1, "reports": 1},
+		{"litigation": 1, "large": 1, "reports": 1},
+		{"litigation": 1, "sanctions": 1, "large": 1, "reports": 1},
 	} {
 		repair := s.seen[2+i]
 		if !maps.Equal(repair.calls, want) {
@@ -53,11 +53,11 @@ func TestStory(t *testing.T) {
 	wantAll(t, told.String(), "completed: 2, failed: 0, still open: 0", "litigation in Acme", "litigation, sanctions in Globex", "litigation 12 of 14 attempts failed")
 }
 
-// wantCalls expects one call to each source and the summarizer, but for the exceptions.
+// wantCalls expects one call to each source and the large model, but for the exceptions.
 func wantCalls(t *testing.T, got tally, exceptions map[string]int) {
 	t.Helper()
 	want := map[string]int{}
-	for name := range strings.FieldsSeq("registry sanctions enrich filings litigation news patents ownership reviews summarize") {
+	for name := range strings.FieldsSeq("registry sanctions enrich filings litigation news patents ownership reviews large") {
 		want[name] = 1
 	}
 	maps.Copy(want, exceptions)

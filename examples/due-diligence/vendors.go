@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -20,7 +19,7 @@ const (
 	dead             // the connection is dropped
 )
 
-// vendors is the outside world of the graph: its sources, its two summarizers,
+// vendors is the outside world of the graph: its sources, its two models,
 // and the services that take reports and alerts.
 type vendors struct {
 	mu sync.Mutex
@@ -88,6 +87,12 @@ func (v *vendors) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
+	if r.URL.Path == chatPath { // each model is a vendor of its own
+		if name, body, err = readChat(body); err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
+	}
 	switch v.call(name) {
 	case unavailable:
 		http.Error(w, "try again later", http.StatusServiceUnavailable)
@@ -105,13 +110,12 @@ func (v *vendors) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (v *vendors) answer(w http.ResponseWriter, name string, body []byte) {
 	answer, known := records()[name]
 	switch name {
-	case "summarize", "summarize_cheap":
-		var sections map[string]json.RawMessage
-		if err := json.Unmarshal(body, &sections); err != nil {
+	case largeModel, cheapModel:
+		var err error
+		if answer, err = complete(name, body); err != nil {
 			http.Error(w, err.Error(), http.StatusBadRequest)
 			return
 		}
-		answer = fmt.Sprintf(`{"text": "A summary of %d sources."}`, len(sections))
 	case "reports":
 		answer = v.keep(&v.reports, body)
 	case "alerts":
