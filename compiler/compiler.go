@@ -11,7 +11,6 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -47,19 +46,17 @@ func CompileFS(fsys fs.FS, name string) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return compile(fsFiles{fsys}, name, data), nil
+	return compile(fsFiles{fsys}, name, data, nil), nil
 }
 
 // CompileSource compiles text that is already in hand. The path names it in
 // diagnostics, and its subgraphs are read relative to it.
 func CompileSource(path string, data []byte) *Result {
-	result := compile(osFiles{}, path, data)
-	result.dir = absolute(filepath.Dir(path))
-	return result
+	return CompileUnsaved(path, data, nil)
 }
 
-func compile(system fileSystem, name string, data []byte) *Result {
-	l := loader{system: system, seen: map[string]*file{}, diagnostics: []diag.Diagnostic{}}
+func compile(system fileSystem, name string, data []byte, unsaved map[string][]byte) *Result {
+	l := loader{system: system, unsaved: unsaved, seen: map[string]*file{}, diagnostics: []diag.Diagnostic{}}
 	l.load(name, ".", data)
 	slices.Reverse(l.done)
 	for i := range l.diagnostics {

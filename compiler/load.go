@@ -30,9 +30,10 @@ type file struct {
 // A loader parses and checks a graph and, depth first, those that it includes.
 type loader struct {
 	system      fileSystem
-	seen        map[string]*file // by identity
-	open        []*file          // the chain of inclusion
-	done        []*file          // each before those that include it
+	unsaved     map[string][]byte // by identity
+	seen        map[string]*file  // by identity
+	open        []*file           // the chain of inclusion
+	done        []*file           // each before those that include it
 	diagnostics []diag.Diagnostic
 }
 
@@ -88,6 +89,11 @@ func (l *loader) include(parent *file, relative string) (*file, error) {
 
 // read refuses what is not a plain file, since a pipe or a terminal would block.
 func (l *loader) read(name string) ([]byte, error) {
+	if len(l.unsaved) > 0 {
+		if data, ok := l.unsaved[l.system.identity(name)]; ok {
+			return data, nil
+		}
+	}
 	info, err := l.system.stat(name)
 	if err != nil {
 		return nil, err

@@ -52,6 +52,7 @@ Exit status:
 		pruneCommand(),
 		explainCommand(),
 		schemaCommand(),
+		lspCommand(),
 		versionCommand(),
 	)
 	root.InitDefaultCompletionCmd()

@@ -1,0 +1,130 @@
+package lsp
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf16"
+
+	"github.com/graphc/graphc/compiler"
+	"github.com/graphc/graphc/dsl"
+	"github.com/graphc/graphc/dsl/diag"
+)
+
+const byteOrderMark = "\uFEFF"
+
+// A buffer converts between a file's byte offsets and the editor's positions.
+type buffer struct {
+	uri    string
+	source *dsl.Source
+	mark   string // a byte order mark that the editor counts and the source lacks
+}
+
+// A document is one version of an open graph.
+type document struct {
+	buffer
+	path      string
+	version   int
+	workspace workspace
+
+	// These are worked out when first needed.
+	result *compiler.Result
+	graph  *dsl.Graph
+}
+
+func (w workspace) newDocument(uri string, version int, text string) *document {
+	d := &document{path: pathOf(uri), version: version, workspace: w}
+	rest := strings.TrimPrefix(text, byteOrderMark)
+	d.buffer = buffer{uri: uri, source: &dsl.Source{Name: d.path, Text: rest}, mark: text[:len(text)-len(rest)]}
+	return d
+}
+
+func (d *document) compiled() *compiler.Result {
+	if d.result == nil {
+		d.result = d.workspace.compile(d.path, d.source.Text)
+	}
+	return d.result
+}
+
+// tree is the syntax tree of as much of the text as can be read.
+func (d *document) tree() *dsl.Graph {
+	if d.graph == nil {
+		if d.graph, _ = dsl.Parse(d.path, []byte(d.source.Text)); d.graph.Broken {
+			text, _ := mend(d.source.Text, noCursor)
+			d.graph, _ = dsl.Parse(d.path, []byte(text))
+		}
+	}
+	return d.graph
+}
+
+func (d *document) hasSubgraphs() bool {
+	return slices.ContainsFunc(d.tree().Nodes, func(node *dsl.Node) bool { return subgraphFile(node) != nil })
+}
+
+func subgraphFile(node *dsl.Node) *dsl.Value {
+	if node.Action == nil || node.Action.Kind.Text != "graph" {
+		return nil
+	}
+	return node.Action.Args.Field("file")
+}
+
+// offset takes a position past the end of a line for that end.
+func (b buffer) offset(at position) int {
+	start, line := b.source.Offset(at.Line+1, 1), b.source.Line(at.Line+1)
+	units := b.firstUnit(at.Line)
+	for i, char := range line {
+		if units >= at.Character {
+			return start + i
+		}
+		units += utf16.RuneLen(char)
+	}
+	return start + len(line)
+}
+
+func (b buffer) position(offset int) position {
+	line := b.source.Locate(dsl.Span{Start: offset}).Line
+	at := position{Line: line - 1, Character: b.firstUnit(line - 1)}
+	for _, char := range b.source.Text[b.source.Offset(line, 1):offset] {
+		at.Character += utf16.RuneLen(char)
+	}
+	return at
+}
+
+func (b buffer) firstUnit(line int) int {
+	if line == 0 && b.mark != "" {
+		return 1
+	}
+	return 0
+}
+
+func (b buffer) span(r textRange) dsl.Span {
+	start := b.offset(r.Start)
+	return dsl.Span{Start: start, End: max(start, b.offset(r.End))}
+}
+
+func (b buffer) rangeOf(span dsl.Span) textRange {
+	return textRange{b.position(span.Start), b.position(span.End)}
+}
+
+func (b buffer) spanAt(at diag.Location) dsl.Span {
+	return dsl.Span{Start: b.source.Offset(at.Line, at.Column), End: b.source.Offset(at.EndLine, at.EndColumn)}
+}
+
+func (b buffer) edit(edits ...textEdit) workspaceEdit {
+	return workspaceEdit{Changes: map[string][]textEdit{b.uri: edits}}
+}
+
+func splice(text string, span dsl.Span, replacement string) string {
+	return text[:span.Start] + replacement + text[span.End:]
+}
+
+// touches counts a span's end too, where the cursor rests after typing a word.
+func touches(span dsl.Span, offset int) bool { return span.Start <= offset && offset <= span.End }
+
+// lineAround is the line that holds an offset, without its line break.
+func lineAround(text string, offset int) dsl.Span {
+	line := dsl.Span{Start: strings.LastIndexAny(text[:offset], "\r\n") + 1, End: len(text)}
+	if n := strings.IndexAny(text[offset:], "\r\n"); n >= 0 {
+		line.End = offset + n
+	}
+	return line
+}

@@ -1,0 +1,101 @@
+package lsp
+
+import (
+	"net/url"
+	"path/filepath"
+	"strings"
+
+	"github.com/sourcegraph/jsonrpc2"
+
+	"github.com/graphc/graphc/compiler"
+)
+
+// A workspace holds the open documents by URI.
+type workspace map[string]*document
+
+func (w workspace) find(uri string) (*document, error) {
+	if d := w[uri]; d != nil {
+		return d, nil
+	}
+	return nil, &jsonrpc2.Error{Code: jsonrpc2.CodeInvalidParams, Message: uri + " is not open"}
+}
+
+// follow applies a notification, and reports whether diagnostics may have changed.
+func (w workspace) follow(request *jsonrpc2.Request) (changed bool, err error) {
+	event, ok := strings.CutPrefix(request.Method, "textDocument/did")
+	if !ok {
+		return false, nil
+	}
+	p, err := paramsOf(request)
+	if err != nil {
+		return false, err
+	}
+	uri := p.TextDocument.URI
+	switch event {
+	case "Open":
+		w[uri] = w.newDocument(uri, p.TextDocument.Version, p.TextDocument.Text)
+	case "Change":
+		d, err := w.find(uri)
+		if err != nil {
+			return false, err
+		}
+		for _, change := range p.ContentChanges {
+			text := change.Text
+			if change.Range != nil {
+				text = d.mark + splice(d.source.Text, d.span(*change.Range), change.Text)
+			}
+			d = w.newDocument(uri, p.TextDocument.Version, text)
+		}
+		w[uri] = d
+	case "Close":
+		delete(w, uri)
+	}
+	for _, d := range w {
+		if d.result != nil && d.hasSubgraphs() {
+			d.result = nil
+		}
+	}
+	return true, nil
+}
+
+// compile takes subgraphs from the editor where it has them open.
+func (w workspace) compile(path, text string) *compiler.Result {
+	unsaved := make(map[string][]byte, len(w))
+	for _, d := range w {
+		unsaved[d.path] = []byte(d.source.Text)
+	}
+	return compiler.CompileUnsaved(path, []byte(text), unsaved)
+}
+
+// at returns the open document with a path, or nil.
+func (w workspace) at(path string) *document {
+	for _, d := range w {
+		if d.path == path {
+			return d
+		}
+	}
+	return nil
+}
+
+// uriOf spells the URI of an open file as the editor does.
+func (w workspace) uriOf(path string) string {
+	if d := w.at(path); d != nil {
+		return d.uri
+	}
+	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String()
+}
+
+// pathOf gives a buffer that has no file its URI for a name.
+func pathOf(uri string) string {
+	parsed, err := url.Parse(uri)
+	if err != nil || parsed.Scheme != "file" {
+		return uri
+	}
+	path := parsed.Path
+	if filepath.Separator == '\\' {
+		if path = strings.TrimPrefix(path, "/"); parsed.Host != "" {
+			path = "//" + parsed.Host + "/" + path
+		}
+	}
+	return filepath.Clean(filepath.FromSlash(path))
+}

@@ -1,0 +1,45 @@
+package compiler
+
+import (
+	"path/filepath"
+
+	"github.com/graphc/graphc/compiler/internal/check"
+	"github.com/graphc/graphc/dsl"
+	"github.com/graphc/graphc/dsl/expression"
+)
+
+// CompileUnsaved is [CompileSource] for an editor: a subgraph whose path is in
+// unsaved is read from there, whether or not its file exists.
+func CompileUnsaved(path string, data []byte, unsaved map[string][]byte) *Result {
+	system := osFiles{}
+	byIdentity := make(map[string][]byte, len(unsaved))
+	for name, text := range unsaved {
+		byIdentity[system.identity(name)] = text
+	}
+	result := compile(system, path, data, byIdentity)
+	result.dir = absolute(filepath.Dir(path))
+	return result
+}
+
+// NamesAt returns the names in scope, with their types, for the expression at
+// a byte offset in the main graph's source. It is nil where no expression that
+// parses stands.
+func (r *Result) NamesAt(offset int) map[string]*expression.Type {
+	main := r.files[0]
+	sites := check.Sites(main.tree, func(node *dsl.Node, _ string) (*check.Interface, error) {
+		if child := main.children[node]; child != nil {
+			return child.face, nil
+		}
+		return nil, nil
+	})
+	for _, site := range sites {
+		if span := site.Expr.Span; span.Start <= offset && offset <= span.End {
+			names := map[string]*expression.Type{}
+			for _, name := range site.Scope.Names() {
+				names[name], _ = site.Scope.Type(name)
+			}
+			return names
+		}
+	}
+	return nil
+}
