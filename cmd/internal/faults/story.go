@@ -11,7 +11,7 @@ func (a *Analysis) Story(node string) string {
 	if i < 0 {
 		return "It has no action or check that can fail."
 	}
-	f, m := &a.Faults[i], markup{name: codeSpan, strong: func(text string) string { return "**" + text + "**" }}
+	f, m := &a.Faults[i], markdown()
 	story := fmt.Sprintf("- Attempts: %s\n- Worst case: %s\n- Falls back to: %s\n- If all fail, the run is %s",
 		f.attemptsCell(), f.timeCell(), f.chainCell(m), f.endsCell(m))
 	if f.SinglePoint {

@@ -19,6 +19,10 @@ type markup struct {
 	strong func(string) string
 }
 
+func markdown() markup {
+	return markup{name: CodeSpan, strong: func(text string) string { return "**" + text + "**" }}
+}
+
 // A section is a table under a heading. Its first row names the columns.
 type section struct {
 	heading string
@@ -57,7 +61,7 @@ func (a *Analysis) Text(paint terminal.Painter) []byte {
 
 // Markdown gives the analysis as tables for a pull request.
 func (a *Analysis) Markdown() []byte {
-	m := markup{name: codeSpan, strong: func(text string) string { return "**" + text + "**" }}
+	m := markdown()
 	var out bytes.Buffer
 	fmt.Fprintf(&out, "### When a node of %s fails\n\n%s\n", m.name(a.Graph), a.headline())
 	for _, s := range a.sections(m) {
@@ -78,8 +82,8 @@ func (a *Analysis) Markdown() []byte {
 	return out.Bytes()
 }
 
-// codeSpan fences text with more backticks than it holds.
-func codeSpan(text string) string {
+// CodeSpan fences text with more backticks than it holds.
+func CodeSpan(text string) string {
 	text = terminal.Clean(text)
 	fence := strings.Repeat("`", strings.Count(text, "`")+1)
 	if len(fence) > 1 {

@@ -3,6 +3,7 @@ package lsp
 import (
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf16"
 
 	"github.com/graphc/graphc/compiler"
@@ -29,6 +30,7 @@ type document struct {
 	// These are worked out when first needed.
 	result *compiler.Result
 	graph  *dsl.Graph
+	index  []mention
 }
 
 func (w workspace) newDocument(uri string, version int, text string) *document {
@@ -49,11 +51,18 @@ func (d *document) compiled() *compiler.Result {
 func (d *document) tree() *dsl.Graph {
 	if d.graph == nil {
 		if d.graph, _ = dsl.Parse(d.path, []byte(d.source.Text)); d.graph.Broken {
-			text, _ := mend(d.source.Text, noCursor)
+			text, _ := mend(d.source.Text, noCursor, mostBlanks)
 			d.graph, _ = dsl.Parse(d.path, []byte(text))
 		}
 	}
 	return d.graph
+}
+
+func (d *document) mentions() []mention {
+	if d.index == nil {
+		d.index = mentionsIn(d.tree())
+	}
+	return d.index
 }
 
 func (d *document) hasSubgraphs() bool {
@@ -127,4 +136,16 @@ func lineAround(text string, offset int) dsl.Span {
 		line.End = offset + n
 	}
 	return line
+}
+
+func isWordChar(char rune) bool {
+	return char == '_' || char < unicode.MaxASCII && (unicode.IsLetter(char) || unicode.IsDigit(char))
+}
+
+// wordAround is the name that touches an offset. It may be empty.
+func wordAround(text string, offset int) dsl.Span {
+	return dsl.Span{
+		Start: len(strings.TrimRightFunc(text[:offset], isWordChar)),
+		End:   len(text) - len(strings.TrimLeftFunc(text[offset:], isWordChar)),
+	}
 }

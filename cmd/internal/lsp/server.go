@@ -90,6 +90,18 @@ func featureFor(method string) feature {
 	switch method {
 	case "textDocument/codeAction":
 		return untyped((*document).quickFixes)
+	case "textDocument/completion":
+		return untyped((*document).complete)
+	case "textDocument/hover":
+		return untyped((*document).hover)
+	case "textDocument/definition":
+		return untyped((*document).definition)
+	case "textDocument/references":
+		return untyped((*document).references)
+	case "textDocument/prepareRename":
+		return untyped((*document).prepareRename)
+	case "textDocument/rename":
+		return untyped((*document).rename)
 	}
 	return nil
 }

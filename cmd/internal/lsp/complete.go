@@ -1,0 +1,132 @@
+package lsp
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/graphc/graphc/dsl"
+	"github.com/graphc/graphc/dsl/expression"
+)
+
+// A menu gathers completions. The editor narrows them down to what was typed.
+type menu struct {
+	items   []completionItem
+	offered map[string]bool
+	typed   textRange
+}
+
+func (m *menu) offer(kind completionKind, label, suffix, detail, documentation string) {
+	if m.offered[label] {
+		return
+	}
+	item := completionItem{Label: label, Kind: kind, Detail: detail, SortText: fmt.Sprintf("%06d", len(m.items)), TextEdit: textEdit{m.typed, label + suffix}}
+	if documentation != "" {
+		item.Documentation = markdown(documentation)
+	}
+	m.offered[label], m.items = true, append(m.items, item)
+}
+
+func (d *document) complete(p *params) ([]completionItem, error) {
+	text, cursor := d.source.Text, d.offset(p.Position)
+	word := wordAround(text, cursor)
+	m := &menu{items: []completionItem{}, offered: map[string]bool{}, typed: d.rangeOf(dsl.Span{Start: word.Start, End: cursor})}
+	at := probeAt(text, word)
+	if at == nil {
+		return m.items, nil
+	}
+	if before, ok := at.expression(); ok {
+		m.offerNames(newFragment(before), d.scopeAt(at))
+		return m.items, nil
+	}
+	g, _ := dsl.Parse(d.path, []byte(at.text))
+	switch {
+	case at.isKey && at.key.Text == marker:
+		colon := ": "
+		if rest := strings.TrimLeft(text[word.End:], " "); rest != "" && strings.ContainsAny(rest[:1], `:"'`) {
+			colon = ""
+		}
+		m.offerKeys(g, at.parent, colon)
+		// A word on a line of its own may be a value just as well.
+		line := lineAround(text, cursor)
+		if len(at.parent.value.Fields) == 1 && strings.Trim(text[line.Start:word.Start]+text[word.End:line.End], " -") == "" {
+			m.offerValues(g, at.parent)
+		}
+	case at.value.Scalar == marker:
+		m.offerValues(g, at.spot)
+	}
+	return m.items, nil
+}
+
+func (m *menu) offerNames(f fragment, names scope) {
+	if names == nil || f.inString() {
+		return
+	}
+	if owner, ok := f.owner(names); ok {
+		for _, name := range owner.Fields() {
+			if t, _ := owner.Field(name); strings.TrimFunc(name, isWordChar) == "" {
+				m.offer(kindField, name, "", t.String(), "")
+			}
+		}
+		return
+	}
+	for _, name := range slices.Sorted(maps.Keys(names)) {
+		m.offer(kindVariable, name, "", names[name].String(), "")
+	}
+	for _, function := range expression.Functions() {
+		m.offer(kindFunction, function.Name, "", function.Signature, function.Summary)
+	}
+}
+
+func (m *menu) offerKeys(g *dsl.Graph, mapping *spot, colon string) {
+	var present []string
+	for _, field := range mapping.value.Fields {
+		present = append(present, field.Key.Text)
+	}
+	path := mapping.path()
+	if inNode(path, "set") {
+		m.offerState(g, present, colon)
+	}
+	list := shapesAt(path)
+	for _, key := range list.keys(present) {
+		m.offer(kindProperty, key, colon, "", list.describe(key))
+	}
+}
+
+func (m *menu) offerState(g *dsl.Graph, except []string, suffix string) {
+	for _, key := range g.State {
+		if !slices.Contains(except, key.Name.Text) {
+			m.offer(kindField, key.Name.Text, suffix, expression.TypeOf(key.Schema.JSON).String(), "")
+		}
+	}
+}
+
+func (m *menu) offerValues(g *dsl.Graph, at *spot) {
+	path := at.path()
+	switch {
+	case inNode(path, "reset", listItem):
+		m.offerState(g, nil, "")
+	case inNode(path, "llm", "tools", listItem):
+		for _, tool := range g.Tools {
+			m.offer(kindFunction, tool.Name.Text, "", tool.Description, "")
+		}
+	case isTarget(path):
+		for _, node := range g.Nodes {
+			m.offer(kindModule, node.Name.Text, "", node.Description, "")
+		}
+		m.offer(kindKeyword, "end", "", "", "Ends this branch.")
+	}
+	for _, word := range shapesAt(path).words() {
+		m.offer(kindKeyword, word, "", "", "")
+	}
+}
+
+// inNode reports whether a path leads to a node, and from there along keys.
+func inNode(path []string, keys ...string) bool {
+	return len(path) > 2 && path[0] == "nodes" && slices.Equal(path[2:], keys)
+}
+
+func isTarget(path []string) bool {
+	return slices.Contains(shapesAt(path), language().Defs["target"]) || inNode(path, "fallback", "among", listItem)
+}

@@ -1,0 +1,209 @@
+package lsp
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/graphc/graphc/dsl"
+)
+
+// A kind is a name space of a graph.
+type kind string
+
+const (
+	aNode     kind = "node"
+	aStateKey kind = "state key"
+	anInput   kind = "input"
+	aSecret   kind = "secret"
+	aTool     kind = "tool"
+)
+
+type symbol struct {
+	kind kind
+	name string
+}
+
+type role uint8
+
+const (
+	declares role = iota
+	names         // as a YAML key or value
+	reads         // inside an expression
+)
+
+// A mention is a symbol at one place. Aliases give one place several mentions.
+type mention struct {
+	symbol
+	role role
+	span dsl.Span // without quotes
+}
+
+type index struct {
+	text     string
+	mentions []mention
+}
+
+// mentionsIn lists the mentions of every symbol, in file order.
+func mentionsIn(g *dsl.Graph) []mention {
+	x := &index{text: g.Source.Text}
+	for _, input := range g.Inputs {
+		x.add(anInput, declares, input.Name)
+	}
+	for _, key := range g.State {
+		x.add(aStateKey, declares, key.Name)
+	}
+	x.add(aSecret, declares, g.Secrets...)
+	for _, provider := range g.Providers {
+		x.template(provider.Args)
+	}
+	for _, tool := range g.Tools {
+		x.add(aTool, declares, tool.Name)
+		x.action(tool.Action)
+	}
+	x.edge(g.Start)
+	for _, node := range g.Nodes {
+		x.node(node)
+	}
+	x.template(g.Outputs)
+	slices.SortStableFunc(x.mentions, func(a, b mention) int { return cmp.Compare(a.span.Start, b.span.Start) })
+	return x.mentions
+}
+
+func (x *index) add(kind kind, role role, list ...dsl.Name) {
+	for _, name := range list {
+		x.mentions = append(x.mentions, mention{symbol{kind, name.Text}, role, bare(x.text, name.Span)})
+	}
+}
+
+// bare narrows the span of a one-word scalar to the word.
+func bare(text string, span dsl.Span) dsl.Span {
+	written := text[span.Start:span.End]
+	switch {
+	case len(written) < 2:
+	case written[0] == '"' || written[0] == '\'':
+		return dsl.Span{Start: span.Start + 1, End: span.End - 1}
+	case written[0] == '|' || written[0] == '>':
+		return wordAround(text, span.End)
+	}
+	return span
+}
+
+func (x *index) node(node *dsl.Node) {
+	x.add(aNode, declares, node.Name)
+	x.expression(node.If)
+	x.expression(node.Foreach)
+	x.expression(node.Expect)
+	x.action(node.Action)
+	for _, write := range node.Set {
+		x.add(aStateKey, names, write.Key)
+		x.template(write.Value)
+	}
+	x.add(aStateKey, names, node.Reset...)
+	x.edge(node.Next)
+	x.edge(node.Fallback)
+}
+
+func (x *index) action(action *dsl.Action) {
+	if action == nil {
+		return
+	}
+	x.template(action.Args)
+	if tools := action.Args.Field("tools"); tools != nil && action.Kind.Text == "llm" {
+		for _, tool := range tools.Items {
+			if name, ok := tool.Scalar.(string); ok {
+				x.add(aTool, names, dsl.Name{Text: name, Span: tool.Span})
+			}
+		}
+	}
+}
+
+func (x *index) edge(edge *dsl.Edge) {
+	if edge == nil {
+		return
+	}
+	x.expression(edge.Choose)
+	for _, route := range edge.Routes {
+		x.expression(route.When)
+		x.add(aNode, names, route.Targets...)
+		if edge.Choose != nil {
+			x.add(aNode, reads, chosen(edge.Choose, route.Targets[0].Text)...)
+		}
+	}
+}
+
+func (x *index) template(value *dsl.Value) {
+	if value == nil {
+		return
+	}
+	for _, expr := range value.Exprs {
+		x.expression(expr)
+	}
+	for _, item := range value.Items {
+		x.template(item)
+	}
+	for _, field := range value.Fields {
+		x.template(field.Value)
+	}
+}
+
+func (x *index) expression(expr *dsl.Expr) {
+	if expr == nil || expr.Parsed == nil {
+		return
+	}
+	seesFailures := false
+	for _, read := range expr.Parsed.Reads() {
+		seesFailures = seesFailures || read.Name == "error" || read.Field == "failures" || read.Field == "dead_letters"
+		kind := kindReadBy(read.Name)
+		if at := strings.LastIndex(expr.Text[read.Start:read.End], read.Field); kind != "" && read.Field != "" && at >= 0 {
+			x.add(kind, reads, wordOf(expr, read.Start+at, read.Start+at+len(read.Field)))
+		}
+	}
+	if seesFailures {
+		x.add(aNode, reads, blamed(expr)...)
+	}
+}
+
+func kindReadBy(name string) kind {
+	switch name {
+	case "state":
+		return aStateKey
+	case "inputs":
+		return anInput
+	case "secrets":
+		return aSecret
+	}
+	return ""
+}
+
+func wordOf(expr *dsl.Expr, start, end int) dsl.Name {
+	return dsl.Name{Text: expr.Text[start:end], Span: expr.Sub(start, end)}
+}
+
+// mentionAt returns the mention under the cursor.
+func (d *document) mentionAt(at position) (mention, bool) {
+	offset, all := d.offset(at), d.mentions()
+	if i := slices.IndexFunc(all, func(m mention) bool { return touches(m.span, offset) }); i >= 0 {
+		return all[i], true
+	}
+	return mention{}, false
+}
+
+// placesOf lists a symbol's mentions, one for each place.
+func placesOf(s symbol, all []mention) []mention {
+	var found []mention
+	for _, m := range all {
+		if m.symbol == s {
+			found = append(found, m)
+		}
+	}
+	return slices.CompactFunc(found, func(a, b mention) bool { return a.span == b.span })
+}
+
+func (d *document) declaration(s symbol) (mention, bool) {
+	all := d.mentions()
+	if i := slices.IndexFunc(all, func(m mention) bool { return m.symbol == s && m.role == declares }); i >= 0 {
+		return all[i], true
+	}
+	return mention{}, false
+}
