@@ -5,3 +5,9 @@
   language: golang
   files: \.graph\.(yaml|yml|json)$
   require_serial: true # graphc checks its files in parallel itself
+- id: graphc-fmt
+  name: graphc fmt
+  description: Lay out graphs and scenarios in one style.
+  entry: graphc fmt
+  language: golang
+  files: \.(graph|test)\.(yaml|yml|json)$

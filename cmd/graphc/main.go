@@ -36,6 +36,7 @@ Exit status:
 	root.AddCommand(
 		initCommand(),
 		validateCommand(),
+		fmtCommand(),
 		compileCommand(),
 		diagramCommand(),
 		faultsCommand(),

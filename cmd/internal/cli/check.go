@@ -54,12 +54,7 @@ func Check(cmd *cobra.Command, paths []string) *Checked {
 }
 
 func checkFile(cmd *cobra.Command, path string) (*compiler.Result, error) {
-	file, name, err := open(cmd, path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	data, err := readDocument(file)
+	data, name, err := ReadFile(cmd, path)
 	if err != nil {
 		return nil, err
 	}
@@ -77,14 +72,19 @@ func FindGraphs(paths []string) (files []string, errs []error) { return find(pat
 // FindScenarios is [FindGraphs] for files of scenarios.
 func FindScenarios(paths []string) (files []string, errs []error) { return find(paths, "test") }
 
+// FindGraphsAndScenarios is [FindGraphs] for both kinds of file.
+func FindGraphsAndScenarios(paths []string) (files []string, errs []error) {
+	return find(paths, "graph", "test")
+}
+
 // find takes from a folder the files that are named NAME.kind.yaml, or the like.
-func find(paths []string, kind string) (files []string, errs []error) {
+func find(paths []string, kinds ...string) (files []string, errs []error) {
 	seen := map[string]bool{}
 	for _, path := range paths {
 		found := []string{path}
 		if info, err := os.Stat(path); path != Stdin && err == nil && info.IsDir() {
 			var walkErrs []error
-			found, walkErrs = filesBelow(path, kind)
+			found, walkErrs = filesBelow(path, kinds)
 			errs = append(errs, walkErrs...)
 		}
 		for _, file := range found {
@@ -97,7 +97,7 @@ func find(paths []string, kind string) (files []string, errs []error) {
 	return files, errs
 }
 
-func filesBelow(dir, kind string) (files []string, errs []error) {
+func filesBelow(dir string, kinds []string) (files []string, errs []error) {
 	// With the separator, a link to a folder is followed.
 	root := filepath.Clean(dir) + string(filepath.Separator)
 	// The walk goes on after an error, so it returns none.
@@ -107,13 +107,13 @@ func filesBelow(dir, kind string) (files []string, errs []error) {
 			errs = append(errs, err)
 		case entry.IsDir() && path != root && strings.HasPrefix(entry.Name(), "."):
 			return filepath.SkipDir
-		case !entry.IsDir() && isNamed(entry.Name(), kind):
+		case !entry.IsDir() && slices.ContainsFunc(kinds, func(kind string) bool { return isNamed(entry.Name(), kind) }):
 			files = append(files, path)
 		}
 		return nil
 	})
 	if len(files) == 0 && len(errs) == 0 {
-		errs = append(errs, fmt.Errorf("%s: no *.%[2]s.yaml, *.%[2]s.yml or *.%[2]s.json file is in or below this folder", dir, kind))
+		errs = append(errs, fmt.Errorf("%s: no *.%s.yaml file (or .yml, or .json) is in or below this folder", dir, strings.Join(kinds, ".yaml or *.")))
 	}
 	return files, errs
 }

@@ -42,12 +42,7 @@ func gatherInputs(cmd *cobra.Command, graph *plan.Graph, file string, pairs []st
 }
 
 func readInputs(cmd *cobra.Command, path string) (map[string]any, error) {
-	file, name, err := open(cmd, path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	data, err := readDocument(file)
+	data, name, err := ReadFile(cmd, path)
 	if err != nil {
 		return nil, err
 	}

@@ -43,6 +43,17 @@ func readDocument(r io.Reader) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(r, dsl.MaxFileSize+1))
 }
 
+// ReadFile reads a YAML or JSON file, or standard input, and gives its name in messages.
+func ReadFile(cmd *cobra.Command, path string) (data []byte, name string, err error) {
+	file, name, err := open(cmd, path)
+	if err != nil {
+		return nil, name, err
+	}
+	defer file.Close()
+	data, err = readDocument(file)
+	return data, name, err
+}
+
 // LoadPlan reads a plan, or compiles a graph and prints its diagnostics on
 // standard error. If the file was read but gives no plan, the error is an
 // [event.Error].
