@@ -81,8 +81,12 @@ func (e *entry) render(scope expression.Scope) (*answer, error) {
 	return a, nil
 }
 
+func (r *run) hasMock(key string) bool {
+	return r.test.mocks[key] != nil || r.suite.shared.mocks[key] != nil
+}
+
 func (r *run) lacksMock(key string, request any) {
-	if r.test.mocks[key] == nil && r.suite.shared.mocks[key] == nil {
+	if !r.hasMock(key) {
 		r.stick(r.test.line, "`%s` ran without a mock", key)
 	} else {
 		r.stick(r.test.line, "no `when` in the mock of `%s` holds for the request %s", key, excerpt(request))

@@ -102,7 +102,12 @@ func (r *run) step(input event.Event) {
 	commands := r.machine.Step(&input)
 	r.wake = commands.Wake
 	for i := range commands.Events {
-		r.trail.take(&commands.Events[i])
+		e := &commands.Events[i]
+		r.trail.take(e)
+		// The run may end, or the question expire, before any pause asks for the answer.
+		if e.Type == event.Interrupted && !r.hasMock(e.Node) && r.test.expect.status != event.Paused {
+			r.lacksMock(e.Node, nil)
+		}
 	}
 	for _, attempt := range commands.Start {
 		ended, takes := r.attempt(attempt)
