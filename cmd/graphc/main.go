@@ -56,11 +56,6 @@ Exit status:
 		lspCommand(),
 		versionCommand(),
 	)
-	root.InitDefaultCompletionCmd()
-	for _, cmd := range root.Commands() {
-		if cmd.Name() == "completion" {
-			cmd.Example = "  source <(graphc completion bash)"
-		}
-	}
+	addCompletions(root)
 	return root
 }

@@ -106,8 +106,14 @@ func Print(cmd *cobra.Command, result []byte) error {
 	return err
 }
 
-// Version is the module version that Go recorded in the binary.
+// released is set by the linker, in an archive's binaries.
+var released string
+
+// Version is that of the release, or else the one that Go recorded in the binary.
 func Version() string {
+	if released != "" {
+		return released
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}
