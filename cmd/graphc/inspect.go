@@ -57,30 +57,6 @@ func runsCommand() *cobra.Command {
 	return cmd
 }
 
-func showCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "show ID",
-		Short:   "Tell the story of a run: attempts, times, fallbacks, and what is missing",
-		Example: "  graphc show nightly-acme\n  graphc show nightly-acme --format json",
-		Args:    cli.Args(1, 1),
-	}
-	format, where := cli.FormatFlag(cmd, "text", "json"), addStoreFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		err := where.with(cmd, existingStore, func(engine *runtime.Engine) error {
-			run, err := engine.Get(cmd.Context(), args[0])
-			if err != nil {
-				return err
-			}
-			return cli.Show(cmd, *format, run, func() ([]event.Event, error) { return engine.History(cmd.Context(), run.ID, 0) })
-		})
-		if *format == "json" {
-			return cli.Refuse(cmd, args[0], "", err)
-		}
-		return err
-	}
-	return cmd
-}
-
 func historyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "history ID",

@@ -8,23 +8,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/graphc/graphc/cmd/internal/cli"
+	"github.com/graphc/graphc/cmd/internal/runcmd"
 	"github.com/graphc/graphc/cmd/internal/terminal"
 	"github.com/graphc/graphc/runtime"
 )
-
-// printChanged prints a run that a command has stopped or copied, as it was asked to.
-func printChanged(cmd *cobra.Command, format string, run *runtime.Run, err error) error {
-	switch {
-	case format == "json" && err != nil:
-		return cli.PrintRun(cmd, run)
-	case format == "json":
-		return terminal.WriteJSON(cmd.OutOrStdout(), run)
-	case err == nil:
-		err = cli.Print(cmd, fmt.Appendf(nil, "%s is %s\n", run.ID, run.Status))
-		cli.PrintNextStep(cmd, run)
-	}
-	return err
-}
 
 func forkCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -46,24 +33,7 @@ again, with new idempotency keys.`,
 		}
 		return where.with(cmd, existingStore, func(engine *runtime.Engine) error {
 			run, err := engine.Fork(cmd.Context(), args[0], *at, *newID)
-			return printChanged(cmd, *format, run, err)
-		})
-	}
-	return cmd
-}
-
-func stopCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "stop ID",
-		Short:   "Stop a run, whichever process has it, so that it can be resumed",
-		Example: "  graphc stop nightly-acme",
-		Args:    cli.Args(1, 1),
-	}
-	format, where := cli.FormatFlag(cmd, "text", "json"), addStoreFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return where.with(cmd, existingStore, func(engine *runtime.Engine) error {
-			run, err := engine.Stop(cmd.Context(), args[0])
-			return printChanged(cmd, *format, run, err)
+			return runcmd.PrintChanged(cmd, *format, run, err)
 		})
 	}
 	return cmd
