@@ -14,7 +14,8 @@ func lspCommand() *cobra.Command {
 		Long: `Run the language server on standard input and output.
 
 An editor starts it, and gets diagnostics, quick fixes, completion, hovers,
-definitions, references and rename. docs/editors.md has the lines to set it up.`,
+definitions, references, rename and formatting. docs/editors.md has the lines
+to set it up.`,
 		Example: "  graphc lsp",
 		Args:    cli.Args(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {

@@ -155,15 +155,13 @@ func (b *tab) ask(method string, p object, result any) error {
 	return b.conn.Call(b.Context(), "textDocument/"+method, p, result)
 }
 
-// apply makes edits, and tells the server of them as changes to ranges.
+// apply makes edits, and tells the server.
 func (b *tab) apply(edits ...textEdit) {
 	slices.SortFunc(edits, func(x, y textEdit) int { return b.index(y.Range.Start) - b.index(x.Range.Start) })
-	var changes []object
 	for _, edit := range edits {
 		b.text = b.text[:b.index(edit.Range.Start)] + edit.NewText + b.text[b.index(edit.Range.End):]
-		changes = append(changes, object{"range": edit.Range, "text": edit.NewText})
 	}
-	b.notify("didChange", object{"contentChanges": changes})
+	b.notify("didChange", object{"contentChanges": []object{{"text": b.text}}})
 }
 
 func (b *tab) replace(old, text string) {

@@ -42,7 +42,11 @@ func (d *document) bufferOf(path string) buffer {
 	if open := d.workspace.at(path); open != nil {
 		return open.buffer
 	}
-	return buffer{uri: d.workspace.uriOf(path), source: d.compiled().Source(path)}
+	source := d.compiled().Source(path)
+	if _, ok := d.closed[path]; !ok {
+		d.closed[path] = newBuffer(d.workspace.uriOf(path), source)
+	}
+	return d.closed[path]
 }
 
 func (d *document) locate(at diag.Location) location {

@@ -17,7 +17,18 @@ const byteOrderMark = "\uFEFF"
 type buffer struct {
 	uri    string
 	source *dsl.Source
-	mark   string // a byte order mark that the editor counts and the source lacks
+	marked bool  // the editor counts a byte order mark, which the source lacks
+	pairs  []int // the offsets of the characters that take two UTF-16 units
+}
+
+func newBuffer(uri string, source *dsl.Source) buffer {
+	b := buffer{uri: uri, source: source}
+	for offset, char := range source.Text {
+		if utf16.RuneLen(char) == 2 {
+			b.pairs = append(b.pairs, offset)
+		}
+	}
+	return b
 }
 
 // A document is one version of an open graph.
@@ -29,20 +40,23 @@ type document struct {
 
 	// These are worked out when first needed.
 	result *compiler.Result
+	closed map[string]buffer // the result's files that are not open, by path
 	graph  *dsl.Graph
-	index  []mention
+	index  *index
 }
 
 func (w workspace) newDocument(uri string, version int, text string) *document {
 	d := &document{path: pathOf(uri), version: version, workspace: w}
-	rest := strings.TrimPrefix(text, byteOrderMark)
-	d.buffer = buffer{uri: uri, source: &dsl.Source{Name: d.path, Text: rest}, mark: text[:len(text)-len(rest)]}
+	rest, marked := strings.CutPrefix(text, byteOrderMark)
+	d.buffer = newBuffer(uri, &dsl.Source{Name: d.path, Text: rest})
+	d.marked = marked
 	return d
 }
 
 func (d *document) compiled() *compiler.Result {
 	if d.result == nil {
 		d.result = d.workspace.compile(d.path, d.source.Text)
+		d.closed = map[string]buffer{}
 	}
 	return d.result
 }
@@ -58,9 +72,11 @@ func (d *document) tree() *dsl.Graph {
 	return d.graph
 }
 
-func (d *document) mentions() []mention {
+func (d *document) mentions() []mention { return d.indexed().mentions }
+
+func (d *document) indexed() *index {
 	if d.index == nil {
-		d.index = mentionsIn(d.tree())
+		d.index = indexOf(d.tree())
 	}
 	return d.index
 }
@@ -90,24 +106,17 @@ func (b buffer) offset(at position) int {
 }
 
 func (b buffer) position(offset int) position {
-	line := b.source.Locate(dsl.Span{Start: offset}).Line
-	at := position{Line: line - 1, Character: b.firstUnit(line - 1)}
-	for _, char := range b.source.Text[b.source.Offset(line, 1):offset] {
-		at.Character += utf16.RuneLen(char)
-	}
-	return at
+	at := b.source.Locate(dsl.Span{Start: offset})
+	from, _ := slices.BinarySearch(b.pairs, b.source.Offset(at.Line, 1))
+	to, _ := slices.BinarySearch(b.pairs, offset)
+	return position{Line: at.Line - 1, Character: b.firstUnit(at.Line-1) + at.Column - 1 + to - from}
 }
 
 func (b buffer) firstUnit(line int) int {
-	if line == 0 && b.mark != "" {
+	if line == 0 && b.marked {
 		return 1
 	}
 	return 0
-}
-
-func (b buffer) span(r textRange) dsl.Span {
-	start := b.offset(r.Start)
-	return dsl.Span{Start: start, End: max(start, b.offset(r.End))}
 }
 
 func (b buffer) rangeOf(span dsl.Span) textRange {

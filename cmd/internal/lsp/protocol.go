@@ -26,8 +26,7 @@ type params struct {
 		Text    string `json:"text"`
 	} `json:"textDocument"`
 	ContentChanges []struct {
-		Range *textRange `json:"range"`
-		Text  string     `json:"text"`
+		Text string `json:"text"` // the whole file
 	} `json:"contentChanges"`
 	Position position  `json:"position"`
 	Range    textRange `json:"range"`
@@ -39,9 +38,10 @@ type params struct {
 
 const capabilities = `{
 	"positionEncoding": "utf-16",
-	"textDocumentSync": {"openClose": true, "change": 2, "save": true},
+	"textDocumentSync": {"openClose": true, "change": 1, "save": true},
 	"codeActionProvider": {"codeActionKinds": ["quickfix"]},
 	"completionProvider": {"triggerCharacters": ["."]},
+	"documentFormattingProvider": true,
 	"hoverProvider": true,
 	"definitionProvider": true,
 	"referencesProvider": true,

@@ -41,7 +41,7 @@ func (d *document) rename(p *params) (*workspaceEdit, error) {
 	if _, taken := d.declaration(renamed); taken && renamed != m.symbol {
 		return nil, fmt.Errorf("there is already a %s `%s`", m.kind, renamed.name)
 	}
-	if err := errors.Join(d.computed(m.symbol), d.shared(m.symbol), d.hidden(m.symbol)); err != nil {
+	if err := errors.Join(d.computed(m.symbol), d.indirect(m.symbol), d.shared(m.symbol), d.hidden(m.symbol)); err != nil {
 		return nil, err
 	}
 	places := placesOf(m.symbol, d.mentions())
@@ -66,6 +66,16 @@ func (d *document) computed(s symbol) error {
 	for _, edge := range edges {
 		if s.kind == aNode && edge != nil && edge.Choose != nil && slices.Contains(targetsOf(edge), s.name) && chosen(edge.Choose, s.name) == nil {
 			return fmt.Errorf("the `choose` on line %d gets the name `%s` from data, which a rename cannot change", d.lineOf(edge.Choose.Span.Start), s.name)
+		}
+	}
+	return nil
+}
+
+// indirect refuses a state key that may be picked out of the whole state, as in `"price" in state`.
+func (d *document) indirect(s symbol) error {
+	for _, expr := range d.indexed().wholeReads {
+		if s.kind == aStateKey && slices.Contains(strings.FieldsFunc(expr.Text, func(char rune) bool { return !isWordChar(char) }), s.name) {
+			return fmt.Errorf("line %d reads the whole of `state`, and may pick `%s` out of it", d.lineOf(expr.Span.Start), s.name)
 		}
 	}
 	return nil

@@ -92,6 +92,8 @@ func featureFor(method string) feature {
 		return untyped((*document).quickFixes)
 	case "textDocument/completion":
 		return untyped((*document).complete)
+	case "textDocument/formatting":
+		return untyped((*document).format)
 	case "textDocument/hover":
 		return untyped((*document).hover)
 	case "textDocument/definition":

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/graphc/graphc/dsl"
+	"github.com/graphc/graphc/dsl/expression"
 )
 
 // A kind is a name space of a graph.
@@ -41,11 +42,14 @@ type mention struct {
 
 type index struct {
 	text     string
-	mentions []mention
+	mentions []mention // in file order
+	// wholeReads are the expressions that take `state` as a whole, or by a computed key.
+	wholeReads []*dsl.Expr
+	// overFailures is set inside a node whose `item` is a failure.
+	overFailures bool
 }
 
-// mentionsIn lists the mentions of every symbol, in file order.
-func mentionsIn(g *dsl.Graph) []mention {
+func indexOf(g *dsl.Graph) *index {
 	x := &index{text: g.Source.Text}
 	for _, input := range g.Inputs {
 		x.add(anInput, declares, input.Name)
@@ -67,7 +71,7 @@ func mentionsIn(g *dsl.Graph) []mention {
 	}
 	x.template(g.Outputs)
 	slices.SortStableFunc(x.mentions, func(a, b mention) int { return cmp.Compare(a.span.Start, b.span.Start) })
-	return x.mentions
+	return x
 }
 
 func (x *index) add(kind kind, role role, list ...dsl.Name) {
@@ -93,6 +97,7 @@ func (x *index) node(node *dsl.Node) {
 	x.add(aNode, declares, node.Name)
 	x.expression(node.If)
 	x.expression(node.Foreach)
+	x.overFailures = node.Foreach != nil && x.seesFailures(node.Foreach)
 	x.expression(node.Expect)
 	x.action(node.Action)
 	for _, write := range node.Set {
@@ -100,6 +105,7 @@ func (x *index) node(node *dsl.Node) {
 		x.template(write.Value)
 	}
 	x.add(aStateKey, names, node.Reset...)
+	x.overFailures = false
 	x.edge(node.Next)
 	x.edge(node.Fallback)
 }
@@ -151,17 +157,25 @@ func (x *index) expression(expr *dsl.Expr) {
 	if expr == nil || expr.Parsed == nil {
 		return
 	}
-	seesFailures := false
 	for _, read := range expr.Parsed.Reads() {
-		seesFailures = seesFailures || read.Name == "error" || read.Field == "failures" || read.Field == "dead_letters"
+		if read.Name == "state" && read.Field == "" {
+			x.wholeReads = append(x.wholeReads, expr)
+		}
 		kind := kindReadBy(read.Name)
 		if at := strings.LastIndex(expr.Text[read.Start:read.End], read.Field); kind != "" && read.Field != "" && at >= 0 {
 			x.add(kind, reads, wordOf(expr, read.Start+at, read.Start+at+len(read.Field)))
 		}
 	}
-	if seesFailures {
+	if x.seesFailures(expr) {
 		x.add(aNode, reads, blamed(expr)...)
 	}
+}
+
+func (x *index) seesFailures(expr *dsl.Expr) bool {
+	return expr.Parsed != nil && slices.ContainsFunc(expr.Parsed.Reads(), func(read expression.Read) bool {
+		return read.Name == "error" || read.Name == "item" && x.overFailures ||
+			read.Name == "state" && (read.Field == "failures" || read.Field == "dead_letters")
+	})
 }
 
 func kindReadBy(name string) kind {

@@ -139,6 +139,8 @@ func TestRename(t *testing.T) {
 		{shop, "[again‸", []string{`? "again"`, `? "x"`, "[again", "[x", "again:", "x:"}},
 		{shop, "  to‸tal:", []string{"total", "x"}},
 		{halfTyped, "  to‸tal:", []string{"total", "x"}},
+		{strings.Replace(shop, "again: {", `again: {foreach: state.failures, expect: "item.node in ['stock'] or item.code == 'stock'", `, 1),
+			"  st‸ock:", []string{"stock]", "x]", "stock:", "x:", "['stock']", "['x']"}},
 	}
 	asSaved(t, func(e *editor, saved func(string) string) {
 		for _, c := range cases {
@@ -169,6 +171,7 @@ func TestRenameRefuses(t *testing.T) {
 		{"", "", "dead_‸letter,", "x", "declares no node"},
 		{`? "again"`, "? inputs.city", "  ag‸ain:", "x", "`choose` on line 19"},
 		{"set: {price: 2}", "set: &two {price: 2}, call: {func: f, with: *two}", "state.‸price", "x", "alias also uses the `price` on line 20"},
+		{"] > 0", "] > 0 or 'price' in state", "state.‸price", "x", "line 18 reads the whole of `state`"},
 		{"] > 0", "] >", "state.‸price", "x", "line 18 may use `price`"},
 		{"stock]", "stock, [", "  st‸ock:", "x", "line 6 may use `stock`"},
 	}

@@ -35,18 +35,9 @@ func (w workspace) follow(request *jsonrpc2.Request) (changed bool, err error) {
 	case "Open":
 		w[uri] = w.newDocument(uri, p.TextDocument.Version, p.TextDocument.Text)
 	case "Change":
-		d, err := w.find(uri)
-		if err != nil {
-			return false, err
-		}
 		for _, change := range p.ContentChanges {
-			text := change.Text
-			if change.Range != nil {
-				text = d.mark + splice(d.source.Text, d.span(*change.Range), change.Text)
-			}
-			d = w.newDocument(uri, p.TextDocument.Version, text)
+			w[uri] = w.newDocument(uri, p.TextDocument.Version, change.Text)
 		}
-		w[uri] = d
 	case "Close":
 		delete(w, uri)
 	}
