@@ -101,7 +101,7 @@ func TestQuickFixes(t *testing.T) {
 	const routes = "    next:\n      - {when: inputs.deep, to: b}\n      - else: end\n"
 	cases := []struct{ name, text, title, old, fixed string }{
 		{"node", "    next: [{when: inputs.deep, to: b}, {else: ‸edn}]\n", "Change to `end`", "edn", "end"},
-		{"key", "    ‸descriptoin: x\n" + routes, "Write `description`", "descriptoin", "description"},
+		{"key", "    ‸descrxption: x\n" + routes, "Write `description`", "descrxption", "description"},
 		{"block scalar", "    exec:\n      command: [cat]\n      stdin: |\n        one\n        😀 ${{ inputs.‸depe }}\n" + routes, "Change to `deep`", "depe", "deep"},
 		{"else", "    ‸next:\n      - when: inputs.deep\n        to: b # 😀\n\n    description: x\n", "Add `else: end`", "😀", "😀\n      - else: end"},
 		{"else at the end", "    ‸next:\n    - to: b\n      when: >\n        inputs.deep", "Add `else: end`", "  inputs.deep", "  inputs.deep\n    - else: end"},
