@@ -13,6 +13,9 @@ import (
 	"sync"
 	"weak"
 
+	"go.opentelemetry.io/otel/propagation"
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/internal/action"
@@ -41,6 +44,11 @@ type Config struct {
 	Secret func(name string) string
 	// Transport makes the HTTP requests of actions.
 	Transport http.RoundTripper
+	// TracerProvider, if set, gets a span for each run, node and attempt. A run's
+	// is a child of the one in its context, and a [Func] is given its attempt's.
+	TracerProvider trace.TracerProvider
+	// Propagator, if set, puts the trace into the headers of actions' requests.
+	Propagator propagation.TextMapPropagator
 }
 
 // Engine runs plans. It is safe for concurrent use.
@@ -48,6 +56,7 @@ type Engine struct {
 	executor *action.Executor
 	secret   func(name string) string
 	store    store.Store
+	tracer   trace.Tracer // nil without tracing
 	leases   leases
 	loaded   sync.Map // weak.Pointer[plan.Plan] to *loadedPlan
 }
@@ -58,6 +67,12 @@ func New(config Config) *Engine {
 	e.leases.store = config.Store
 	if e.secret == nil {
 		e.secret = os.Getenv
+	}
+	if config.TracerProvider != nil {
+		e.tracer = config.TracerProvider.Tracer("github.com/graphc/graphc/runtime")
+	}
+	if config.Propagator != nil {
+		e.executor.Propagate(config.Propagator)
 	}
 	return e
 }

@@ -94,7 +94,7 @@ func (e *Engine) carryOn(ctx context.Context, run *Run, how event.Type, options 
 		inputs[0].Interrupt = answered.Interrupt
 		inputs = append(inputs, *answered)
 	}
-	d, err := e.newDriver(stored.program, m, row.Dir, options.OnEvent)
+	d, err := e.newDriver(run.ID, stored.program, m, row.Dir, options.OnEvent)
 	if err != nil {
 		return nil, err
 	}

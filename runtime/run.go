@@ -10,6 +10,7 @@ import (
 	"github.com/graphc/graphc/runtime/internal/admit"
 	"github.com/graphc/graphc/runtime/internal/driver"
 	"github.com/graphc/graphc/runtime/internal/sched"
+	"github.com/graphc/graphc/runtime/internal/tracing"
 )
 
 // Options are for one new run.
@@ -62,7 +63,7 @@ func (e *Engine) start(ctx context.Context, id string, p *plan.Plan, options Opt
 	if err != nil {
 		return nil, err
 	}
-	d, err := e.newDriver(loaded.program, sched.New(loaded.program, id), p.Dir, options.OnEvent)
+	d, err := e.newDriver(id, loaded.program, sched.New(loaded.program, id), p.Dir, options.OnEvent)
 	if err != nil {
 		return nil, err
 	}
@@ -81,12 +82,16 @@ func (e *Engine) start(ctx context.Context, id string, p *plan.Plan, options Opt
 	return h.drive(ctx, d, first)
 }
 
-func (e *Engine) newDriver(program *sched.Program, machine *sched.Machine, dir string, onEvent func(event.Event)) (*driver.Driver, *event.Error) {
+func (e *Engine) newDriver(id string, program *sched.Program, machine *sched.Machine, dir string, onEvent func(event.Event)) (*driver.Driver, *event.Error) {
 	secrets, err := action.ReadSecrets(program.Secrets, e.secret)
 	if err != nil {
 		return nil, err
 	}
-	return &driver.Driver{Machine: machine, Executor: e.executor, Run: &action.Run{Dir: dir, Secrets: secrets}, OnEvent: onEvent}, nil
+	d := &driver.Driver{Machine: machine, Executor: e.executor, Run: &action.Run{Dir: dir, Secrets: secrets}, OnEvent: onEvent}
+	if e.tracer != nil {
+		d.Trace = &tracing.Run{Tracer: e.tracer, ID: id, Graph: program.Name(), Mask: secrets.Mask}
+	}
+	return d, nil
 }
 
 // settle fills in how the run came out. With an error, it was refused or cut short.

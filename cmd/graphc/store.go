@@ -10,6 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/graphc/graphc/cmd/internal/cli"
+	"github.com/graphc/graphc/cmd/internal/telemetry"
 	"github.com/graphc/graphc/runtime"
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/store"
@@ -73,5 +75,8 @@ func (f *storeFlag) with(cmd *cobra.Command, create bool, use func(*runtime.Engi
 	if opened != nil {
 		defer opened.Close() // every commit is durable already
 	}
-	return use(runtime.New(runtime.Config{Store: opened}))
+	config := runtime.Config{Store: opened}
+	finishTracing := telemetry.Start(&config, cli.Version())
+	defer finishTracing()
+	return use(runtime.New(config))
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/internal/action"
 	"github.com/graphc/graphc/runtime/internal/sched"
+	"github.com/graphc/graphc/runtime/internal/tracing"
 )
 
 // Driver drives one machine until it finishes. Set its fields, then call Drive.
@@ -27,6 +28,8 @@ type Driver struct {
 	Commit func(batch []event.Event) *event.Error
 	// OnEvent is given each event once it is committed, one at a time. It may be nil.
 	OnEvent func(event.Event)
+	// Trace is given the committed events too. It may be nil.
+	Trace *tracing.Run
 
 	values  context.Context // the caller's, without its cancellation
 	done    chan struct{}
@@ -61,8 +64,12 @@ func (d *Driver) Drive(ctx context.Context, started func(), first ...event.Event
 	d.values, d.done, d.abandon = context.WithoutCancel(ctx), make(chan struct{}), d.send
 	if d.OnEvent != nil {
 		d.Run.Live = d.show
-	} else if d.Commit == nil {
+	} else if d.Commit == nil && d.Trace == nil {
 		d.Machine.Quiet()
+	}
+	if d.Trace != nil {
+		d.Trace.Begin(d.values, first[0].Type)
+		defer func() { d.Trace.End(d.Machine.Outcome(), d.err) }()
 	}
 	d.inbox, d.stepping = first, true
 	if ctx.Err() != nil {
@@ -168,6 +175,11 @@ func (d *Driver) take(inputs []event.Event) (cancels []int, wake, taken time.Tim
 			return nil, wake, taken
 		}
 	}
+	if d.Trace != nil {
+		for i := range d.batch {
+			d.Trace.Record(&d.batch[i])
+		}
+	}
 	if d.OnEvent != nil {
 		for i := range d.batch {
 			d.show(d.batch[i])
@@ -188,7 +200,11 @@ func (d *Driver) act(cancels []int, wake, now time.Time) {
 		d.running = map[int]*action.Flight{}
 	}
 	for _, attempt := range d.starts {
-		flight := d.Executor.NewFlight(d.values, d.Run, attempt, d.abandon)
+		values := d.values
+		if d.Trace != nil {
+			values = d.Trace.Context(attempt.ID)
+		}
+		flight := d.Executor.NewFlight(values, d.Run, attempt, d.abandon)
 		d.running[attempt.ID], d.ready = flight, append(d.ready, flight)
 	}
 	for _, id := range cancels {

@@ -1,0 +1,35 @@
+//go:build unix
+
+package e2e
+
+import (
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+)
+
+func TestTheCommandSendsItsTraceBeforeItExits(t *testing.T) {
+	s := newSite(t)
+	s.write("g.yaml", "name: g\nstart: a\nnodes:\n  a: {http: {url: API/a}, retry: false, next: end, fallback: dead_letter}")
+	s.env = []string{"OTEL_EXPORTER_OTLP_ENDPOINT=" + s.api}
+	received := make(chan string, 10)
+	s.whenCalled(func(w http.ResponseWriter, r *http.Request) bool {
+		if body, _ := io.ReadAll(r.Body); r.URL.Path == "/v1/traces" {
+			received <- string(body)
+		}
+		w.WriteHeader(http.StatusBadGateway)
+		return true
+	})
+	for _, args := range [][]string{{"run", "g.yaml", "--id", "r"}, {"repair", "r"}} {
+		p := s.start(args...)
+		p.ends("degraded")
+		var sent string
+		for len(received) > 0 {
+			sent += <-received
+		}
+		if !strings.Contains(sent, `"name":"`+args[0]+` g"`) || !strings.Contains(sent, `"dead_lettered"`) || !strings.Contains(p.stderr.String(), "metrics error") {
+			t.Errorf("%s sent %s and logged %s", args[0], sent, &p.stderr)
+		}
+	}
+}
