@@ -2,10 +2,13 @@ package runtime_test
 
 import (
 	"fmt"
+	"path/filepath"
+	goruntime "runtime"
 	"strings"
 	"testing"
 
 	"github.com/graphc/graphc/runtime"
+	"github.com/graphc/graphc/runtime/store/sqlite"
 )
 
 const (
@@ -45,9 +48,11 @@ var shapes = []struct {
 			return fmt.Sprintf("  n%d: {%s, next: [n%d, n%d]}\n", i, benchWork, i/2*2+2, i/2*2+3)
 		}) + fmt.Sprintf("  n%d: {next: end}\n  n%d: {next: end}\n", size, size+1)
 	}},
-	{"foreach", func(size int) string {
-		return fmt.Sprintf("start: a\nnodes:\n  a: {foreach: 1..%d, %s, next: end}\n", size, benchWork)
-	}},
+	{"foreach", foreachOf},
+}
+
+func foreachOf(size int) string {
+	return fmt.Sprintf("start: a\nnodes:\n  a: {foreach: 1..%d, %s, next: end}\n", size, benchWork)
 }
 
 // Cost is linear if ns/node stays level from one size to the next.
@@ -68,6 +73,34 @@ func BenchmarkRun(b *testing.B) {
 					run()
 				}
 				b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*size), "ns/node")
+			})
+		}
+	}
+}
+
+// Run it alone: the memory is all that the process has ever had from the system.
+func BenchmarkForeach(b *testing.B) {
+	for _, size := range []int{10_000, 100_000} {
+		for _, kept := range []string{"unstored", "sqlite"} {
+			b.Run(fmt.Sprint(kept, "/", size), func(b *testing.B) {
+				config := runtime.Config{Funcs: commonFuncs}
+				if kept == "sqlite" {
+					var err error
+					if config.Store, err = sqlite.Open(b.Context(), filepath.Join(b.TempDir(), "runs.db")); err != nil {
+						b.Fatal(err)
+					}
+					defer config.Store.Close()
+				}
+				engine, p := runtime.New(config), compile(b, benchState+foreachOf(size))
+				for b.Loop() {
+					if run, err := engine.Run(b.Context(), p, runtime.Options{}); err != nil || run.Outputs["n"] != size {
+						b.Fatal(run.Outputs["n"], err)
+					}
+				}
+				var memory goruntime.MemStats
+				goruntime.ReadMemStats(&memory)
+				b.ReportMetric(float64(memory.Sys)/1e6, "peak-MB")
+				b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*size), "ns/item")
 			})
 		}
 	}

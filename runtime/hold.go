@@ -40,9 +40,16 @@ func (h *hold) drive(ctx context.Context, d *driver.Driver, first ...event.Event
 	d.Commit = func(batch []event.Event) *event.Error { return h.commit(d.Machine, batch) }
 	err := d.Drive(ctx, func() {
 		h.leases.mu.Lock()
-		defer h.leases.mu.Unlock()
 		h.driver = d
+		grace := h.leases.grace
+		h.leases.mu.Unlock()
+		if grace != nil {
+			d.Leave(grace)
+		}
 	}, first...)
+	if err == nil && d.Machine.Outcome() == nil {
+		return d.Machine.Standing(event.Killed), nil
+	}
 	return d.Machine.Outcome(), err
 }
 

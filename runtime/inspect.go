@@ -66,6 +66,11 @@ func (e *Engine) Plan(ctx context.Context, id string) (*plan.Plan, error) {
 	return orNoError(e.storedPlan(ctx, row))
 }
 
+// Row returns what [Engine.List] has of one run, without reading its journal.
+func (e *Engine) Row(ctx context.Context, id string) (store.Run, error) {
+	return orNoError(e.row(ctx, id))
+}
+
 // List returns the rows of stored runs, the newest first.
 func (e *Engine) List(ctx context.Context, filter store.Filter) ([]store.Run, error) {
 	return orNoError(ask(ctx, e.store, "", func(ctx context.Context) ([]store.Run, error) { return e.store.List(ctx, filter) }))

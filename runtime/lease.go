@@ -24,7 +24,8 @@ type leases struct {
 	mu       sync.Mutex
 	owner    string
 	held     map[string]*hold
-	renewing *time.Timer // nil while nothing is held
+	renewing *time.Timer     // nil while nothing is held
+	grace    context.Context //nolint:containedctx // of a hand-over, once one has begun
 }
 
 // reserve keeps other goroutines of this engine from a run, since the store

@@ -13,9 +13,12 @@ import (
 type ResumeOptions struct {
 	// Answer is for a question of the run. Repair takes none.
 	Answer *Answer
-	// MaxSteps, Concurrency and OnEvent are as in [Options].
+	// IfSeq, unless zero, gives [event.StaleState] if the run has got past that event.
+	IfSeq int64
+	// MaxSteps, Concurrency, Label and OnEvent are as in [Options].
 	MaxSteps    *int
 	Concurrency int
+	Label       string
 	OnEvent     func(event.Event)
 }
 
@@ -60,7 +63,11 @@ func (e *Engine) carryOn(ctx context.Context, run *Run, how event.Type, options 
 	}
 	// The first look spares a run that will be refused from being taken.
 	row, err := e.row(ctx, run.ID)
-	if run.Graph = row.Graph; err == nil {
+	switch run.Graph = row.Graph; {
+	case err != nil:
+	case options.IfSeq != 0 && options.IfSeq != row.Seq:
+		err = admit.Stale(run.ID)
+	default:
 		err = admit.CarryOn(row, how)
 	}
 	if err != nil {
@@ -85,7 +92,7 @@ func (e *Engine) carryOn(ctx context.Context, run *Run, how event.Type, options 
 	if err != nil {
 		return nil, err
 	}
-	inputs := []event.Event{{Type: how, Settings: settings}}
+	inputs := []event.Event{{Type: how, Label: options.Label, Settings: settings}}
 	if options.Answer != nil {
 		answered, err := m.CheckAnswer(options.Answer.Interrupt, options.Answer.Value)
 		if err != nil {

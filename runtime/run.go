@@ -21,6 +21,8 @@ type Options struct {
 	// MaxSteps and Concurrency replace the graph's limits. A MaxSteps of 0 means none.
 	MaxSteps    *int
 	Concurrency int
+	// Label is kept in the run's first event, to say what started it.
+	Label string
 	// OnEvent is given each event, one at a time and in order. The run waits for it.
 	OnEvent func(event.Event)
 }
@@ -67,7 +69,7 @@ func (e *Engine) start(ctx context.Context, id string, p *plan.Plan, options Opt
 	if err != nil {
 		return nil, err
 	}
-	first := event.Event{Type: event.RunStarted, Settings: settings}
+	first := event.Event{Type: event.RunStarted, Label: options.Label, Settings: settings}
 	if e.store == nil {
 		err = d.Drive(ctx, nil, first)
 		return d.Machine.Outcome(), err

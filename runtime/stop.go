@@ -89,3 +89,22 @@ func windDown(m *sched.Machine, stop *event.Event) (batch []event.Event) {
 	}
 	return batch
 }
+
+// HandOver makes the engine let go of its stored runs, now and from now on, for a
+// process that is about to exit. They start no more attempts. Those under way are
+// recorded as they end, or cut off when grace does. Each run's call then returns
+// it as [event.Killed], and any process can resume it at once.
+func (e *Engine) HandOver(grace context.Context) {
+	var drivers []*driver.Driver
+	e.leases.mu.Lock()
+	e.leases.grace = grace
+	for _, h := range e.leases.held {
+		if h.driver != nil {
+			drivers = append(drivers, h.driver)
+		}
+	}
+	e.leases.mu.Unlock()
+	for _, d := range drivers {
+		d.Leave(grace)
+	}
+}

@@ -51,6 +51,7 @@ Exit status:
 		historyCommand(),
 		summaryCommand(),
 		pruneCommand(),
+		serveCommand(),
 		explainCommand(),
 		schemaCommand(),
 		lspCommand(),

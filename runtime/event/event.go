@@ -8,9 +8,9 @@ type Type string
 
 // What happens to a run as a whole.
 const (
-	RunStarted    Type = "run_started"    // Settings
-	RunResumed    Type = "run_resumed"    // Settings; Interrupt if its answer follows
-	RepairStarted Type = "repair_started" // Settings
+	RunStarted    Type = "run_started"    // Settings, Label
+	RunResumed    Type = "run_resumed"    // Settings, Label; Interrupt if its answer follows
+	RepairStarted Type = "repair_started" // Settings, Label
 	RunForked     Type = "run_forked"     // Label is the id of the run that it is a copy of
 	StopRequested Type = "stop_requested"
 	// TimerFired says that time has passed: a wait or a back-off may be over.

@@ -50,6 +50,8 @@ type Node struct {
 	Fault   *event.Fault
 	Label   string
 	Failure *event.Failure // the latest
+	// Lapse is the latest model or tool that failed for good while the node went on.
+	Lapse *event.Failure
 	// Next and Fallback have the targets that it went on to.
 	Next, Fallback []string
 }
@@ -164,6 +166,8 @@ func (n *Node) take(e *event.Event) (ended bool) {
 		n.Attempts++
 	case event.AttemptFailed:
 		n.Attempts, n.Faults, n.Fault, n.Label = n.Attempts+1, n.Faults+1, e.Fault, e.Label
+	case event.PartFailed:
+		n.Lapse = e.Failure
 	case event.RetryScheduled:
 		n.Retries++
 	case event.OutcomeReused:

@@ -71,7 +71,7 @@ func (p *page) walk(number int, w *story.Walk) {
 			reused++
 			continue
 		}
-		if n.State == story.Succeeded && n.Faults+n.Failures == 0 {
+		if n.State == story.Succeeded && n.Faults+n.Failures == 0 && n.Lapse == nil {
 			if uneventful++; uneventful > mostUneventful {
 				continue
 			}
@@ -97,12 +97,16 @@ func nodeRow(n *story.Node) row {
 		mark, style, notes = "✗", terminal.Yellow, []string{terminal.Count(n.DeadLetters, "dead letter")}
 	case len(n.Fallback) > 0:
 		mark, style, notes = "↳", terminal.Yellow, []string{"fell back to " + strings.Join(n.Fallback, ", ")}
+	case n.State == story.Succeeded && n.Lapse != nil:
+		style = terminal.Yellow
 	case n.State != story.Succeeded:
 		mark, style, notes = "·", terminal.Blue, []string{string(n.State)}
 	}
 	switch {
 	case n.Failure != nil && len(notes) > 0:
 		notes = append(notes, string(n.Failure.Code), n.Failure.Message)
+	case n.Lapse != nil:
+		notes = append(notes, "went on after "+string(n.Lapse.Code), n.Lapse.Message)
 	case n.Fault != nil:
 		notes = append(notes, strings.TrimSpace(fmt.Sprintf("%d failed %s", n.Faults, n.Label)), string(n.Fault.Code), n.Fault.Message)
 	}

@@ -42,6 +42,7 @@ type Driver struct {
 	running  map[int]*action.Flight // by attempt id
 	ready    []*action.Flight       // those that no goroutine has taken yet
 	hiring   bool                   // a new goroutine is on its way to take one
+	leaving  bool
 	over     bool
 	closed   bool
 	err      *event.Error
@@ -102,17 +103,35 @@ func (d *Driver) Abort(err *event.Error) {
 	defer d.mu.Unlock()
 	if !d.over {
 		d.over, d.err = true, err
-		for _, flight := range d.running {
-			flight.Cancel()
-		}
+		d.cancelAll()
 	}
 	d.closeIfIdle()
 }
 
+// Leave ends Drive with the machine unfinished. No attempt starts any more, and
+// those under way are recorded as they end, or cut off when grace does.
+func (d *Driver) Leave(grace context.Context) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.leaving = true
+	context.AfterFunc(grace, func() {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.cancelAll()
+	})
+	d.closeIfIdle()
+}
+
+func (d *Driver) cancelAll() {
+	for _, flight := range d.running {
+		flight.Cancel()
+	}
+}
+
 // closeIfIdle waits for attempts too, so that no program outlives its run.
 func (d *Driver) closeIfIdle() {
-	if d.over && !d.stepping && len(d.running) == 0 && !d.closed {
-		d.closed = true
+	if (d.over || d.leaving) && !d.stepping && len(d.running) == 0 && !d.closed {
+		d.over, d.closed = true, true
 		close(d.done)
 	}
 }
@@ -193,7 +212,7 @@ func (d *Driver) act(cancels []int, wake, now time.Time) {
 		// Giving up the lease with the last commit is no reason to abort.
 		d.over, d.err = true, nil
 	}
-	if d.over {
+	if d.over || d.leaving {
 		return
 	}
 	if d.running == nil {

@@ -1,0 +1,93 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"math"
+	"net"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/graphc/graphc/cmd/internal/cli"
+	"github.com/graphc/graphc/cmd/internal/terminal"
+	"github.com/graphc/graphc/compiler/plan"
+	"github.com/graphc/graphc/runtime"
+	"github.com/graphc/graphc/runtime/server"
+)
+
+func serveCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "serve DIR...",
+		Short: "Serve graphs over HTTP, with a viewer for their runs",
+		Long: `Serve the graphs below a folder over HTTP, with a viewer for their runs.
+
+GRAPHC_TOKEN is a bearer token that allows everything, and GRAPHC_READ_TOKEN one
+that only reads. Without a token, the server listens only on loopback.
+Ctrl-C or SIGTERM hands the runs in flight over to the next server.`,
+		Example: `  graphc serve graphs/
+  GRAPHC_TOKEN=... graphc serve graphs/ --addr :8080 --production`,
+		Args: cli.Args(1, math.MaxInt),
+	}
+	config, where := server.Config{}, addStoreFlag(cmd)
+	address := cmd.Flags().String("addr", "127.0.0.1:8080", "the `address` to listen on")
+	cmd.Flags().BoolVar(&config.AllowExec, "allow-exec", false, "let runs start programs; needs GRAPHC_TOKEN")
+	cmd.Flags().BoolVar(&config.Production, "production", false, "keep internal detail out of errors")
+	cmd.Flags().IntVar(&config.MaxRuns, "max-runs", 1000, "how many runs may be in flight")
+	cmd.Flags().IntVar(&config.MaxRate, "max-rate", 1000, "how many requests to take in a second")
+	cmd.Flags().DurationVar(&config.Grace, "grace", 5*time.Second, "how long a shutdown waits for actions under way")
+	cmd.RunE = func(cmd *cobra.Command, paths []string) (err error) {
+		if config.MaxRuns < 1 || config.MaxRate < 1 || config.Grace < 0 {
+			return errors.New("--max-runs and --max-rate are at least 1, and --grace is not negative")
+		}
+		config.Grace = max(config.Grace, 1) // zero would mean the default
+		if config.Graphs, err = loadServed(cmd, paths); err != nil {
+			return err
+		}
+		// A token that is read from a file tends to end in a newline.
+		config.Token, config.ReadToken = strings.TrimSpace(os.Getenv("GRAPHC_TOKEN")), strings.TrimSpace(os.Getenv("GRAPHC_READ_TOKEN"))
+		config.Log = slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil))
+		if _, isScreen := terminal.Screen(cmd.ErrOrStderr()); isScreen {
+			config.Log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+		}
+		slog.SetDefault(config.Log)
+		// In memory, a server needs a store all the same.
+		return where.with(cmd, where.name() != memoryStore, func(engine *runtime.Engine) error {
+			listener, err := net.Listen("tcp", *address)
+			if err != nil {
+				return err
+			}
+			ctx, release := cli.StopOnSignal(cmd.Context())
+			defer release()
+			config.Engine = engine
+			return server.Serve(ctx, listener, config)
+		})
+	}
+	return cmd
+}
+
+// loadServed reports the mistakes of every graph before it gives up.
+func loadServed(cmd *cobra.Command, paths []string) (plans []*plan.Plan, failed error) {
+	files, unreadable := cli.FindGraphs(paths)
+	if len(unreadable) > 0 {
+		return nil, errors.Join(unreadable...)
+	}
+	fileOf := map[string]string{}
+	for _, file := range files {
+		p, err := cli.LoadPlanOrExit(cmd, file)
+		switch {
+		case errors.Is(err, cli.ExitFailed):
+			failed = err
+		case err != nil:
+			return nil, err
+		case fileOf[p.Main().Name] != "":
+			return nil, fmt.Errorf("%s and %s are both named `%s`", fileOf[p.Main().Name], file, p.Main().Name)
+		default:
+			fileOf[p.Main().Name], plans = file, append(plans, p)
+		}
+	}
+	return plans, failed
+}

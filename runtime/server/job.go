@@ -1,0 +1,111 @@
+package server
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/graphc/graphc/runtime"
+	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/runtime/internal/admit"
+)
+
+// job is a run that this server drives. It outlives the request that asked for it.
+type job struct {
+	id, graph string
+	accepted  chan struct{} // closed once its first event is committed
+	done      chan struct{}
+	// Set before done is closed.
+	run *runtime.Run
+	err error
+}
+
+func (s *server) launch(ctx context.Context, id, graph string, drive func(context.Context, func(event.Event)) (*runtime.Run, error)) (*job, error) {
+	if !take(s.runs) {
+		return nil, refuse(http.StatusTooManyRequests, "too_many_runs", "this server has its %d runs in flight", s.MaxRuns)
+	}
+	j := &job{id: id, graph: graph, accepted: make(chan struct{}), done: make(chan struct{})}
+	s.working.Go(func() {
+		defer close(j.done)
+		defer func() { <-s.runs }()
+		var began time.Time
+		j.run, j.err = drive(context.WithoutCancel(ctx), func(e event.Event) {
+			if began.IsZero() {
+				began = time.Now()
+				close(j.accepted)
+			}
+			s.meters.event(graph, &e)
+			s.logEvent(j, &e)
+			s.listeners.tell(id, &e)
+		})
+		if !began.IsZero() {
+			s.meters.run(graph, j.run.Status, time.Since(began))
+			s.logEnd(j, time.Since(began))
+		}
+	})
+	return j, nil
+}
+
+// refusal waits until the run is safely stored, or says why it never was.
+func (j *job) refusal() error {
+	select {
+	case <-j.accepted:
+	case <-j.done:
+	}
+	select {
+	case <-j.accepted:
+		return nil
+	default:
+		return j.err
+	}
+}
+
+func (j *job) respond(w http.ResponseWriter, r *http.Request, wait bool) error {
+	if err := j.refusal(); err != nil {
+		return err
+	}
+	w.Header().Set("Location", "/v1/runs/"+j.id)
+	if wait {
+		select {
+		case <-j.done:
+		case <-r.Context().Done():
+			wait = false
+		}
+	}
+	switch {
+	case !wait || j.run.Status == event.Killed: // a shutdown has handed it over
+		blank := admit.Refused(nil)
+		blank.Status = event.Running
+		return writeJSON(w, http.StatusAccepted, &runtime.Run{ID: j.id, Graph: j.graph, Outcome: *blank})
+	case j.run.Error != nil:
+		failure := runFailure(j.id, j.run.Error)
+		failure.status = statusOf(failure.Code)
+		return failure
+	}
+	return writeJSON(w, http.StatusOK, j.run)
+}
+
+// logEvent logs what a run survives, so that it does not hide.
+func (s *server) logEvent(j *job, e *event.Event) {
+	switch {
+	case e.Failure != nil:
+		s.Log.Warn(string(e.Type), "run_id", j.id, "graph", j.graph, "node", e.Node, "code", string(e.Failure.Code), "error", e.Failure.Message)
+	case e.Breaker != "":
+		s.Log.Warn("breaker_"+string(e.Breaker), "run_id", j.id, "graph", j.graph, "node", e.Node)
+	}
+}
+
+func (s *server) logEnd(j *job, took time.Duration) {
+	level, fields := slog.LevelInfo, []any{"run_id", j.id, "graph", j.graph, "status", string(j.run.Status), "ms", took.Milliseconds()}
+	switch j.run.Status {
+	case event.Failed:
+		level, fields = slog.LevelError, append(fields, "code", string(j.run.Error.Code), "error", j.run.Error.Message)
+	case event.Degraded:
+		level, fields = slog.LevelWarn, append(fields, "dead_letters", len(j.run.DeadLetters))
+	case event.Killed:
+		s.Log.Info("run handed over", "run_id", j.id, "graph", j.graph)
+		return
+	}
+	s.Log.Log(context.Background(), level, "run ended", fields...)
+}

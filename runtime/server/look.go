@@ -1,0 +1,218 @@
+package server
+
+// The routes that only read.
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/graphc/graphc/compiler/diagram"
+	"github.com/graphc/graphc/compiler/plan"
+	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/runtime/internal/action"
+	"github.com/graphc/graphc/runtime/internal/admit"
+	"github.com/graphc/graphc/runtime/internal/sched"
+	"github.com/graphc/graphc/runtime/store"
+	"github.com/graphc/graphc/runtime/story"
+)
+
+type graphInfo struct {
+	Name           string       `json:"name"`
+	Description    string       `json:"description"`
+	Inputs         []plan.Input `json:"inputs"`
+	StartsPrograms bool         `json:"starts_programs"`
+	Plan           *plan.Plan   `json:"plan,omitempty"`
+}
+
+func describe(p *plan.Plan) graphInfo {
+	g := p.Main()
+	return graphInfo{Name: g.Name, Description: g.Description, Inputs: append([]plan.Input{}, g.Inputs...), StartsPrograms: action.StartsPrograms(p)}
+}
+
+func (s *server) graph(r *http.Request) (*plan.Plan, error) {
+	if p := s.graphs[r.PathValue("name")]; p != nil {
+		return p, nil
+	}
+	return nil, refuse(http.StatusNotFound, "graph_not_found", "no graph named %.140q is served", r.PathValue("name"))
+}
+
+func (s *server) listGraphs(w http.ResponseWriter, _ *http.Request) error {
+	graphs := []graphInfo{}
+	for _, name := range slices.Sorted(maps.Keys(s.graphs)) {
+		graphs = append(graphs, describe(s.graphs[name]))
+	}
+	return writeJSON(w, http.StatusOK, map[string][]graphInfo{"graphs": graphs})
+}
+
+func (s *server) getGraph(w http.ResponseWriter, r *http.Request) error {
+	p, err := s.graph(r)
+	if err != nil {
+		return err
+	}
+	info := describe(p)
+	info.Plan = p
+	return writeJSON(w, http.StatusOK, info)
+}
+
+func (s *server) listRuns(w http.ResponseWriter, r *http.Request) error {
+	filter, err := readFilter(r)
+	if err != nil {
+		return err
+	}
+	filter.Limit++ // to know whether there is another page
+	rows, err := s.Engine.List(r.Context(), filter)
+	if err != nil {
+		return err
+	}
+	page := struct {
+		Runs []store.Run `json:"runs"`
+		Next *string     `json:"next_cursor"`
+	}{Runs: append([]store.Run{}, rows...)}
+	if len(rows) == filter.Limit {
+		last := rows[len(rows)-2]
+		page.Runs, page.Next = rows[:len(rows)-1], new(strconv.FormatInt(last.Created.UnixMicro(), 10)+"_"+last.ID)
+	}
+	return writeJSON(w, http.StatusOK, page)
+}
+
+func readFilter(r *http.Request) (filter store.Filter, err error) {
+	const longestPage = 1000
+	query := r.URL.Query()
+	for name := range query {
+		if !slices.Contains([]string{"graph", "status", "limit", "cursor"}, name) {
+			return filter, invalid("the parameters are `graph`, `status`, `limit` and `cursor`, and not %.80q", name)
+		}
+	}
+	if filter.Graph = query.Get("graph"); strings.ContainsFunc(filter.Graph, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return filter, invalid("%.140q is not a graph's name", filter.Graph)
+	}
+	for name := range strings.FieldsFuncSeq(strings.Join(query["status"], ","), func(r rune) bool { return r == ',' }) {
+		if status := event.Status(name); !slices.Contains(event.Statuses(), status) {
+			return filter, invalid("`status` is one of %v, and not %.80q", event.Statuses(), name)
+		} else if !slices.Contains(filter.Statuses, status) {
+			filter.Statuses = append(filter.Statuses, status)
+		}
+	}
+	if filter.Limit, err = strconv.Atoi(cmp.Or(query.Get("limit"), "50")); err != nil || filter.Limit < 1 || filter.Limit > longestPage {
+		return filter, invalid("`limit` is a number from 1 to %d", longestPage)
+	}
+	if cursor := query.Get("cursor"); cursor != "" {
+		created, id, _ := strings.Cut(cursor, "_")
+		micros, err := strconv.ParseInt(created, 10, 64)
+		if err != nil || id == "" || admit.CheckRunID(id) != nil {
+			return filter, invalid("`cursor` is not the `next_cursor` of a page")
+		}
+		filter.After = &store.Run{ID: id, Created: time.UnixMicro(micros)}
+	}
+	return filter, nil
+}
+
+func (s *server) getRun(w http.ResponseWriter, r *http.Request) error {
+	run, err := s.Engine.Get(r.Context(), r.PathValue("id"))
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, run)
+}
+
+func (s *server) stored(r *http.Request) (*plan.Plan, []event.Event, error) {
+	p, err := s.Engine.Plan(r.Context(), r.PathValue("id"))
+	if err != nil {
+		return nil, nil, err
+	}
+	events, err := s.Engine.History(r.Context(), r.PathValue("id"), 0)
+	return p, events, err
+}
+
+// getAttempt replays the run, since a journal keeps no requests. An expression
+// that names a secret stands in the request as its source.
+func (s *server) getAttempt(w http.ResponseWriter, r *http.Request) error {
+	p, events, err := s.stored(r)
+	if err != nil {
+		return err
+	}
+	id, _ := strconv.Atoi(r.PathValue("attempt"))
+	at := slices.IndexFunc(events, func(e event.Event) bool { return e.Type == event.AttemptStarted && e.AttemptID == id })
+	if at < 0 {
+		return refuse(http.StatusNotFound, "not_found", "the run has no attempt %.40q", r.PathValue("attempt"))
+	}
+	found := object{"attempt_id": id, "node": events[at].Node, "label": events[at].Label, "action": nil, "request": nil}
+	program, failure := sched.Load(p)
+	if failure == nil {
+		_, failure = sched.Restore(program, r.PathValue("id"), events[:sched.StepEnd(events, at)], sched.RestoreOptions{OnAttempt: func(a *sched.Attempt) {
+			if a.ID == id {
+				found["action"], found["request"] = a.Kind, a.Request.Value
+			}
+		}})
+	}
+	if failure != nil {
+		return failure
+	}
+	return writeJSON(w, http.StatusOK, found)
+}
+
+func (s *server) drawGraph(w http.ResponseWriter, r *http.Request) error {
+	p, err := s.graph(r)
+	if err != nil {
+		return err
+	}
+	return s.draw(w, r, p, nil)
+}
+
+func (s *server) drawRun(w http.ResponseWriter, r *http.Request) error {
+	p, events, err := s.stored(r)
+	if err != nil {
+		return err
+	}
+	overlay := story.Overlay(events)
+	overlay.Run = r.PathValue("id")
+	if row, err := s.Engine.Row(r.Context(), overlay.Run); err == nil && row.Status == event.Killed {
+		overlay.Status = string(event.Killed)
+	}
+	return s.draw(w, r, p, overlay)
+}
+
+func (s *server) draw(w http.ResponseWriter, r *http.Request, p *plan.Plan, overlay *diagram.Overlay) error {
+	format := cmp.Or(r.URL.Query().Get("format"), "dot")
+	media := map[string]string{
+		"dot": "text/vnd.graphviz; charset=utf-8", "mermaid": "text/plain; charset=utf-8", "svg": "image/svg+xml", "png": "image/png",
+	}[format]
+	if media == "" {
+		return invalid("`format` is one of %s", strings.Join(diagram.Formats(), ", "))
+	}
+	ctx, cancel := context.WithTimeout(r.Context(), patience)
+	defer cancel()
+	select { // a layout takes a whole core, which runs need more
+	case s.drawings <- struct{}{}:
+		defer func() { <-s.drawings }()
+	case <-ctx.Done():
+		return refuse(http.StatusTooManyRequests, "rate_limited", "too many diagrams are being drawn")
+	}
+	picture, err := diagram.Render(ctx, p, overlay, format)
+	switch {
+	case errors.Is(err, diagram.ErrNoGraphviz):
+		return refuse(http.StatusNotImplemented, "no_graphviz", "%v: install Graphviz on the server, or ask for `dot` or `mermaid`", err)
+	case errors.Is(err, context.DeadlineExceeded):
+		return refuse(http.StatusRequestEntityTooLarge, "too_large", "Graphviz did not lay the graph out within %s", patience)
+	case err != nil:
+		return err
+	}
+	w.Header().Set("Content-Type", media)
+	_, _ = w.Write(picture) // nobody is left to tell
+	return nil
+}
+
+// health is open to anyone, so it says no more than whether the store answers.
+func (s *server) health(w http.ResponseWriter, _ *http.Request) error {
+	if s.storeDown.Load() {
+		return refuse(http.StatusServiceUnavailable, event.StorageTransient, "the store does not answer")
+	}
+	return writeJSON(w, http.StatusOK, map[string]string{"status": "ok"})
+}

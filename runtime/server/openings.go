@@ -1,0 +1,138 @@
+package server
+
+// Whoever may start a run gives its inputs. Where those decide which host is
+// called or which program starts, the caller borrows the server's reach. This
+// follows inputs through state keys, items and subgraphs, but not through what
+// an action returns.
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/graphc/graphc/compiler/plan"
+	"github.com/graphc/graphc/dsl/expression"
+)
+
+// opening is a node, tool or provider in which inputs choose something.
+type opening struct{ user, what string }
+
+// swayed has the names that a caller decides, such as "inputs.api", and their roots.
+type swayed map[string]bool
+
+func (s swayed) add(root, field string) { s[root], s[root+"."+field] = true, true }
+
+func openings(p *plan.Plan) (found []opening) {
+	all := make([]swayed, len(p.Graphs))
+	for i := range all {
+		all[i] = swayed{}
+	}
+	for _, input := range p.Main().Inputs {
+		if input.Schema["enum"] == nil && input.Schema["const"] == nil {
+			all[0].add("inputs", input.Name)
+		}
+	}
+	for i, g := range p.Graphs { // a subgraph stands after all that use it
+		s := all[i]
+		s.spread(g)
+		look := func(user string, args object) {
+			if i > 0 {
+				user = g.Name + "/" + user
+			}
+			if s.choosesHost(args["url"]) || s.choosesHost(args["base_url"]) {
+				found = append(found, opening{user, "a URL's host"})
+			}
+			if program, isList := args["command"].([]any); (isList && len(program) > 0 && s.sways(program[0])) || (!isList && s.sways(args["command"])) {
+				found = append(found, opening{user, "a program"})
+			}
+		}
+		for _, n := range g.Nodes {
+			if n.Action == nil {
+				continue
+			}
+			s["item"] = s.swaysExpression(n.Foreach)
+			if look(n.Name, n.Action.Args); n.Action.Kind == plan.Subgraph {
+				s.passOn(n.Action.Args["inputs"], p.Graphs[n.Action.Graph], all[n.Action.Graph])
+			}
+		}
+		s["args"] = true // a prompt can talk a model into any arguments
+		for _, tool := range g.Tools {
+			look(tool.Name, tool.Action.Args)
+		}
+		for _, provider := range g.Providers {
+			look(provider.Name, provider.Args)
+		}
+	}
+	return found
+}
+
+// spread adds the state keys that are set from what is swayed.
+func (s swayed) spread(g *plan.Graph) {
+	for known := -1; known != len(s); {
+		known = len(s)
+		for _, n := range g.Nodes {
+			s["item"] = s.swaysExpression(n.Foreach)
+			for key, template := range n.Set {
+				if s.sways(template) {
+					s.add("state", key)
+				}
+			}
+		}
+	}
+}
+
+func (s swayed) passOn(inputs any, child *plan.Graph, inChild swayed) {
+	for _, input := range child.Inputs {
+		template := inputs
+		if fields, ok := inputs.(object); ok {
+			template = fields[input.Name]
+		}
+		if s.sways(template) {
+			inChild.add("inputs", input.Name)
+		}
+	}
+}
+
+// choosesHost looks at the expressions that come before a URL's path.
+func (s swayed) choosesHost(template any) bool {
+	text, _ := template.(string)
+	parts, _ := expression.Split(text) // a plan's templates parse
+	for _, part := range parts {
+		source := text[part.Start:part.End]
+		if part.IsExpr && s.swaysExpression(source) {
+			return true
+		}
+		if !part.IsExpr && strings.ContainsAny(strings.Replace(source, "://", "", 1), "/?#") {
+			break
+		}
+	}
+	return false
+}
+
+func (s swayed) sways(template any) bool {
+	switch template := template.(type) {
+	case string:
+		parts, _ := expression.Split(template)
+		return slices.ContainsFunc(parts, func(part expression.Part) bool {
+			return part.IsExpr && s.swaysExpression(template[part.Start:part.End])
+		})
+	case []any:
+		return slices.ContainsFunc(template, s.sways)
+	case object:
+		for _, field := range template {
+			if s.sways(field) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (s swayed) swaysExpression(source string) bool {
+	parsed, err := expression.Parse(source)
+	return err == nil && slices.ContainsFunc(parsed.Reads(), func(read expression.Read) bool {
+		if read.Field != "" && (read.Name == "inputs" || read.Name == "state") {
+			return s[read.Name+"."+read.Field]
+		}
+		return s[read.Name]
+	})
+}

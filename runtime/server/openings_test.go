@@ -1,0 +1,44 @@
+package server
+
+import (
+	"fmt"
+	"testing"
+	"testing/fstest"
+
+	"github.com/graphc/graphc/compiler"
+)
+
+func TestWhatInputsCanChoose(t *testing.T) {
+	file := func(text string) *fstest.MapFile { return &fstest.MapFile{Data: []byte(text)} }
+	result := must(compiler.CompileFS(fstest.MapFS{
+		"main.graph.yaml": file(`
+name: main
+inputs: {api: string, list: array, region: {enum: [eu, us]}}
+state: {copied: string, fixed: {type: string, default: "http://a.example"}}
+providers: {gateway: {base_url: "${{ inputs.api }}/v1"}}
+start: copy
+nodes:
+  copy: {set: {copied: "${{ inputs.api }}"}, next: [whole, domain, path, listed, state, fixed, item, program, argument, child]}
+  whole: {http: {url: "${{ inputs.api }}/x"}, next: end}
+  domain: {http: {url: "https://${{ inputs.api }}.example/x"}, next: end}
+  path: {http: {url: "https://a.example/${{ inputs.api }}"}, next: end}
+  listed: {http: {url: "https://${{ inputs.region }}.example"}, next: end}
+  state: {http: {url: "${{ state.copied }}"}, next: end}
+  fixed: {http: {url: "${{ state.fixed }}/${{ inputs.api }}"}, next: end}
+  item: {foreach: inputs.list, http: {url: "${{ item }}"}, next: end}
+  program: {exec: {command: ["${{ inputs.api }}"]}, next: end}
+  argument: {exec: {command: [echo, "${{ inputs.api }}"]}, next: end}
+  child: {graph: {file: child.graph.yaml, inputs: {given: "${{ inputs.api }}", own: "http://a.example"}}, next: end}`),
+		"child.graph.yaml": file(`
+name: inner
+inputs: {given: string, own: string}
+start: [given, own]
+nodes:
+  given: {http: {url: "${{ inputs.given }}"}, next: end}
+  own: {http: {url: "${{ inputs.own }}"}, next: end}`),
+	}, "main.graph.yaml"))
+	const want = "[{whole a URL's host} {domain a URL's host} {state a URL's host} {item a URL's host} {program a program} {gateway a URL's host} {inner/given a URL's host}]"
+	if got := fmt.Sprint(openings(must(result.Plan()))); got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}

@@ -1,0 +1,172 @@
+package server
+
+// A stream reads its events from the store, at its client's pace. The run only
+// nudges it, so no client can hold a run up, and a run of another process can be
+// followed in the same way.
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/schema/jsonvalue"
+)
+
+const (
+	pollEvery = 250 * time.Millisecond
+	keepAlive = 15 * time.Second
+	// orphanWait is how long a stream waits for a server to take a killed run over.
+	orphanWait = 5 * tendEvery
+)
+
+// listener is told of a run's events.
+type listener struct {
+	nudge  chan struct{}
+	tokens chan event.Event // not in the store, so lost to a client that falls behind
+}
+
+type listeners struct {
+	mu    sync.RWMutex
+	byRun map[string][]*listener
+}
+
+func (all *listeners) add(id string) (l *listener, remove func()) {
+	l = &listener{make(chan struct{}, 1), make(chan event.Event, 256)}
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if all.byRun == nil {
+		all.byRun = map[string][]*listener{}
+	}
+	all.byRun[id] = append(all.byRun[id], l)
+	return l, func() {
+		all.mu.Lock()
+		defer all.mu.Unlock()
+		if all.byRun[id] = slices.DeleteFunc(all.byRun[id], func(other *listener) bool { return other == l }); len(all.byRun[id]) == 0 {
+			delete(all.byRun, id)
+		}
+	}
+}
+
+func (all *listeners) tell(id string, e *event.Event) {
+	all.mu.RLock()
+	defer all.mu.RUnlock()
+	for _, l := range all.byRun[id] {
+		if e.Type == event.Token {
+			select {
+			case l.tokens <- *e:
+			default:
+			}
+		}
+		take(l.nudge)
+	}
+}
+
+// follower is one client's stream.
+type follower struct {
+	*server
+	w        io.Writer
+	id       string
+	sent     int64
+	killedAt time.Time
+	err      error // of the first write that failed
+}
+
+func (s *server) stream(w http.ResponseWriter, r *http.Request) error {
+	f := &follower{server: s, w: w, id: r.PathValue("id")}
+	row, err := s.Engine.Row(r.Context(), f.id)
+	if err != nil {
+		return err
+	}
+	if f.sent, err = strconv.ParseInt(cmp.Or(r.Header.Get("Last-Event-ID"), "0"), 10, 64); err != nil || f.sent < 0 || f.sent > row.Seq {
+		return invalid("`Last-Event-ID` is the id of one of the run's %d events", row.Seq)
+	}
+	if !take(s.streams) {
+		return refuse(http.StatusTooManyRequests, "rate_limited", "this server has its %d streams open", maxStreams)
+	}
+	defer func() { <-s.streams }()
+	l, remove := s.listeners.add(f.id)
+	defer remove()
+	w.Header().Set("Content-Type", "text/event-stream")
+	w.Header().Set("X-Accel-Buffering", "no") // or nginx holds events back
+	poll, alive := time.NewTicker(pollEvery), time.NewTicker(keepAlive)
+	defer poll.Stop()
+	defer alive.Stop()
+	for f.catchUp(r, l) && http.NewResponseController(w).Flush() == nil {
+		select {
+		case <-l.nudge:
+		case <-poll.C:
+		case <-alive.C:
+			_, f.err = io.WriteString(w, ": still here\n\n")
+		case <-s.closing:
+			return nil
+		case <-r.Context().Done():
+			return nil
+		}
+	}
+	return nil
+}
+
+// catchUp sends what is new, and reports whether more is to come.
+func (f *follower) catchUp(r *http.Request, l *listener) bool {
+	row, err := f.Engine.Row(r.Context(), f.id)
+	var events []event.Event
+	ended := err == nil && row.Status != event.Running && row.Status != event.Killed
+	if err == nil && (row.Seq > f.sent || ended) { // the last event has the outcome, sent or not
+		events, err = f.Engine.History(r.Context(), f.id, min(f.sent, row.Seq-1))
+	}
+	f.sendAll(events, l)
+	if row.Status != event.Killed {
+		f.killedAt = time.Time{}
+	} else if f.killedAt.IsZero() {
+		f.killedAt = time.Now()
+	} else if time.Since(f.killedAt) > orphanWait {
+		err = refuse(http.StatusConflict, "run_killed", "the process that had the run is gone, and no server has taken it over: resume it")
+	}
+	var outcome *event.Outcome
+	if len(events) > 0 {
+		outcome = events[len(events)-1].Outcome
+	}
+	if err == nil && outcome != nil && outcome.Error != nil {
+		err = runFailure(f.id, outcome.Error)
+	}
+	if err != nil {
+		f.send("", "error", map[string]problem{"error": f.told(err)})
+	}
+	return err == nil && outcome == nil && f.err == nil
+}
+
+// sendAll puts each token between the start and the end of its attempt.
+func (f *follower) sendAll(events []event.Event, l *listener) {
+	var tokens []event.Event
+	for len(l.tokens) > 0 {
+		tokens = append(tokens, <-l.tokens)
+	}
+	sendTokens := func(due func(event.Event) bool) {
+		tokens = slices.DeleteFunc(tokens, func(token event.Event) bool {
+			if due(token) {
+				f.send("", event.Token, token)
+			}
+			return due(token)
+		})
+	}
+	for _, e := range events {
+		if e.Seq > f.sent {
+			sendTokens(func(token event.Event) bool { return token.AttemptID == e.AttemptID && e.Type != event.AttemptStarted })
+			f.send(fmt.Sprintf("id: %d\n", e.Seq), e.Type, e)
+			f.sent = e.Seq
+		}
+	}
+	sendTokens(func(event.Event) bool { return true })
+}
+
+func (f *follower) send(idLine string, kind event.Type, value any) {
+	if f.err == nil {
+		_, f.err = fmt.Fprintf(f.w, "%sevent: %s\ndata: %s\n\n", idLine, kind, jsonvalue.Text(value))
+	}
+}

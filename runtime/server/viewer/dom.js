@@ -1,0 +1,64 @@
+// All that a run holds reaches the page through el(), as text and never as markup.
+
+export function el(tag, attributes = {}, ...children) {
+  const element = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
+  }
+  element.append(...children.flat().filter((child) => child != null && child !== false));
+  return element;
+}
+
+// fill replaces an element's content, and keeps the focus on whatever has the same data-key.
+export function fill(element, ...children) {
+  const key = element.contains(document.activeElement) ? document.activeElement.dataset.key : undefined;
+  element.replaceChildren(...children.flat().filter(Boolean));
+  if (key) element.querySelector(`[data-key="${CSS.escape(key)}"]`)?.focus({ preventScroll: true });
+}
+
+export function table(headings, rows) {
+  return el("table", {}, el("thead", {}, el("tr", {}, headings.map((text) => el("th", { scope: "col" }, text)))),
+    el("tbody", {}, rows.map((cells) => el("tr", {}, cells.map((cell) => el("td", {}, cell))))));
+}
+
+export const badge = (status) => el("span", { class: `badge ${status}` }, status);
+
+export function value(json) {
+  const longest = 50000;
+  const text = typeof json === "string" ? json : JSON.stringify(json ?? null, null, 2);
+  return el("pre", { tabindex: 0 }, text.length > longest ? `${text.slice(0, longest)}\n… and ${text.length - longest} more characters` : text);
+}
+
+export const moment = (time) => el("time", { datetime: time, title: time }, new Date(time).toLocaleString());
+
+export function duration(ms) {
+  if (ms < 1000) return `${Math.round(ms)} ms`;
+  return ms < 120000 ? `${(ms / 1000).toFixed(1)} s` : `${Math.round(ms / 60000)} min`;
+}
+
+export function notify(message) {
+  const notice = document.getElementById("notice");
+  notice.textContent = message ?? "";
+  notice.hidden = !message;
+}
+
+// coalesce runs a job again if it was asked for meanwhile, but never twice at once.
+export function coalesce(job, rest) {
+  let running = false, wanted = false;
+  return async () => {
+    wanted = true;
+    if (running) return;
+    for (running = true; wanted; await pause(rest)) {
+      wanted = false;
+      await job().catch(report);
+    }
+    running = false;
+  };
+}
+
+export function report(error) {
+  if (error.name !== "AbortError") notify(error.message);
+}
+
+export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));

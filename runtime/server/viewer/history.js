@@ -1,0 +1,49 @@
+// History folds a run's events into walks (the run, then each repair) and attempts.
+
+export class History {
+  seq = 0;
+  walks = [];
+  inputs = {};
+  #attempts = new Map();
+
+  add(event) {
+    this.seq = event.seq;
+    const at = Date.parse(event.at);
+    if (event.type === "run_started") this.inputs = event.settings.inputs ?? {};
+    if (event.type === "run_started" || event.type === "repair_started") this.walks.push({ start: at, nodes: new Map() });
+    const walk = this.walks.at(-1);
+    walk.end = at;
+    if (!event.node) return;
+    if (!walk.nodes.has(event.node)) walk.nodes.set(event.node, { attempts: [], notes: [] });
+    const node = walk.nodes.get(event.node);
+    switch (event.type) {
+      case "attempt_started": {
+        const attempt = { id: event.attempt_id, number: event.attempt, label: event.label, index: event.index, start: at, state: "running" };
+        node.attempts.push(attempt);
+        this.#attempts.set(attempt.id, attempt);
+        break;
+      }
+      case "attempt_succeeded": case "attempt_failed": case "attempt_lost":
+        Object.assign(this.#attempts.get(event.attempt_id) ?? {}, { end: at, state: event.type.slice("attempt_".length), ended: event });
+        break;
+      case "node_started": case "retry_scheduled": case "item_finished":
+        break;
+      default:
+        node.notes.push(event);
+    }
+  }
+}
+
+export function describe(attempt) {
+  const fault = attempt.ended?.fault;
+  const which = [attempt.label, attempt.index != null && `item ${attempt.index}`, `attempt ${attempt.number}`].filter(Boolean).join(", ");
+  return `${which}: ${fault ? [fault.code, fault.status].filter(Boolean).join(" ") : attempt.state === "lost" ? "cut off" : attempt.state}`;
+}
+
+// notable cuts a long list down to its last entries, those that went wrong first.
+export function notable(list, most, wentWrong) {
+  if (list.length <= most) return list;
+  const kept = new Set(list.filter(wentWrong).slice(-most));
+  for (let i = list.length - 1; kept.size < most; i--) kept.add(list[i]);
+  return list.filter((entry) => kept.has(entry));
+}

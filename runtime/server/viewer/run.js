@@ -1,0 +1,97 @@
+import { get, post, readEvents } from "./api.js";
+import { drawing } from "./diagram.js";
+import { badge, coalesce, el, fill, moment, notify, pause, report, table, value } from "./dom.js";
+import { History } from "./history.js";
+import { typed } from "./list.js";
+import { nodePanel } from "./node.js";
+import { timeline } from "./timeline.js";
+
+export async function showRun(main, id, signal) {
+  const path = `runs/${encodeURIComponent(id)}`, history = new History();
+  let run = await get(path, signal), wake = () => {};
+  const part = (name, attributes) => el("section", { id: name, ...attributes });
+  const head = el("div", { class: "bar", "aria-live": "polite" }), trouble = part("trouble"), questions = part("questions"), results = part("results");
+  const picture = part("diagram", { class: "card", "aria-label": "Diagram" }), lanes = el("div"), side = el("aside", { id: "node", class: "card" });
+  main.append(head, questions, trouble,
+    el("div", { class: "split" }, el("div", {}, picture, el("section", { id: "timeline", class: "card" }, el("h2", {}, "Timeline"), lanes), results), side));
+
+  const panel = nodePanel(side, path, history, signal);
+  const redraw = coalesce(drawing(picture, path, panel.select, signal), 200);
+  const act = (verb, body) => post(`${path}/${verb}`, body).then(() => { notify(null); wake(); }, report);
+  // A part is rebuilt only when what it shows has changed, so that typing and selections survive.
+  const drawn = new Map();
+  const show = (element, from, build) => {
+    const key = JSON.stringify(from);
+    if (drawn.get(element) !== key) fill(element, build());
+    drawn.set(element, key);
+  };
+  function render() {
+    document.title = `${run.status} · ${run.run_id} · graphc`;
+    show(head, [run.status, run.dead_letters.length], () => heading(run, act));
+    show(questions, [run.status, run.interrupts], () => run.interrupts.map((question) => asking(question, run.status, act)));
+    show(trouble, [run.error, run.dead_letters], () => troubles(run, panel.select));
+    show(results, [run.outputs, history.inputs], () => [values("Outputs", run.outputs), values("Inputs", history.inputs)]);
+    fill(lanes, timeline(history, panel.select));
+    panel.update();
+  }
+  const refresh = coalesce(async () => {
+    redraw();
+    run = await get(path, signal);
+    render();
+  }, 200);
+
+  render();
+  // A stream ends with its run, which someone else may then resume or repair.
+  for (let lost = false; !signal.aborted;) {
+    try {
+      await readEvents(`${path}/events`, history.seq, signal, (event) => { history.add(event); refresh(); });
+      if (lost) notify(null);
+      if (lost || run.status === "running") refresh();
+      lost = false;
+    } catch (error) {
+      lost = true;
+      report(error instanceof TypeError ? new Error("The server does not answer. Trying again…") : error);
+    }
+    await Promise.race([pause(3000), new Promise((resolve) => { wake = resolve; })]);
+  }
+}
+
+function heading(run, act) {
+  const button = (verb, label, ...statuses) => statuses.includes(run.status) &&
+    el("button", { id: verb, class: verb === "stop" ? "" : "primary", "data-key": "act", onclick: () => act(verb) }, label);
+  return [
+    el("h1", {}, el("a", { href: `#/?graph=${run.graph}` }, run.graph), " ", el("span", { class: "quiet" }, run.run_id)), badge(run.status),
+    button("resume", "Resume", "failed", "stopped", "killed"),
+    run.dead_letters.length > 0 && button("repair", "Repair", "degraded", "failed"),
+    button("stop", "Stop", "running", "paused", "killed"),
+  ];
+}
+
+function asking(question, status, act) {
+  const field = el("input", { class: "answer", required: true, placeholder: 'true, some text, or {"ok": true}' });
+  const submit = (event) => {
+    event.preventDefault();
+    act("resume", { interrupt: question.id, answer: typed(field.value) });
+  };
+  return el("form", { class: "card question", onsubmit: submit },
+    el("h2", {}, `${question.node} asks`), el("p", {}, question.message), question.data != null && value(question.data),
+    status === "running" ? el("p", { class: "quiet" }, "It can be answered once the other branches have gone as far as they can.")
+      : [el("label", {}, "Answer (JSON or text)", field), el("button", { class: "primary" }, "Answer")]);
+}
+
+function troubles({ error, dead_letters: gaps }, select) {
+  const most = 100, link = (text, node) => el("button", { class: "link", "data-key": text, onclick: () => select(node) }, text);
+  return [
+    error && el("div", { class: "card bad" }, el("h2", {}, `Failed: ${error.code}`), el("p", {}, error.message), error.node && link(error.node, error.node)),
+    gaps.length > 0 && el("div", { id: "dead-letters", class: "card bad" }, el("h2", {}, `Dead letters: ${gaps.length}`),
+      table(["Source", "Tier", "Since", "Cause"], gaps.slice(0, most).map((gap) => [
+        link(gap.index == null ? gap.source : `${gap.source}[${gap.index}]`, gap.node), gap.tier, moment(gap.at),
+        `${gap.node === gap.source ? "" : `${gap.node} failed too: `}${gap.code}: ${gap.message}`,
+      ])), gaps.length > most && el("p", { class: "quiet" }, `and ${gaps.length - most} more`)),
+  ];
+}
+
+function values(title, fields) {
+  const entries = Object.entries(fields);
+  return entries.length > 0 && el("div", { class: "card" }, el("h2", {}, title), entries.flatMap(([name, json]) => [el("h4", {}, name), value(json)]));
+}
