@@ -74,11 +74,11 @@ func (p *passage) end(ended *event.Event) {
 	defer p.breaker.mu.Unlock()
 	before := p.breaker.circuit.State()
 	p.done(verdict)
-	switch after := p.breaker.circuit.State(); {
-	case after == before:
-	case after == gobreaker.StateOpen:
+	switch p.breaker.circuit.State() {
+	case before:
+	case gobreaker.StateOpen:
 		ended.Breaker = event.BreakerOpened
-	case after == gobreaker.StateClosed:
+	case gobreaker.StateClosed:
 		ended.Breaker = event.BreakerClosed
 	}
 }
