@@ -44,7 +44,7 @@ type tab struct {
 
 func (s *site) open() *tab {
 	ctx, cancel := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(needProgram(s.T, "chromium")), chromedp.NoSandbox, chromedp.WindowSize(1500, 1000), chromedp.WSURLReadTimeout(2*time.Minute),
+		chromedp.ExecPath(needProgram(s.T, "chromium")), chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.WindowSize(1500, 1000), chromedp.WSURLReadTimeout(2*time.Minute),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))...)
 	s.Cleanup(cancel)
 	ctx, cancel = chromedp.NewContext(ctx, chromedp.WithListener(func(e any) {
