@@ -140,7 +140,7 @@ func (b *builder) placeSteps(u *use) {
 func (b *builder) drawStep(u *use, n *plan.Node, standby bool) {
 	s := u.steps[n.Name]
 	s.node = b.add(&node{
-		id: u.id(n.Name), box: s.level, title: clip(n.Name), details: describe(b.plan, n),
+		id: u.id(n.Name), box: s.level, title: clip(n.Name), about: wrap(n.Description), details: describe(b.plan, n),
 		spares: spareModels(n), fatal: fatalNote(n, u.owner != nil), core: n.Core, standby: standby,
 	})
 	s.exit = s.node

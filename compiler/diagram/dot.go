@@ -5,10 +5,11 @@ package diagram
 // the same room from the start.
 
 import (
-	"bytes"
 	"fmt"
 	"html"
 	"strings"
+
+	"github.com/emicklei/dot"
 )
 
 const font = "Helvetica"
@@ -19,57 +20,51 @@ const (
 	badgeHeight = 32
 )
 
-// attributes are those of one DOT statement. Of two with one name, the later holds.
-type attributes []string
-
-func (a *attributes) set(namesAndValues ...string) {
-	for i := 0; i < len(namesAndValues); i += 2 {
-		*a = append(*a, namesAndValues[i]+"="+quote(namesAndValues[i+1]))
+// writeDOT also gives the id of each node, by the name that it has in the DOT.
+func writeDOT(p *picture) (source []byte, ids map[string]string) {
+	root := dot.NewGraph(dot.Directed)
+	root.ID("diagram").Attrs("rankdir", "LR", "compound", "true", "ordering", "out", "newrank", "true", "nodesep", "0.22", "ranksep", "0.45",
+		"pad", "0.2", "fontname", font, "labelloc", "b", "labeljust", "r", "label", dot.HTML(legendLabel(p)))
+	// The library writes in the order of its keys, and Graphviz lays out in the
+	// order in which it reads. It names subgraphs and nodes by this same count.
+	count := 0
+	nextKey := func() string {
+		count++
+		return fmt.Sprintf("%08d", count)
 	}
-}
-
-func (a *attributes) label(markup string) { *a = append(*a, "label=<"+markup+">") }
-
-func (a attributes) String() string { return "[" + strings.Join(a, ", ") + "]" }
-
-func quote(text string) string {
-	return `"` + strings.ReplaceAll(strings.ReplaceAll(text, `\`, `\\`), `"`, `\"`) + `"`
-}
-
-// writeDOT names each node by its id, which Graphviz makes its title in an SVG.
-func writeDOT(p *picture) []byte {
-	var out bytes.Buffer
-	var whole attributes
-	whole.set("rankdir", "LR", "compound", "true", "ordering", "out", "newrank", "true", "nodesep", "0.22", "ranksep", "0.45", "pad", "0.2",
-		"fontname", font, "labelloc", "b", "labeljust", "r")
-	whole.label(legendLabel(p))
-	fmt.Fprintf(&out, "digraph %s {\n\tgraph %s\n", quote(p.title), whole)
-	fmt.Fprintf(&out, "\tnode [fontname=%[1]s, fontsize=10, width=0, height=0]\n\tedge [fontname=%[1]s, fontsize=10, arrowsize=0.7]\n", font)
-	// Graphviz must meet `start` before any loop, or it may take a forward edge
-	// for the one that turns back. A box's own nodes come first, so it does.
-	p.walk(func(indent string, n *node) {
-		fmt.Fprintf(&out, "%s%s %s\n", indent, quote(n.id), nodeAttributes(n))
-	}, func(indent string, b *box) {
-		fmt.Fprintf(&out, "%ssubgraph cluster_%d {\n%[1]s\tgraph %[3]s\n", indent, b.number, boxAttributes(b))
-	}, func(indent string) {
-		out.WriteString(indent + "}\n")
-	})
+	// Subgraphs are written first. Graphviz must meet `start` before any loop,
+	// or it may take a forward edge for the one that turns back.
+	first := root.Subgraph(nextKey())
+	first.Delete("label")
+	clusters := map[*box]*dot.Graph{nil: root}
+	for _, b := range p.boxes {
+		clusters[b] = clusters[b.parent].Subgraph(nextKey(), dot.ClusterOption{})
+		clusters[b].Attrs("label", dot.HTML(escape(b.label)), "labelloc", "t", "labeljust", "l", "fontname", font, "fontsize", "11",
+			"fontcolor", muted, "style", "rounded,filled", "color", faint, "fillcolor", b.fill(), "margin", "12")
+	}
+	nodes, ids := make(map[*node]dot.Node, len(p.nodes)), make(map[string]string, len(p.nodes))
+	for _, n := range p.nodes {
+		within := clusters[n.box]
+		if n.kind == startNode {
+			within = first
+		}
+		nodes[n] = within.Node(nextKey())
+		ids[fmt.Sprint("n", count)] = n.id
+		styleNode(nodes[n], n)
+	}
 	for _, e := range p.edges {
-		fmt.Fprintf(&out, "\t%s -> %s %s\n", quote(e.from.id), quote(e.to.id), edgeAttributes(e))
+		drawn := root.Edge(nodes[e.from], nodes[e.to])
+		styleEdge(drawn, e)
+		if e.fromBox != nil {
+			drawn.Attr("ltail", clusters[e.fromBox].GetID())
+		}
 	}
-	out.WriteString("}\n")
-	return out.Bytes()
+	return []byte(root.String()), ids
 }
 
-func boxAttributes(b *box) (a attributes) {
-	a.set("labelloc", "t", "labeljust", "l", "fontsize", "11", "fontcolor", muted, "style", "rounded,filled", "color", faint, "fillcolor", b.fill(), "margin", "12")
-	a.label(escape(b.label))
-	return a
-}
-
-func nodeAttributes(n *node) (a attributes) {
+func styleNode(a dot.Node, n *node) {
 	colours := n.look()
-	a.set("color", colours.stroke, "fillcolor", colours.fill, "fontcolor", colours.text)
+	a.Attrs("fontname", font, "color", colours.stroke, "fillcolor", colours.fill)
 	switch n.kind {
 	case stepNode:
 		class, style := "step", "rounded,filled"
@@ -80,22 +75,20 @@ func nodeAttributes(n *node) (a attributes) {
 			style += ",dashed"
 		}
 		if n.core { // even while it is faded, as a line's width can change the layout
-			a.set("penwidth", "2")
+			a.Attr("penwidth", "2")
 		}
-		a.set("class", class, "shape", "box", "style", style, "width", "1.2", "margin", "0.12,0.05")
-		a.label(stepLabel(n))
-		return a
+		a.Attrs("class", class, "shape", "box", "style", style, "width", "1.2", "height", "0", "margin", "0.12,0.05", "label", dot.HTML(stepLabel(n)))
+		return
 	case startNode:
-		a.set("shape", "circle", "margin", "0.03")
+		a.Attrs("shape", "circle", "margin", "0.03")
 	case endNode:
-		a.set("shape", "doublecircle", "margin", "0.02")
+		a.Attrs("shape", "doublecircle", "margin", "0.02")
 	case deadLetterNode:
-		a.set("shape", "note", "margin", "0.09,0.04")
+		a.Attrs("shape", "note", "margin", "0.09,0.04")
 	case failNode:
-		a.set("shape", "octagon", "margin", "0.04")
+		a.Attrs("shape", "octagon", "margin", "0.04")
 	}
-	a.set("style", "filled", "label", n.title)
-	return a
+	a.Attrs("style", "filled", "width", "0", "height", "0", "fontsize", "10", "fontcolor", colours.text, "label", n.title)
 }
 
 func stepLabel(n *node) string {
@@ -107,6 +100,9 @@ func stepLabel(n *node) string {
 		warning = detail
 	}
 	rows := row(n.look().text, 13, heading(n, escape(n.title)))
+	for _, text := range n.about {
+		rows += row(n.look().text, 10, escape(text))
+	}
 	for _, text := range n.details {
 		rows += row(detail, 10, escape(text))
 	}
@@ -142,41 +138,38 @@ func heading(n *node, name string) string {
 	return name
 }
 
-func edgeAttributes(e edge) (a attributes) {
+func styleEdge(a dot.Edge, e edge) {
 	colours := e.look()
-	a.set("color", colours.stroke, "penwidth", fmt.Sprint(colours.width))
+	a.Attrs("arrowsize", "0.7", "color", colours.stroke, "penwidth", fmt.Sprint(colours.width))
 	var classes []string
 	switch {
 	case e.fallback:
 		// The weight keeps a stand-in level with the node that it stands in for.
-		a.set("style", "dashed", "weight", "4")
+		a.Attrs("style", "dashed", "weight", "4")
 		classes = append(classes, "fallback")
 	case e.from.kind == startNode:
-		a.set("weight", "2") // keeps the first nodes in one column
+		a.Attrs("weight", "2") // keeps the first nodes in one column
 	}
 	if e.taken {
 		classes = append(classes, "taken")
 	}
 	if len(classes) > 0 {
-		a.set("class", strings.Join(classes, " "))
+		a.Attrs("class", strings.Join(classes, " "))
 	}
 	switch {
 	case e.fansOut:
-		a.set("minlen", "2", "headport", "w")
+		a.Attrs("minlen", "2", "headport", "w")
 	case e.merges:
-		a.set("minlen", "2")
+		a.Attrs("minlen", "2")
 	}
 	if e.repeat {
-		a.set("arrowhead", "normalnormal")
-	}
-	if e.fromBox != nil {
-		a.set("ltail", fmt.Sprintf("cluster_%d", e.fromBox.number))
+		a.Attrs("arrowhead", "normalnormal")
 	}
 	if len(e.label) > 0 {
-		a.set("fontcolor", colours.text)
-		a.label(joinLines(e.label, escape))
+		// The padding keeps a sloping line from running through the words.
+		padded := `<table border="0" cellspacing="0" cellpadding="4">` + row(colours.text, 10, joinLines(e.label, escape)) + `</table>`
+		a.Attrs("fontname", font, "label", dot.HTML(padded))
 	}
-	return a
 }
 
 func joinLines(lines []string, escape func(string) string) string {

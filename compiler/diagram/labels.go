@@ -2,6 +2,8 @@ package diagram
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -17,9 +19,9 @@ const (
 	maxLines  = 5
 )
 
-// describe gives the lines under a node's name.
+// describe says what a node does.
 func describe(p *plan.Plan, n *plan.Node) []string {
-	lines := wrap(n.Description)
+	var lines []string
 	if n.If != "" {
 		lines = append(lines, wrap("if "+n.If)...)
 	}
@@ -27,7 +29,13 @@ func describe(p *plan.Plan, n *plan.Node) []string {
 		lines = append(lines, wrap("for each of "+n.Foreach)...)
 	}
 	var facts []string
-	if n.Action != nil {
+	switch {
+	case n.Action == nil && len(n.Set) > 0:
+		lines = append(lines, wrap("sets "+strings.Join(slices.Sorted(maps.Keys(n.Set)), ", "))...)
+	case n.Action == nil:
+	case n.Action.Kind == plan.Fail:
+		lines = append(lines, wrap("fail “"+brief(n.Action.Args["message"])+"”")...)
+	default:
 		facts = append(facts, actionName(p, n.Action))
 	}
 	if n.Retry != nil && n.Retry.MaxAttempts > 1 {
@@ -46,10 +54,25 @@ func describe(p *plan.Plan, n *plan.Node) []string {
 	if len(facts) > 0 {
 		lines = append(lines, clip(strings.Join(facts, " · ")))
 	}
-	if n.Action != nil && n.Action.Kind == plan.Fail {
-		lines = append(lines, wrap(jsonvalue.Text(n.Action.Args["message"]))...)
+	if n.Action != nil && n.Action.Kind == plan.LLM {
+		if tools, _ := n.Action.Args["tools"].([]any); len(tools) > 0 {
+			names := make([]string, len(tools))
+			for i, tool := range tools {
+				names[i] = jsonvalue.Text(tool)
+			}
+			lines = append(lines, wrap("tools: "+strings.Join(names, ", "))...)
+		}
 	}
 	return lines
+}
+
+// brief writes a template's `${{ x }}` as `{x}`, which wraps as one word.
+func brief(template any) string {
+	text := jsonvalue.Text(template)
+	if !strings.Contains(text, "${{") {
+		return text
+	}
+	return strings.NewReplacer("${{ ", "{", "${{", "{", " }}", "}", "}}", "}").Replace(text)
 }
 
 func spareModels(n *plan.Node) (lines []string) {
@@ -58,7 +81,7 @@ func spareModels(n *plan.Node) (lines []string) {
 	}
 	models, _ := n.Action.Args["fallback_models"].([]any)
 	for _, model := range models {
-		lines = append(lines, clip("↳ or else "+jsonvalue.Text(model)))
+		lines = append(lines, clip("↳ or else "+brief(model)))
 	}
 	return lines
 }
@@ -85,7 +108,7 @@ func actionName(p *plan.Plan, a *plan.Action) string {
 	if subject == nil {
 		return string(a.Kind)
 	}
-	return string(a.Kind) + " " + jsonvalue.Text(subject)
+	return string(a.Kind) + " " + brief(subject)
 }
 
 func httpMethod(args map[string]any) any {

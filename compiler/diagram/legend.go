@@ -49,7 +49,7 @@ func legendLabel(p *picture) string {
 	// Entries come and go during a run, and a change of width could shift the whole picture.
 	sampleWidth, meaningWidth := 0, 0
 	if p.overlaid {
-		sampleWidth, meaningWidth = 88, 190
+		sampleWidth, meaningWidth = 88, 205
 	}
 	rows := fmt.Sprintf(`<tr><td colspan="4" align="left">%s</td></tr>`, styled(ink, 13, title))
 	if p.caption != "" {
@@ -59,7 +59,7 @@ func legendLabel(p *picture) string {
 		rows += "<tr>"
 		for _, entry := range pair {
 			frame, shown := sample(entry)
-			rows += fmt.Sprintf(`<td width="%d"%s>%s</td><td width="%d" align="left">%s</td>`, sampleWidth, frame, shown, meaningWidth, styled(muted, 10, entry.meaning))
+			rows += fmt.Sprintf(`<td width="%d"%s>%s</td><td width="%d" align="left">%s</td>`, sampleWidth, frame, shown, meaningWidth, styled(muted, 10, entry.meaning+"&nbsp;&nbsp;"))
 		}
 		rows += "</tr>"
 	}

@@ -61,7 +61,7 @@ func mermaidNode(n *node) string {
 		return `{{"` + n.title + `"}}`
 	}
 	label := heading(n, mermaidText(n.title))
-	for _, line := range slices.Concat(n.details, n.spares, []string{n.fatal}) {
+	for _, line := range slices.Concat(n.about, n.details, n.spares, []string{n.fatal}) {
 		if line != "" {
 			label += "<br/>" + mermaidText(line)
 		}

@@ -64,6 +64,7 @@ func TestSVGNamesStepsAndStates(t *testing.T) {
 		"registry->registry:dead_letter":     "edge fallback",
 		"enrich->enrich_backup":              "edge fallback taken",
 		"enrich->summarize":                  "edge",
+		":start->registry":                   "edge taken",
 		"registry->summarize":                "edge taken",
 		"research->research/search":          "edge taken",
 	} {
@@ -81,7 +82,7 @@ func TestRunDoesNotMoveTheSteps(t *testing.T) {
 		places := func(run *Overlay) (outlines []string) {
 			pic := build(p, run)
 			pic.legend = nil
-			svg, err := layOut(t.Context(), writeDOT(pic), "svg")
+			svg, err := layOut(t.Context(), pic, "svg")
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -51,6 +51,7 @@ type node struct {
 	kind    nodeKind
 	box     *box // nil at the top
 	title   string
+	about   []string // its description
 	details []string
 	spares  []string // its fallback models, a line for each
 	// fatal says what a failure of this step ends, if nothing catches it.

@@ -2,9 +2,11 @@ package diagram
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"html"
 	"os/exec"
 	"strings"
 
@@ -26,21 +28,25 @@ func Formats() []string { return []string{"dot", "mermaid", "svg", "png"} }
 func Render(ctx context.Context, p *plan.Plan, run *Overlay, format string) ([]byte, error) {
 	switch format {
 	case "dot":
-		return writeDOT(build(p, run)), nil
+		source, _ := writeDOT(build(p, run))
+		return source, nil
 	case "mermaid":
 		return writeMermaid(build(p, run)), nil
 	case "svg", "png":
-		return layOut(ctx, writeDOT(build(p, run)), format)
+		return layOut(ctx, build(p, run), format)
 	}
 	return nil, fmt.Errorf("%q is no format: a diagram is one of %s", format, strings.Join(Formats(), ", "))
 }
 
-func layOut(ctx context.Context, source []byte, format string) ([]byte, error) {
+func layOut(ctx context.Context, p *picture, format string) ([]byte, error) {
+	source, ids := writeDOT(p)
 	var complaint bytes.Buffer
 	cmd := exec.CommandContext(ctx, "dot", "-T"+format)
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(source), &complaint
 	image, err := cmd.Output()
 	switch {
+	case err == nil && format == "svg":
+		return retitle(image, p.title, ids), nil
 	case err == nil:
 		return image, nil
 	case errors.Is(err, exec.ErrNotFound):
@@ -49,4 +55,24 @@ func layOut(ctx context.Context, source []byte, format string) ([]byte, error) {
 		return nil, fmt.Errorf("running Graphviz: %w", ctx.Err())
 	}
 	return nil, fmt.Errorf("running Graphviz: %w: %s", err, bytes.TrimSpace(complaint.Bytes()))
+}
+
+// retitle gives the nodes and edges of an SVG the titles that a person, or a
+// page's script, knows them by. Graphviz gives them their names in the DOT.
+func retitle(svg []byte, graph string, ids map[string]string) []byte {
+	var out bytes.Buffer
+	for {
+		before, rest, found := bytes.Cut(svg, []byte("<title>"))
+		if out.Write(before); !found {
+			return out.Bytes()
+		}
+		var written []byte
+		written, svg, _ = bytes.Cut(rest, []byte("</title>"))
+		ends := strings.Split(html.UnescapeString(string(written)), "->")
+		for i, name := range ends {
+			name, _, _ = strings.Cut(name, ":") // its port
+			ends[i] = cmp.Or(ids[name], graph)
+		}
+		out.WriteString("<title>" + html.EscapeString(strings.Join(ends, "->")) + "</title>")
+	}
 }
