@@ -35,6 +35,9 @@ type message struct {
 	Content   content    `json:"content"`
 	Refusal   string     `json:"refusal"`
 	ToolCalls []toolCall `json:"tool_calls"`
+	// No standard fixes the shape of these, so an odd one must not fail the answer.
+	Reasoning        any `json:"reasoning_content"`
+	ReasoningDetails any `json:"reasoning_details"`
 }
 
 // content is a string, or a list of parts of which the text counts.
@@ -59,7 +62,6 @@ type toolCall struct {
 		Name      string `json:"name"`
 		Arguments any    `json:"arguments"` // JSON text, though some endpoints give the object
 	} `json:"function"`
-	// Extra must come back on the next turn: Gemini keeps its thought signature there.
 	Extra any `json:"extra_content"`
 }
 
@@ -176,14 +178,22 @@ func (c *completion) reply(attemptID int) reply {
 			"id": cmp.Or(call.ID, fmt.Sprintf("call_%d_%d", attemptID, i)), "type": "function",
 			"function": map[string]any{"name": call.Function.Name, "arguments": arguments},
 		}
-		if extra, err := jsonvalue.From(call.Extra); extra != nil && err == nil {
-			fields["extra_content"] = extra
-		}
+		setIfGiven(fields, chat.CallExtra, call.Extra)
 		calls = append(calls, fields)
+	}
+	if calls != nil {
 		turn["tool_calls"] = calls
+		setIfGiven(turn, chat.ReasoningText, said.Reasoning)
+		setIfGiven(turn, chat.ReasoningDetails, said.ReasoningDetails)
 	}
 	usage, _ := jsonvalue.From(c.Usage) // counts that cannot be read are no reason to drop the answer
 	return reply{result: turn, meta: map[string]any{"usage": chat.Usage{}.Plus(usage).JSON()}}
+}
+
+func setIfGiven(fields map[string]any, key string, decoded any) {
+	if value, err := jsonvalue.From(decoded); value != nil && err == nil {
+		fields[key] = value
+	}
 }
 
 func upstreamFailure(reported any) reply {

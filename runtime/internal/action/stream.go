@@ -17,9 +17,10 @@ type streamed struct {
 	whole         completion
 	finishReason  string
 	text, refusal strings.Builder
+	reasoning     streamedReasoning
 	calls         []*streamedCall
 	byIndex       map[int]*streamedCall
-	size          int
+	index, size   int
 }
 
 type streamedCall struct {
@@ -58,6 +59,7 @@ func readStream(body io.Reader, show func(text string, last bool)) (*completion,
 	}
 	show("", true)
 	said := message{Content: content(s.text.String()), Refusal: s.refusal.String()}
+	s.reasoning.putIn(&said)
 	for _, call := range s.calls {
 		call.Function.Arguments = call.arguments.String()
 		said.ToolCalls = append(said.ToolCalls, call.toolCall)
@@ -80,17 +82,24 @@ func (s *streamed) add(chunk *completion) string {
 	}
 	s.text.WriteString(string(delta.Content))
 	s.refusal.WriteString(delta.Refusal)
-	s.size += len(delta.Content) + len(delta.Refusal)
+	s.size += len(delta.Content) + len(delta.Refusal) + s.reasoning.add(delta)
 	for _, piece := range delta.ToolCalls {
-		index := 0
-		if piece.Index != nil {
-			index = *piece.Index
+		if piece.Index != nil { // a piece without one belongs to the latest call
+			s.index = *piece.Index
 		}
-		call := s.byIndex[index]
+		call := s.byIndex[s.index]
 		if call == nil || (piece.ID != "" && piece.ID != call.ID) { // some endpoints give every call one index
 			call = &streamedCall{toolCall: piece}
-			s.byIndex[index], s.calls = call, append(s.calls, call)
+			s.byIndex[s.index], s.calls = call, append(s.calls, call)
 			s.size += 64 + len(piece.ID) + len(piece.Function.Name)
+		}
+		if call.Function.Name == "" {
+			call.Function.Name = piece.Function.Name
+			s.size += len(piece.Function.Name)
+		}
+		if piece.Extra != nil {
+			call.Extra = piece.Extra
+			s.size += len(jsonvalue.Text(piece.Extra))
 		}
 		if piece.Function.Arguments != nil {
 			written, _ := call.arguments.WriteString(jsonvalue.Text(piece.Function.Arguments)) // it cannot fail

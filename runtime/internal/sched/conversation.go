@@ -32,6 +32,7 @@ type conversation struct {
 	// From the turns that are over.
 	turn     int
 	messages []any
+	speakers []int // the model of each turn
 	usage    chat.Usage
 	failures []*state.Entry
 	favoured int // the model that answered last
@@ -93,7 +94,7 @@ func (c *conversation) ask(m *Machine) {
 	}
 	endpoint, err := p.args.Prepare(&j.scope)
 	request.request = withArguments(c.request.With(chat.ArgProvider, endpoint), map[string]any{
-		chat.ArgModel: index, chat.ArgTurns: slices.Clip(c.messages), chat.ArgOffered: c.toolbox.offered, chat.ArgReturns: n.Returns,
+		chat.ArgModel: index, chat.ArgTurns: c.turnsFor(index), chat.ArgOffered: c.toolbox.offered, chat.ArgReturns: n.Returns,
 	})
 	if err != nil {
 		request.refusal = expressionFault(fmt.Errorf("in `providers.%s`: %w", p.Name, err))
@@ -105,6 +106,24 @@ func (c *conversation) ask(m *Machine) {
 		}
 	}
 	request.start(m)
+}
+
+// turnsFor gives a model the conversation so far, without the reasoning of other models.
+func (c *conversation) turnsFor(model int) []any {
+	if !slices.ContainsFunc(c.speakers, func(speaker int) bool { return speaker != model }) {
+		return slices.Clip(c.messages)
+	}
+	turns, speakers := slices.Clone(c.messages), c.speakers
+	for i, message := range turns {
+		if len(chat.ToolCalls(message)) == 0 {
+			continue
+		}
+		if speakers[0] != model {
+			turns[i] = chat.WithoutReasoning(message)
+		}
+		speakers = speakers[1:]
+	}
+	return turns
 }
 
 // withArguments adds values that hold no expression to a request.
@@ -151,7 +170,7 @@ func (c *conversation) callEnded(m *Machine, o outcome) {
 		return
 	}
 	c.favoured, c.usage, c.messages = c.untried[0], c.usage.Plus(o.meta["usage"]), append(c.messages, o.result)
-	c.failures, c.passed = append(c.failures, c.passed...), nil
+	c.speakers, c.failures, c.passed = append(c.speakers, c.favoured), append(c.failures, c.passed...), nil
 	c.toolbox.use(m, calls)
 }
 
