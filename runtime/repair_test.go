@@ -164,3 +164,57 @@ nodes:
 		w.distinctKeys("b", 1)
 	})
 }
+
+func TestARepairThatFailsIsTakenFurtherByTheNext(t *testing.T) {
+	for name, c := range map[string]struct{ gap, obstacle string }{
+		"degraded, at a node without a fallback": {"news", "publish"},
+		"held, at a node without a fallback":     {"registry", "publish"},
+		"held, at a node that had succeeded":     {"registry", "summarize"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				w.setDown(c.gap)
+				gap := `"dead_letters": [{"source": "` + c.gap + `"}]`
+				w.run(compile(t, report), `{`+gap+`}`)
+				w.setDown(c.obstacle)
+				for range 3 {
+					w.calls = nil
+					w.repair(`{"status": "failed", "error": {"node": "` + c.obstacle + `"}, ` + gap + `}`)
+				}
+				w.called(c.obstacle)
+				w.setDown()
+				w.repair(`{"status": "completed"}`)
+			})
+		})
+	}
+}
+
+func TestAHeldRunKeepsItsGapsWhileItsRepairIsPaused(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.setDown("news")
+		w.run(compile(t, "state: {sections: {type: array, reducer: append}}\nstart: news\nnodes:\n"+source("news", "fallback: dead_letter")+`
+  summarize: {next: [{when: len(state.dead_letters) > 0, to: hold}, {else: approve}]}
+  hold: {fail: something is missing}
+  approve: {interrupt: {message: "Ship?"}, next: refuse}
+  refuse: {fail: it was turned down}`), `{"status": "failed"}`)
+		w.setDown()
+		w.repair(`{"status": "paused", "dead_letters": [{"source": "news"}]}`)
+		w.resume(&runtime.Answer{Value: false}, `{"error": {"node": "refuse"}, "dead_letters": []}`)
+	})
+}
+
+func TestRepairLeavesTheRunsOwnFailureToResume(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.setDown("news", "publish")
+		w.run(compile(t, report), `{"error": {"node": "publish"}}`)
+		w.calls = nil
+		for range 2 {
+			w.repair(`{"error": {"node": "publish"}, "dead_letters": [{"source": "news"}]}`)
+			w.called("news")
+		}
+		w.setDown("publish")
+		w.repair(`{"error": {"node": "publish"}, "dead_letters": []}`)
+		w.setDown()
+		w.resume(nil, `{"status": "completed"}`)
+	})
+}

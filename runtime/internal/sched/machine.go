@@ -40,6 +40,7 @@ type Machine struct {
 	forked   bool           // and not resumed since
 	outcome  *event.Outcome // nil while the run goes on
 	shipped  *event.Outcome // of the last walk that reached its end
+	held     *event.Outcome // of the last walk that failed for good
 
 	work      queue[queued]
 	timers    timerHeap
@@ -149,7 +150,7 @@ func (m *Machine) accept(input *event.Event) {
 	case event.RepairStarted:
 		m.echo(input)
 		m.override(input.Settings)
-		m.memo.nextWalk(m.outcome.Status)
+		m.memo.nextWalk(m.outcome.Status, m.root.errors)
 		m.walk()
 		return
 	case event.RunResumed:

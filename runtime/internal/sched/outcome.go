@@ -1,6 +1,9 @@
 package sched
 
 import (
+	"slices"
+
+	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/internal/state"
 )
@@ -21,6 +24,8 @@ func (m *Machine) finish() {
 	m.outcome = m.Standing(status)
 	if status == event.Completed {
 		m.shipped = m.outcome
+	} else if m.failedForGood(m.outcome) {
+		m.held = m.outcome
 	}
 	m.root.suspend(m)
 	m.out.Finished = m.outcome
@@ -36,6 +41,9 @@ func (m *Machine) Standing(status event.Status) *event.Outcome {
 		Status: status, Outputs: m.root.outputs, Failures: ledger.Failures, DeadLetters: ledger.DeadLetters,
 		Interrupts: []event.Interrupt{},
 	}
+	if status == event.Failed {
+		o.Error = m.root.firstError()
+	}
 	switch {
 	case status == event.Completed && len(o.DeadLetters) > 0:
 		o.Status = event.Degraded
@@ -44,14 +52,38 @@ func (m *Machine) Standing(status event.Status) *event.Outcome {
 		o.Outputs, o.DeadLetters = m.shipped.Outputs, m.shipped.DeadLetters
 	default:
 		o.Outputs = map[string]any{}
-	}
-	if status == event.Failed {
-		o.Error = m.root.firstError()
+		if m.repairing() && !m.failedForGood(o) {
+			o.DeadLetters = withNewSources(m.held.DeadLetters, o.DeadLetters)
+		}
 	}
 	for _, q := range m.openQuestions() {
 		o.Interrupts = append(o.Interrupts, q.asked)
 	}
 	return o
+}
+
+func (m *Machine) repairing() bool { return m.held != nil && m.memo != nil && m.memo.walk > 0 }
+
+// failedForGood reports whether a failure is its walk's end. A repair that fails
+// anywhere but at a `fail` node, or where the run did before, is only held up.
+func (m *Machine) failedForGood(o *event.Outcome) bool {
+	if o.Error == nil || !m.repairing() {
+		return o.Error != nil
+	}
+	if before := m.held.Error; before != nil && before.Code == o.Error.Code && before.Node == o.Error.Node {
+		return true
+	}
+	n := m.root.graph.nodes[o.Error.Node]
+	return n != nil && n.Action != nil && n.Action.Kind == plan.Fail
+}
+
+// withNewSources adds to earlier gaps those of the sources that had none.
+func withNewSources(earlier, now []event.Failure) []event.Failure {
+	known := map[string]bool{}
+	for _, gap := range earlier {
+		known[gap.Source] = true
+	}
+	return append(slices.Clip(earlier), slices.DeleteFunc(now, func(gap event.Failure) bool { return known[gap.Source] })...)
 }
 
 // ledger lists the frame's failures and dead letters so far, in canonical order.

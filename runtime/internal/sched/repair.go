@@ -56,7 +56,13 @@ type callRecall struct {
 
 func newMemo() *memo { return &memo{jobs: map[string]*jobRecall{}} }
 
-func (memo *memo) nextWalk(previous event.Status) {
+func (memo *memo) nextWalk(previous event.Status, errors []placedError) {
+	// What a repair tried, and was stopped by, is the next one's to try again.
+	for _, err := range errors {
+		for _, j := range err.culprits {
+			j.past.inGap = j.past.inGap || (memo.walk > 0 && j.past.executed)
+		}
+	}
 	memo.walk++
 	for _, r := range memo.order {
 		// A walk that failed may not have got as far as the gap.
