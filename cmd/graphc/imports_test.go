@@ -23,7 +23,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		path = strings.Replace(path, module, "./", 1)
 		return path == pattern || strings.HasSuffix(pattern, "/") && strings.HasPrefix(path+"/", pattern)
 	}
-	listing, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Deps " "}}`, module+"...").Output()
+	listing, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Deps " "}}`, "../../...").Output()
 	if err != nil {
 		t.Fatal(err)
 	}

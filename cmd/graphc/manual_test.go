@@ -67,7 +67,7 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 		if name := filepath.Base(path); name != "README.md" && !strings.Contains(pages["../../README.md"], "(docs/"+name) {
 			t.Errorf("the README does not list %s", name)
 		}
-		for _, match := range link.FindAllStringSubmatch(page, -1) {
+		for _, match := range link.FindAllStringSubmatch(regexp.MustCompile("(?s)```.*?```").ReplaceAllString(page, ""), -1) {
 			target := path
 			if match[1] != "" {
 				target = filepath.ToSlash(filepath.Join(filepath.Dir(path), match[1]))
