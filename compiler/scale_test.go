@@ -131,6 +131,29 @@ func TestOneMistakeInALargeGraph(t *testing.T) {
 	}
 }
 
+func TestEachHoleAtAWideMergeHasItsOwnPath(t *testing.T) {
+	const sources = 150
+	wide := shape{write: func(g *builder, _ int) {
+		var names, reads []string
+		for i := range sources {
+			g.key(i)
+			names, reads = append(names, fmt.Sprint("s", i)), append(reads, fmt.Sprintf(`"${{ state.k%d }}"`, i))
+			g.node("s%d: {if: run.id == 'x', set: {k%[1]d: 1}, next: merge}", i)
+		}
+		g.start.WriteString("[" + strings.Join(names, ", ") + "]")
+		g.node("merge: {next: end}\noutputs: {all: [%s]}", strings.Join(reads, ", "))
+	}}
+	found := compiler.CompileSource("a.graph.yaml", []byte(wide.text(0))).Diagnostics
+	if len(found) != sources {
+		t.Fatalf("want %d holes, got\n%.1000s", sources, describe(found))
+	}
+	for i, d := range found {
+		if want := fmt.Sprintf("start → s%d (is skipped by its `if`) → merge → end", i); !strings.HasSuffix(d.Message, want) {
+			t.Errorf("want the path %s, got: %s", want, d.Message)
+		}
+	}
+}
+
 func TestLoopNestingIsLimited(t *testing.T) {
 	wizard := shape{write: func(g *builder, pages int) {
 		g.start.WriteString("p0")

@@ -187,12 +187,12 @@ func (p *parser) method(f Field) {
 func (p *parser) command(f Field) {
 	v := f.Value
 	if len(v.Items) == 0 {
-		example := "[program, argument]"
-		if text, _ := v.text(); text != "" && !strings.ContainsAny(text, "\"'$|&;<>*,[]{}\n") {
-			example = "[" + strings.Join(strings.Fields(text), ", ") + "]"
-		}
-		p.wrong(f, "a list of the program and its arguments", "no shell splits it, so write "+quote("command: "+example))
+		text, _ := v.text()
+		p.wrong(f, "a list of the program and its arguments", splitHelp(text))
 		return
+	}
+	if text, _ := v.Items[0].text(); isCommandLine(text) {
+		p.misshapen(v.Items[0].Span, "the whole of "+quote(text)+" would be taken for the name of the program", splitHelp(text))
 	}
 	p.listOf(f, "", func(word Field) {
 		if word.Value.isNull() {
@@ -200,4 +200,18 @@ func (p *parser) command(f Field) {
 		}
 		p.scalarArgument(word)
 	})
+}
+
+// isCommandLine reports whether a program's name has arguments in it. A path may have spaces.
+func isCommandLine(program string) bool {
+	fixed, _, _ := strings.Cut(program, "${{")
+	return strings.Contains(fixed, " ") && !strings.ContainsAny(program, `/\`)
+}
+
+func splitHelp(line string) string {
+	example := "[program, argument]"
+	if line != "" && !strings.ContainsAny(line, "\"'$|&;<>*,[]{}\n") {
+		example = "[" + strings.Join(strings.Fields(line), ", ") + "]"
+	}
+	return "no shell splits it, so write " + quote("command: "+example)
 }

@@ -45,7 +45,7 @@ func (p *parser) choice(edge *Edge, f Field) {
 func (p *parser) routes(edge *Edge, f Field) {
 	var otherwise Field
 	unsure := false // whether an item that could not be read was the `else`
-	for _, v := range f.Value.Items {
+	for _, v := range p.joinSplitRoutes(f.Value.Items) {
 		if v.Kind != MappingValue {
 			p.wrong(item(f, v), "`when` with `to`, or `else`, like the others", "for the last way out write `- else: NODE`; `to` takes a list to fan out")
 			unsure = true
@@ -77,6 +77,23 @@ func (p *parser) routes(edge *Edge, f Field) {
 				"end the list with `- else: NODE`, or `- else: end`")
 		}
 	}
+}
+
+// joinSplitRoutes reports a `- to` that follows a `- when`, and reads the two as one.
+func (p *parser) joinSplitRoutes(items []*Value) []*Value {
+	only := func(v *Value, key string) bool { return len(v.Fields) == 1 && v.Fields[0].Key.Text == key }
+	joined := make([]*Value, 0, len(items))
+	for i, v := range items {
+		if i == 0 || !only(v, "to") || !only(items[i-1], "when") {
+			joined = append(joined, v)
+			continue
+		}
+		p.misshapen(v.Fields[0].Key.Span, "`to` belongs to the `when` above it, not in an item of its own", "remove its `-`, and keep it lined up with `when`")
+		whole := *items[i-1]
+		whole.Fields = []Field{whole.Fields[0], v.Fields[0]}
+		joined[len(joined)-1] = &whole
+	}
+	return joined
 }
 
 func (p *parser) badRoute(v *Value, when, to, last Field) {

@@ -123,6 +123,24 @@ func (p *parser) cutAtComment(v *Value, broken bool) bool {
 	return false
 }
 
+// lostToComment reports `channel: #alerts`, which YAML reads as no value.
+func (p *parser) lostToComment(v *Value) {
+	if !v.has(flagEmpty) || v.Kind != ScalarValue {
+		return
+	}
+	text := p.source.Text
+	rest, afterKey := strings.CutPrefix(text[v.Span.End:], ":")
+	if rest = strings.TrimLeft(rest, " \t"); !afterKey || !strings.HasPrefix(rest, "#") {
+		return
+	}
+	word, _, _ := strings.Cut(rest[:endOfLine(rest, 0)], " #")
+	if word = strings.TrimRight(word, " \t"); len(word) > 1 && (!strings.ContainsAny(word, " \t") || strings.HasPrefix(word, "#${{")) {
+		start := len(text) - len(rest)
+		p.askForQuotes(codeBadExpression, Span{start, start + len(word)}, "YAML takes this value for a comment, and leaves the key empty")
+		v.discard()
+	}
+}
+
 // template finds and parses the expressions in all the strings of a value.
 func (p *parser) template(v *Value) {
 	for _, item := range v.Items {
@@ -136,6 +154,7 @@ func (p *parser) template(v *Value) {
 	}
 	text, isText := v.text()
 	if !isText {
+		p.lostToComment(v)
 		return
 	}
 	if p.cutAtComment(v, false) {

@@ -16,11 +16,29 @@ var (
 
 func isReserved(name string) bool { return name == "end" || name == "fail" || name == "dead_letter" }
 
+// isStrayKey reports whether an entry of `nodes` is rather a key of the node before it.
+func isStrayKey(f Field) bool {
+	v := f.Value
+	if !slices.Contains(nodeSection.keys, f.Key.Text) || v.isNull() || v.Kind == BrokenValue {
+		return false
+	}
+	return v.Kind != MappingValue || len(v.Fields) > 0 && !slices.ContainsFunc(v.Fields, func(field Field) bool {
+		key, help := nodeSection.guess(field.Key.Text)
+		return key != "" || help != ""
+	})
+}
+
 func (p *parser) node(f Field) *Node {
 	if isReserved(f.Key.Text) {
 		p.misshapen(f.Key.Span, quote(f.Key.Text)+" cannot name a node, since it is a target with a meaning of its own", "give the node another name")
 		p.edgesElsewhere = true
 		return nil
+	}
+	if before := len(p.graph.Nodes) - 1; before >= 0 && isStrayKey(f) {
+		p.misshapen(f.Key.Span, quote(f.Key.Text)+" is lined up with the nodes' names, so it is read as a node",
+			"indent it under "+quote(p.graph.Nodes[before].Name.Text))
+		p.graph.Nodes[before].Broken = true
+		return &Node{Name: f.Key, Span: f.Key.Span, Broken: true}
 	}
 	p.checkName(f.Key, "a node")
 	body, lost := f.Value, p.lost

@@ -1,7 +1,6 @@
 package dsl
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -188,7 +187,7 @@ func (r *reader) mapping(v *Value, node *yaml.Node, start int) {
 			v.flags |= flagPartial
 		case first != nil:
 			r.report(codeDuplicateKey, key.Span, quote(key.Text)+" is given twice", "remove or rename one of the two").
-				note(first.Key.Span, fmt.Sprintf("the first is on line %d", r.source.lineOf(first.Key.Span.Start)))
+				note(first.Key.Span, "the first is here")
 			first.Value.flags |= flagTwice
 		default:
 			entries.add(Field{key, value})

@@ -58,8 +58,11 @@ func (p *parser) schema(f Field, own []string) Schema {
 	}
 	if _, err := schema.Compile(keywords); err != nil {
 		fault, _ := errors.AsType[*schema.Error](err)
-		p.misshapen(placeOf(f, fault), "this is not a valid schema: "+err.Error(),
-			"a schema is JSON Schema 2020-12, and `$ref` can only point into the same schema")
+		help := "a schema is JSON Schema 2020-12, and `$ref` can only point into the same schema"
+		if strings.HasSuffix(fault.Message, "'regex'") {
+			help = "a pattern has RE2's syntax, without lookahead, lookbehind or backreferences"
+		}
+		p.misshapen(placeOf(f, fault), "this is not a valid schema: "+err.Error(), help)
 		return result
 	}
 	result.JSON = keywords
@@ -103,7 +106,29 @@ func findRef(v *Value, message string) *Value {
 }
 
 func (p *parser) notSchema(f Field) {
-	p.wrong(f, "a schema", "write a type (`string`, `number`, `integer`, `boolean`, `array`, `object` or `any`), or a JSON Schema such as `{type: string, default: hello}`")
+	help := "write a type (`string`, `number`, `integer`, `boolean`, `array`, `object` or `any`), or a JSON Schema such as `{type: string, default: hello}`"
+	if element := elementType(f.Value); element != "" && f.Key.Text == "items" && f.Value.Kind == ListValue {
+		help = "write " + quote("items: "+element) + ", without brackets"
+	} else if element != "" {
+		help = "write " + quote("{type: array, items: "+element+"}")
+	}
+	p.wrong(f, "a schema", help)
+}
+
+// elementType reads other languages' arrays: `[string]`, `string[]`, `list[str]` and `Array<string>`.
+func elementType(v *Value) string {
+	text, _ := v.text()
+	if len(v.Items) == 1 {
+		text, _ = v.Items[0].text()
+	} else if open := strings.IndexAny(text, "[<"); open < 0 {
+		return ""
+	} else if text[open:] == "[]" {
+		text = text[:open]
+	} else {
+		text = strings.Trim(text[open:], "[]<>")
+	}
+	element, _ := typeSection.guess(text)
+	return element
 }
 
 // schemaWalk spells out type names at every depth, and catches the slips that
@@ -119,7 +144,7 @@ func (w *schemaWalk) schema(f Field, own []string) any {
 	case bool:
 		return scalar
 	case string:
-		if meant, _ := typeSection.guess(scalar); meant != "" {
+		if meant, _ := typeSection.guess(scalar); meant != "" && elementType(v) == "" {
 			return withType(map[string]any{}, w.typeName(Field{Name{"type", f.Key.Span}, v}))
 		}
 	}
@@ -235,6 +260,11 @@ func (w *schemaWalk) typeName(f Field) string {
 	if v := f.Value; v.isNull() && !v.has(flagEmpty) {
 		w.misshapen(v.Span, "YAML reads `null` as no value, not as the name of a type", "quote it: `\"null\"`").fix(v.Span, `"null"`)
 		return "null"
+	}
+	if element := elementType(f.Value); element != "" {
+		w.wrong(f, "the name of a type", "write `type: array`, and beside it "+quote("items: "+element))
+		w.failed = true
+		return ""
 	}
 	name, ok := w.oneOf(f, &typeSection)
 	w.failed = w.failed || !ok

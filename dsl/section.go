@@ -32,7 +32,12 @@ type synonym struct {
 func (p *parser) fields(f Field, s *section) []Field {
 	v := f.Value
 	if v.Kind != MappingValue {
-		p.wrong(f, "a mapping", "write "+quote(f.Key.Text+": "+s.example))
+		help := "write " + quote(f.Key.Text+": "+s.example)
+		text, _ := v.text()
+		if key, _, ok := strings.Cut(text, ":"); ok && slices.Contains(s.keys, key) {
+			help = "put a space after the colon of " + quote(key+":") + ", or YAML reads no key there"
+		}
+		p.wrong(f, "a mapping", help)
 		p.lost++
 		return nil
 	}
@@ -82,7 +87,14 @@ func (p *parser) unknownKey(v *Value, field Field, s *section) (report *finding,
 	message := s.name + " has no key " + quote(key.Text)
 	meant, help := s.guess(key.Text)
 	first, _ := utf8.DecodeRuneInString(key.Text)
-	switch {
+	switch owner := s.ownerOf(key.Text, v); {
+	case owner.Value != nil && owner.Value.has(flagEmpty):
+		// One slip of indentation has emptied the owner and put all its keys here.
+		report = &finding{source: p.source}
+		if owner.Value.Kind != BrokenValue {
+			report = p.misshapen(key.Span, message, "indent it under "+quote(owner.Key.Text)+", with the other keys that belong there")
+			owner.Value.discard()
+		}
 	case first > unicode.MaxASCII && unicode.IsSpace(first):
 		report = p.misshapen(key.Span, message, "indent with plain spaces: this line starts with a character that only looks like one")
 	case meant != "" && v.Field(meant) == nil:
@@ -103,7 +115,7 @@ func (p *parser) unknownKey(v *Value, field Field, s *section) (report *finding,
 		report = p.misshapen(key.Span, message, help)
 		p.edgesElsewhere = p.edgesElsewhere || help == edgesHelp
 	default:
-		report = p.misshapen(key.Span, message, s.elsewhere(field))
+		report = p.misshapen(key.Span, message, s.elsewhere(field, v))
 		if (s == &graphSection || s == &nodeSection) && field.Value.Field("next") != nil {
 			p.strayNodes = append(p.strayNodes, key)
 		}
@@ -152,10 +164,28 @@ func bareWord(word string) string {
 	}, word)
 }
 
+// innerSections are the mappings that a node's keys hold.
+var innerSections = []*section{&httpSection, &execSection, &llmSection, &callSection, &subgraphSection, &interruptSection, &retrySection, &breakerSection}
+
+// ownerOf returns the field of a node under which a key belongs, if it has one.
+func (s *section) ownerOf(key string, v *Value) Field {
+	if s != &nodeSection {
+		return Field{}
+	}
+	for _, inner := range innerSections {
+		if owner := v.entry(strings.Trim(inner.name, "`")); owner.Value != nil && slices.Contains(inner.keys, key) {
+			return owner
+		}
+	}
+	return Field{}
+}
+
 // elsewhere is the help for a key that is no slip: it may be indented wrongly.
-func (s *section) elsewhere(field Field) string {
+func (s *section) elsewhere(field Field, v *Value) string {
 	key := field.Key.Text
-	switch {
+	switch owner := s.ownerOf(key, v); {
+	case owner.Value != nil:
+		return "it belongs under " + quote(owner.Key.Text)
 	case s == &graphSection && slices.Contains(defaultsSection.keys, key):
 		return "put it under `defaults`, or under a node"
 	case s == &graphSection && slices.Contains(limitsSection.keys, key):
@@ -165,7 +195,7 @@ func (s *section) elsewhere(field Field) string {
 	case s == &nodeSection && field.Value.Field("next") != nil:
 		return "if it is a node, line it up with the other nodes' names"
 	case s == &nodeSection:
-		for _, inner := range []*section{&httpSection, &execSection, &llmSection, &callSection, &subgraphSection, &interruptSection, &retrySection} {
+		for _, inner := range innerSections {
 			if slices.Contains(inner.keys, key) {
 				return "it belongs under " + inner.name
 			}

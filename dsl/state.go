@@ -1,6 +1,9 @@
 package dsl
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 var reducerNames = section{
 	keys: []string{"append", "merge", "sum", "min", "max", "last"},
@@ -52,6 +55,8 @@ func (p *parser) reducer(key *StateKey, f Field) {
 		for _, field := range p.fields(f, &reducerSection) {
 			key.Reducer, key.Reduce = Name{"expr", field.Key.Span}, p.expression(field)
 		}
+	} else if text, _ := f.Value.text(); strings.Contains(text, "current") && strings.Contains(text, "update") {
+		p.wrong(f, "a reducer's name or a mapping", "put the expression under `expr`: "+quote("reducer: {expr: "+yamlString(text)+"}"))
 	} else if name, ok := p.oneOf(f, &reducerNames); ok {
 		key.Reducer = Name{name, f.Value.Span}
 	}

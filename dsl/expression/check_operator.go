@@ -4,10 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp/syntax"
-	"slices"
 	"strconv"
-
-	"github.com/graphc/graphc/dsl/diag"
 )
 
 func (c *checker) binary(t *term) *Type {
@@ -42,6 +39,9 @@ func (c *checker) binary(t *term) *Type {
 		c.expect(second, kindInt, t.name)
 		return ArrayOf(Integer)
 	}
+	if first.form == formUnary && first.name == "!" && (t.name == "==" || t.name == "!=" || isOrdering(t.name)) {
+		return c.negatedComparison(t)
+	}
 	left, right := c.check(first), c.check(second)
 	switch t.name {
 	case "??":
@@ -74,6 +74,17 @@ func (c *checker) binary(t *term) *Type {
 		return nil
 	}
 	return &Type{kinds: result}
+}
+
+// negatedComparison checks `not a == b`, which negates a alone. That is right
+// only between booleans.
+func (c *checker) negatedComparison(t *term) *Type {
+	negated, other := c.check(t.args[0].args[0]), c.check(t.args[1])
+	if isOrdering(t.name) || !negated.fits(kindBool) || !other.fits(kindBool) {
+		c.mismatch(t, fmt.Sprintf("`not` applies to %s alone, before `%s` compares", c.quote(t.args[0].args[0]), t.name),
+			fmt.Sprintf("to negate the comparison, put it in parentheses: `not (a %s b)`", t.name))
+	}
+	return Boolean
 }
 
 func searchHelp(got kinds) string {
@@ -183,11 +194,15 @@ func (c *checker) comparable(t, first *term, left *Type, second *term, right *Ty
 // withinEnum reports a string literal that a value of type of can never be.
 func (c *checker) withinEnum(literal *term, of *Type, subject func() string) {
 	text, ok := literal.literalText()
-	if !ok || of == nil || !of.isEnum || slices.Contains(of.texts, text) {
+	if !ok || of == nil || !of.isEnum {
+		return
+	}
+	near, found := of.lookUp(text)
+	if found {
 		return
 	}
 	c.mismatch(literal, fmt.Sprintf("%s is never %s", subject(), quoteText(text)), "it is "+alternatives(sample(of.texts, quoteText)))
-	if near, ok := diag.Suggest(text, of.texts); ok {
+	if near != "" {
 		problem := &c.problems[len(c.problems)-1]
 		problem.Help = fmt.Sprintf("did you mean %s?", quoteText(near))
 		// In the author's own quotes, which the YAML around them allows.

@@ -21,6 +21,11 @@ func (e *Expr) proves(t *term, outcome bool) []string {
 		}
 		return slices.DeleteFunc(first, func(key string) bool { return !slices.Contains(second, key) })
 	}
+	if t.form == formBinary && t.name == "in" && t.args[1].form == formName && t.args[1].name == "state" {
+		if key, ok := t.args[0].literalText(); ok && outcome {
+			return []string{key}
+		}
+	}
 	// A test of one key proves it set if, with the key unset, it gives the other outcome.
 	const largestTest = 100 // terms
 	var key string
@@ -70,8 +75,8 @@ func (e *Expr) guards(t *term, i int) []string {
 	return nil
 }
 
-// allowsForNil reports whether a small term has a `?.` or a `??`. Larger ones
-// are passed over, to keep a long chain of conditions linear.
+// allowsForNil reports whether a small term has a `?.`, a `??` or an `in`. Larger
+// ones are passed over, to keep a long chain of conditions linear.
 func allowsForNil(t *term) bool {
-	return t.size <= 100 && (t.optional || t.form == formBinary && t.name == "??" || slices.ContainsFunc(t.args, allowsForNil))
+	return t.size <= 100 && (t.optional || t.form == formBinary && (t.name == "??" || t.name == "in") || slices.ContainsFunc(t.args, allowsForNil))
 }

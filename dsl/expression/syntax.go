@@ -87,6 +87,8 @@ func tokenHelp(before, token, after string) string {
 		if brace := strings.LastIndexByte(before, '{'); brace >= 0 && strings.HasSuffix(strings.TrimRight(before[:brace], spaces), ",") {
 			return "an object that a predicate gives needs parentheses, as in `map(items, ({id: .id}))`"
 		}
+	case "contains", "startsWith", "endsWith", "matches":
+		return fmt.Sprintf("it is an operator, not a function: write `text %s \"part\"`", token)
 	case "is":
 		return "write `==` or `!=`, as in `x != nil`"
 	case "if":

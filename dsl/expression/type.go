@@ -19,6 +19,7 @@ type Type struct {
 	// They come from a schema when isEnum is set, and from literals otherwise.
 	texts  []string
 	isEnum bool
+	index  *textIndex // of texts; may be nil
 	// element is the type of an array's items. items has each one of a literal.
 	element *Type
 	items   []*Type
@@ -51,6 +52,36 @@ func (o *objectType) suggest(name string) (string, bool) {
 	return o.speller.Suggest(name)
 }
 
+// A textIndex answers many questions about a long enum.
+type textIndex struct {
+	once    sync.Once
+	has     map[string]bool
+	speller *diag.Speller
+}
+
+// lookUp reports whether text is one of t's, and if not, the one that is near it.
+func (t *Type) lookUp(text string) (near string, found bool) {
+	index := t.index
+	if index == nil {
+		if slices.Contains(t.texts, text) {
+			return "", true
+		}
+		near, _ = diag.Suggest(text, t.texts)
+		return near, false
+	}
+	index.once.Do(func() {
+		index.has, index.speller = make(map[string]bool, len(t.texts)), diag.NewSpeller(t.texts)
+		for _, text := range t.texts {
+			index.has[text] = true
+		}
+	})
+	if index.has[text] {
+		return "", true
+	}
+	near, _ = index.speller.Suggest(text)
+	return near, false
+}
+
 // The types without parts.
 var (
 	Nil     = &Type{kinds: kindNil}
@@ -67,6 +98,11 @@ var (
 	zoneType     = &Type{kinds: kindZone}
 	noValue      = &Type{} // of the items of an empty array
 )
+
+// OneOf is the type of a string that is one of these. It keeps the slice.
+func OneOf(texts []string) *Type {
+	return &Type{kinds: kindString, texts: texts, isEnum: true, index: &textIndex{}}
+}
 
 // ArrayOf is the type of an array of any length.
 func ArrayOf(element *Type) *Type { return &Type{kinds: kindArray, element: element} }

@@ -49,7 +49,7 @@ func (r *schemaReader) read(schema map[string]any) *Type {
 				t.texts, t.isEnum = append(t.texts, text), true
 			}
 		}
-		t.kinds &= present
+		t.kinds, t.index = t.kinds&present, &textIndex{}
 	}
 	if t.kinds == kindAny {
 		if other := r.delegated(schema); other != nil && schema["properties"] == nil {

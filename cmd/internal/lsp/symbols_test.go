@@ -100,7 +100,7 @@ func TestHover(t *testing.T) {
 		{shop, "inputs.ci‸ty", "`inputs.city: string`\n\nWhere \\*to\\* look\n\nDefault: `\"Oslo\"`"},
 		{shop, "dead_‸letter,", "Records the gap"},
 		{shop, "max_‸attempts", "Attempts in all"},
-		{shop, ".sou‸rce", "`source: string`"},
+		{shop, ".sou‸rce", "`source: \"price\" | \"stock\" | \"total\" | \"again\"`"},
 		{shop, "state.dead‸_letters", "`dead_letters: array of"},
 		{shop, "an‸y(", "`any("},
 		{shop, "the pr‸ice", ""},

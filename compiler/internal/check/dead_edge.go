@@ -1,6 +1,10 @@
 package check
 
 import (
+	"slices"
+	"strconv"
+	"strings"
+
 	"github.com/graphc/graphc/dsl"
 	"github.com/graphc/graphc/dsl/diag"
 )
@@ -9,7 +13,8 @@ var deadEdge = Check{
 	Code:     "dead-edge",
 	Severity: diag.Warning,
 	Summary:  "A condition is constant, or repeats one above it.",
-	Reason:   "The first condition that holds wins, so some route can never be taken.",
+	Reason: "The first condition that holds wins, so some route can never be taken. An error status fails an `http` node, " +
+		"so `next` sees it in `meta.status` only if `ok` lists it.",
 	Bad: `name: triage
 inputs:
   score: number
@@ -52,6 +57,9 @@ func checkDeadEdges(p *pass) {
 			}
 			seen := map[string]*dsl.Expr{}
 			for _, r := range edge.Routes {
+				if edge == n.Next {
+					p.checkStatusRoute(n, r.When)
+				}
 				if p.reportConstant(r.When, "so the routes below it are never taken", "so its route is never taken") || len(edge.Routes) < 3 {
 					continue
 				}
@@ -81,4 +89,33 @@ func (p *pass) reportConstant(condition *dsl.Expr, ifTrue, ifFalse string) (done
 		p.report(condition.Span, "this condition is always %t, %s", holds, effect).help("make it depend on an input, the state or a result, or remove it")
 	}
 	return constant
+}
+
+// checkStatusRoute reports a `when` under `next` that waits for an error status,
+// which takes the fallback instead.
+func (p *pass) checkStatusRoute(n *node, condition *dsl.Expr) {
+	if n.kind != "http" || n.Broken || n.skipsResult() != "" || condition == nil || condition.Parsed == nil {
+		return
+	}
+	test, ok := strings.CutPrefix(condition.Text, "meta.status")
+	if !ok {
+		return
+	}
+	number := strings.TrimLeft(test, " =>")
+	operator := strings.TrimSpace(strings.TrimSuffix(test, number))
+	least, err := strconv.Atoi(number)
+	if operator == ">" {
+		least++
+	}
+	accepted := n.argument("http", "ok")
+	if err != nil || operator == "" || least < 400 || accepted != nil && !isConstant(accepted) {
+		return
+	}
+	if !slices.ContainsFunc(items(accepted), func(item *dsl.Value) bool {
+		status, _ := item.Scalar.(int)
+		return status == least || status > least && operator != "=="
+	}) {
+		p.report(condition.Span, "such a status fails `%s`, so this route is never taken", n.name()).
+			help("accept it with `ok: [%d]` under `http`, or test `error.status` under `fallback`", least)
+	}
 }

@@ -7,7 +7,7 @@ import (
 )
 
 func (p *pass) checkModelNames(n *node) {
-	for _, use := range n.providerUses() {
+	for _, use := range n.providerUses(p.tree.Source) {
 		if !p.providers.has(use.Text) {
 			p.reportUndeclared(&p.providers, use.Span, use.Text)
 		}
@@ -20,7 +20,7 @@ func (p *pass) checkModelNames(n *node) {
 }
 
 // providerUses returns the providers that an `llm` node names outright.
-func (n *node) providerUses() []dsl.Name {
+func (n *node) providerUses(source *dsl.Source) []dsl.Name {
 	if n.kind != "llm" {
 		return nil
 	}
@@ -32,7 +32,11 @@ func (n *node) providerUses() []dsl.Name {
 		text, _ := model.Scalar.(string)
 		if provider, _, ok := strings.Cut(text, "/"); ok && !strings.Contains(provider, "${{") {
 			// The model's name may hold the provider's again, which a fix must leave alone.
-			uses = append(uses, dsl.Name{Text: provider, Span: dsl.Span{Start: model.Span.Start, End: min(model.Span.Start+len(provider)+1, model.Span.End)}})
+			at := model.Span
+			if i := strings.Index(source.Text[at.Start:at.End], provider); i >= 0 {
+				at = dsl.Span{Start: at.Start + i, End: at.Start + i + len(provider)}
+			}
+			uses = append(uses, dsl.Name{Text: provider, Span: at})
 		}
 	}
 	return uses

@@ -146,17 +146,22 @@ func (w without) Type(name string) (*expression.Type, bool) {
 	return w.TypeEnv.Type(name)
 }
 
+// spaceOf returns the name space of a top-level name's fields, or nil.
+func (p *pass) spaceOf(name string) *names {
+	switch name {
+	case "inputs":
+		return &p.inputs
+	case "state":
+		return &p.keys
+	case "secrets":
+		return &p.secrets
+	}
+	return nil
+}
+
 // undeclared returns the name space in which a read's field is missing, or nil.
 func (p *pass) undeclared(read expression.Read) *names {
-	var space *names
-	switch read.Name {
-	case "inputs":
-		space = &p.inputs
-	case "state":
-		space = &p.keys
-	case "secrets":
-		space = &p.secrets
-	}
+	space := p.spaceOf(read.Name)
 	if space == nil || read.Field == "" || space.has(read.Field) {
 		return nil
 	}
@@ -212,7 +217,7 @@ func (s *Site) decides() bool {
 // sharedSites returns the expressions of the providers and tools that an `llm` node uses.
 func (p *pass) sharedSites(n *node) []*Site {
 	var sites []*Site
-	for _, use := range n.providerUses() {
+	for _, use := range n.providerUses(p.tree.Source) {
 		if id, ok := p.providers.ids[use.Text]; ok {
 			sites = append(sites, p.providerSites[id]...)
 		}

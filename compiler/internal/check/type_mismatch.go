@@ -2,6 +2,7 @@ package check
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/graphc/graphc/dsl"
 	"github.com/graphc/graphc/dsl/diag"
@@ -45,6 +46,7 @@ nodes:
 }
 
 func checkTypes(p *pass) {
+	p.fitting, p.misfits = map[[2]*expression.Type]bool{}, map[*dsl.Value]bool{}
 	for _, s := range p.sites {
 		for _, problem := range s.problems {
 			if !problem.UnknownName {
@@ -127,7 +129,10 @@ func (p *pass) checkDefault(name dsl.Name, declared dsl.Schema, value *dsl.Value
 		f := p.report(value.Span, "the default of `%s` does not fit its schema: %v", name.Text, err).help("change the default, or the schema")
 		if kind, ok := declared.JSON["type"].(string); ok && value.JSON() == nil {
 			f.help("to allow null, write `type: [%s, \"null\"]`", kind)
+		} else if help := p.spellingHelp(value, expression.TypeOf(declared.JSON), nil); help != "" {
+			f.help("%s", help)
 		}
+		p.misfits[value] = true
 	}
 	return err == nil
 }
@@ -155,16 +160,47 @@ func (p *pass) checkKey(key *dsl.StateKey) {
 
 func (p *pass) checkWrite(n *node, value *dsl.Value, id int, compiled *schema.Schema) {
 	key, t := p.tree.State[id], p.typeOf(value, n)
-	reason, ok := fit(value, t, p.keyTypes[id], compiled)
-	if ok {
+	pair := [2]*expression.Type{t, p.keyTypes[id]}
+	if value.Whole && p.fitting[pair] {
 		return
 	}
+	reason, ok := fit(value, t, p.keyTypes[id], compiled)
+	if ok {
+		if value.Whole && t != nil {
+			p.fitting[pair] = true
+		}
+		return
+	}
+	p.misfits[value] = true
 	f := p.report(value.Span, "this does not fit `%s`: %s", key.Name.Text, reason).
 		note(key.Name.Span, "`%s` is declared as %s", key.Name.Text, p.keyTypes[id].Describe()).
 		help("change the value, or the key's schema")
-	if key.Reducer.Text == "append" && !t.Allows("array") {
+	if help := p.spellingHelp(value, p.keyTypes[id], n); help != "" {
+		f.help("%s", help)
+	} else if key.Reducer.Text == "append" && !t.Allows("array") {
 		f.help("`append` joins arrays: to add one item, write a list of one")
 	}
+}
+
+// spellingHelp is for a scalar that has the wrong type only by the way that it
+// is written. The node is nil for a default.
+func (p *pass) spellingHelp(value *dsl.Value, want *expression.Type, n *node) string {
+	text, isText := value.Scalar.(string)
+	trimmed := strings.TrimSpace(text)
+	switch {
+	case value.Kind != dsl.ScalarValue || value.Scalar == nil || value.Whole:
+	case !isText && want.Allows("string") && !want.Allows("number") && !want.Allows("boolean"):
+		return "put it in quotes to make it text"
+	case !isText || want.Allows("string"):
+	case len(value.Exprs) == 1 && strings.HasPrefix(trimmed, "${{") && strings.HasSuffix(trimmed, "}}"):
+		return "the space or line break beside `${{ }}` makes this text: remove it, or start a block with `|-`"
+	case len(value.Exprs) > 0:
+	case n != nil && p.bareExpression(text, &Scope{pass: p, node: n, place: inSet}) != nil:
+		return "this is text; to evaluate it, write `${{ " + trimmed + " }}`"
+	case want.Allows("boolean") && slices.Contains([]string{"yes", "no", "on", "off", "true", "false"}, strings.ToLower(text)):
+		return "write `true` or `false`, without quotes"
+	}
+	return ""
 }
 
 // fit holds a template against a type, and one without expressions against the

@@ -1,6 +1,8 @@
 package check
 
 import (
+	"slices"
+
 	"github.com/graphc/graphc/dsl"
 	"github.com/graphc/graphc/dsl/expression"
 )
@@ -13,11 +15,14 @@ type types struct {
 
 	keyTypes []*expression.Type // by state key
 	builtIns map[[2]string]*expression.Type
+
+	fitting map[[2]*expression.Type]bool // a value's type and a key's: large schemas are compared once
+	misfits map[*dsl.Value]bool          // the writes and defaults that were reported
 }
 
 func (p *pass) declareTypes() {
 	p.builtIns = map[[2]string]*expression.Type{}
-	record := expression.ArrayOf(expression.ObjectOf(failureFields()))
+	record := expression.ArrayOf(expression.ObjectOf(p.failureFields()))
 	inputs, state, secrets := fields{}, fields{failures: record, deadLetters: record}, fields{}
 	for _, in := range p.tree.Inputs {
 		inputs[in.Name.Text] = expression.TypeOf(in.Schema.JSON)
@@ -73,12 +78,22 @@ func StartingValue(key *dsl.StateKey) (value any, set bool) {
 
 func startsSet(key *dsl.StateKey) bool { return key.Default != nil || reducedKind(key) != "" }
 
-func failureFields() fields {
+// failureFields lists the codes and the nodes' names where it can, since a
+// condition that misspells one would let the failure pass.
+func (p *pass) failureFields() fields {
 	text, optional := expression.String, expression.Nullable(expression.Integer)
+	name := expression.OneOf(p.nodeNames.list)
+	code := expression.OneOf([]string{
+		"timeout", "connection", "http", "exit", "bad_result", "bad_write", "expression",
+		"model", "unsupported_media", "circuit_open", "subgraph", "failed",
+	})
+	if p.tree.Broken || len(p.tree.Nodes) == 0 || slices.ContainsFunc(p.nodes, func(n *node) bool { return n.kind == "graph" || n.Broken }) {
+		name = text // a child's failures are named `node/child`
+	}
 	return fields{
-		"source": text, "node": text, "code": text, "message": text, "at": text,
+		"source": name, "node": name, "code": code, "message": text, "at": text,
 		"status": optional, "attempts": expression.Integer, "index": optional, "item": nil,
-		"tier": expression.TypeOf(map[string]any{"enum": []any{"core", "supplementary"}}),
+		"tier": expression.OneOf([]string{"core", "supplementary"}),
 	}
 }
 
@@ -95,7 +110,7 @@ func (p *pass) builtIn(name, action string) *expression.Type {
 	case "node":
 		f = fields{"key": text}
 	case "error":
-		f = failureFields()
+		f = p.failureFields()
 		f["items"] = expression.Nullable(expression.ArrayOf(nil))
 	default:
 		f = fields{"attempts": count, "finished_at": text}

@@ -52,6 +52,8 @@ func checkNames(p *pass) {
 				p.reportOutOfScope(s, read)
 			case space != nil:
 				p.reportUndeclared(space, s.span(read), read.Field)
+			case read.Name == "meta" && read.Field == "headers" && s.Scope.node.kind == "http":
+				p.checkHeaderName(s, read)
 			}
 		}
 		for _, problem := range s.problems {
@@ -99,6 +101,10 @@ func (p *pass) reportUndeclared(space *names, at dsl.Span, name string) {
 	case space == &p.inputs && p.keys.has(name):
 		p.keys.meant[name] = true
 		f.help("`%s` is a state key: write `state.%[1]s`", name)
+	case space == &p.keys && p.keys.has(strings.TrimPrefix(name, "state.")):
+		meant = strings.TrimPrefix(name, "state.")
+		p.keys.meant[meant] = true
+		f.suggest(at, name, meant)
 	default:
 		f.suggest(at, name, meant)
 	}
@@ -127,12 +133,29 @@ func (p *pass) reportOutOfScope(s *Site, read expression.Read) {
 	case "current", "update":
 		help = "it exists in a reducer's `expr`"
 	default:
-		p.report(at, "there is nothing named `%s`", name).
-			help("the names here are %s; text needs quotes around it", "`"+strings.Join(s.Scope.Names(), "`, `")+"`").
-			suggest(at, name, p.guessName(s, name))
+		f := p.report(at, "there is nothing named `%s`", name)
+		meant := p.guessName(s, name)
+		if help := p.foreignNameHelp(read); help != "" && !strings.Contains(meant, ".") {
+			f.help("%s", help)
+			return
+		}
+		f.help("the names here are %s; text needs quotes around it", "`"+strings.Join(s.Scope.Names(), "`, `")+"`").
+			suggest(at, name, meant)
 		return
 	}
 	p.report(at, "`%s` is not in scope here", name).help("%s", help)
+}
+
+// foreignNameHelp is for the ways in which other tools reach a value.
+func (p *pass) foreignNameHelp(read expression.Read) string {
+	switch name := read.Name; {
+	case read.Field == "":
+	case name == "env":
+		return fmt.Sprintf("list the variable under `secrets`, and read it as `secrets.%s`", read.Field)
+	case name == "steps" || name == "needs" || name == "tasks" || name == "nodes" && read.Field != "key" || p.nodeNames.has(name):
+		return "nodes share data through the state: keep `result` with `set: {KEY: \"${{ result }}\"}`, and read it as `state.KEY`"
+	}
+	return ""
 }
 
 func (p *pass) guessName(s *Site, name string) string {
@@ -155,5 +178,23 @@ func (p *pass) reportProblem(s *Site, problem expression.Problem) {
 	f := p.report(at, "%s", problem.Message).suggest(at, s.Expr.Text[problem.Start:problem.End], problem.Suggestion)
 	if f.Help = cmp.Or(problem.Help, f.Help); f.Help == "" {
 		f.help("change the expression, or the schema that gives the value its type")
+	}
+}
+
+// checkHeaderName reports `meta.headers["ETag"]`, which is always nil.
+func (p *pass) checkHeaderName(s *Site, read expression.Read) {
+	rest := s.Expr.Text[read.End:]
+	name := strings.TrimLeft(rest, "?.[\"'")
+	opening := rest[:len(rest)-len(name)]
+	if opening == "" || !strings.ContainsAny(opening[len(opening)-1:], ".\"'") {
+		return
+	}
+	start, quoted := read.End+len(opening), !strings.HasSuffix(opening, ".")
+	if end := strings.IndexFunc(name, func(r rune) bool { return !isWordChar(r) && (r != '-' || !quoted) }); end >= 0 {
+		name = name[:end]
+	}
+	if lower := strings.ToLower(name); lower != name {
+		at := s.Expr.Sub(start, start+len(name))
+		p.report(at, "`meta.headers` never has `%s`: its names are in lower case", name).suggest(at, name, lower)
 	}
 }

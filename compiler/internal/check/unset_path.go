@@ -18,8 +18,12 @@ func (u unsetKeys) reportHole(id int, r reading, choices []int) {
 		u.report(r.site.span(r.read), "%s `state.%s`, which nothing writes", reader, name).
 			note(key.Name.Span, "`%s` has no default", name).help("set `%s` in an earlier node, or give it a `default`", name)
 	} else {
+		guard := " ?? ..."
+		if strings.HasPrefix(r.site.Expr.Text[r.read.End:], ".") { // `??` after the field would come too late
+			guard = "?.FIELD ?? ..."
+		}
 		f := u.report(r.site.span(r.read), "%s `state.%s`, which is still unset on the path %s", reader, name, u.spell(id, choices, last)).
-			help("give `%s` a `default`, write it on this path too, or guard the read: `state.%[1]s ?? ...`", name)
+			help("give `%s` a `default`, write it on this path too, or guard the read: `state.%[1]s%s`", name, guard)
 		u.noteWriter(f, id, r.node, choices)
 	}
 }

@@ -61,10 +61,15 @@ type reading struct {
 // unsetKeys gathers what package flow needs to know of each key that starts unset.
 type unsetKeys struct {
 	*pass
-	guards   bool       // whether to work out what conditions prove
-	facts    []flow.Key // by state key
+	proofs   map[outcomeOf][]string // what conditions prove; nil while that is left out
+	facts    []flow.Key             // by state key
 	readings [][]reading
 	doubtful []bool // a mistake may keep one of its writers from being seen
+}
+
+type outcomeOf struct {
+	condition *expression.Expr
+	outcome   bool
 }
 
 func checkUnsetReads(p *pass) {
@@ -75,7 +80,7 @@ func checkUnsetReads(p *pass) {
 	u := unsetKeys{pass: p}
 	ids, holes, err := u.findHoles()
 	if len(holes) > 0 || err != nil {
-		u.guards = true
+		u.proofs = map[outcomeOf][]string{}
 		ids, holes, err = u.findHoles()
 	}
 	if err != nil {
@@ -134,10 +139,16 @@ func (u unsetKeys) watched(name string) (int, bool) {
 }
 
 func (u unsetKeys) provenBy(condition *dsl.Expr, outcome bool) []string {
-	if !u.guards || condition == nil || condition.Parsed == nil {
+	if u.proofs == nil || condition == nil || condition.Parsed == nil {
 		return nil
 	}
-	return condition.Parsed.ProvesSet(outcome)
+	key := outcomeOf{condition.Parsed, outcome}
+	proven, known := u.proofs[key]
+	if !known {
+		proven = condition.Parsed.ProvesSet(outcome)
+		u.proofs[key] = proven
+	}
+	return proven
 }
 
 // skipsWrite says how a node can follow `next` without writing a key that it sets, or is "".

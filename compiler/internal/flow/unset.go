@@ -84,7 +84,7 @@ func (p *Parallel) Holes(keys []Key) ([]Hole, error) {
 		for bit, s := range block {
 			for r, node := range keys[s.key].Readers {
 				if u.at(node)&(1<<bit) != 0 {
-					holes = append(holes, Hole{s.key, r, u.path(node, 1<<bit)})
+					holes = append(holes, Hole{s.key, r, u.path(node, bit)})
 				}
 			}
 		}
@@ -107,6 +107,7 @@ type unsetter struct {
 	end         uint64
 	endKnown    bool
 	work        int
+	waysIn      map[int]*[64]int // by wide merge: the best choice into it for each key
 	regions
 }
 
@@ -167,7 +168,7 @@ func (u *unsetter) manyHeads(node int) bool {
 }
 
 func (u *unsetter) solve(wanted uint64) {
-	u.endKnown = false
+	u.endKnown, u.waysIn = false, map[int]*[64]int{}
 	nodes := u.Order[min(max(u.first, 1), u.last+1) : u.last+1]
 	for _, node := range nodes {
 		u.unset[node], u.missed[node] = 0, 0
@@ -213,45 +214,4 @@ func (u *unsetter) inForkedLoop(node, reader int) bool {
 		}
 	}
 	return false
-}
-
-// path walks back from a hole. It prefers a way through a node that tried to
-// write the key, since that is where the author expected it to be written.
-func (u *unsetter) path(node int, key uint64) []int {
-	var path []int
-	for node != u.Start && len(path) < MaxPath {
-		best, bestScore := None, 0
-		consider := func(c int, open uint64) {
-			if open&key == 0 || slices.Contains(path, c) {
-				return
-			}
-			from, score := u.Choices[c].From, 1
-			if u.missedAfter(from)&key != 0 {
-				score++
-			}
-			if node == None || !u.Repeats(from, node) {
-				score += 2
-			}
-			if score > bestScore {
-				best, bestScore = c, score
-			}
-		}
-		if node == None {
-			for c, choice := range u.Choices {
-				if len(choice.To) == 0 && u.Reached(choice.From) {
-					consider(c, u.at(choice.From)&u.spared(c))
-				}
-			}
-		} else {
-			for _, c := range u.In[node] {
-				consider(c, u.along(c, node))
-			}
-		}
-		if best == None {
-			break
-		}
-		path, node = append(path, best), u.Choices[best].From
-	}
-	slices.Reverse(path)
-	return path
 }
