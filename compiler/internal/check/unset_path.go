@@ -60,6 +60,9 @@ func (u unsetKeys) spell(id int, choices []int, last string) string {
 func (u unsetKeys) noteWriter(f *finding, id int, reader *node, choices []int) {
 	name := u.keys.list[id]
 	writer, why := u.nodes[u.facts[id].Tries[0]], "but not on this path"
+	if reader != nil && slices.ContainsFunc(choices, func(c int) bool { return len(u.choices[c].To) > 1 }) {
+		why += ", and a node sees no write of a parallel one"
+	}
 	if reader != nil && u.tries(id, reader.id) {
 		writer, why = reader, "but a node's own `set` comes too late for it, or may not happen"
 	}
