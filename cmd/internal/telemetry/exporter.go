@@ -81,11 +81,11 @@ func (e *exporter) post(ctx context.Context, spans []sdk.ReadOnlySpan) error {
 	if response.StatusCode/100 != 2 {
 		return fmt.Errorf("it answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
 	}
-	var answer struct {
-		PartialSuccess struct{ RejectedSpans json.Number }
+	answer, _ := io.ReadAll(io.LimitReader(response.Body, 64<<10)) // the status has said that they arrived
+	rejected := rejectedIn(answer)
+	if e.json {
+		rejected = rejectedInJSON(answer)
 	}
-	_ = json.NewDecoder(io.LimitReader(response.Body, 64<<10)).Decode(&answer) // it may well be empty
-	rejected, _ := answer.PartialSuccess.RejectedSpans.Int64()
 	if e.delivered.Add(int64(len(spans)) - rejected); rejected > 0 {
 		return fmt.Errorf("it rejected %d of %d", rejected, len(spans))
 	}
@@ -93,11 +93,14 @@ func (e *exporter) post(ctx context.Context, spans []sdk.ReadOnlySpan) error {
 }
 
 func (e *exporter) request(ctx context.Context, spans []sdk.ReadOnlySpan) (*http.Request, error) {
-	header := e.header.Clone()
-	header.Set("Content-Type", "application/json")
-	body, err := json.Marshal(encode(spans))
-	if err != nil {
-		return nil, err
+	header, batch := e.header.Clone(), encode(spans)
+	var body []byte
+	if e.json {
+		header.Set("Content-Type", "application/json")
+		body, _ = json.Marshal(batch) // it holds only strings and whole numbers
+	} else {
+		header.Set("Content-Type", "application/x-protobuf")
+		body = batch.protobuf()
 	}
 	if e.gzip {
 		var packed bytes.Buffer

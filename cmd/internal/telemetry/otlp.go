@@ -4,6 +4,8 @@ package telemetry
 // are strings, except that ids are hexadecimal.
 
 import (
+	"encoding/json"
+
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/codes"
 	sdk "go.opentelemetry.io/otel/sdk/trace"
@@ -118,4 +120,13 @@ func encodeAttributes(attributes []attribute.KeyValue) []keyValue {
 		}
 	}
 	return encoded
+}
+
+func rejectedInJSON(answer []byte) int64 {
+	var parsed struct {
+		PartialSuccess struct{ RejectedSpans json.Number }
+	}
+	_ = json.Unmarshal(answer, &parsed) // it may well be empty
+	rejected, _ := parsed.PartialSuccess.RejectedSpans.Int64()
+	return rejected
 }

@@ -23,7 +23,7 @@ type settings struct {
 	endpoint   *url.URL
 	header     http.Header
 	timeout    time.Duration
-	gzip       bool
+	json, gzip bool
 	tls        *tls.Config
 	propagator propagation.TextMapPropagator
 }
@@ -47,14 +47,11 @@ func readSettings() (*settings, error) {
 	case len(exporters) > 0 && !slices.Contains(exporters, "otlp"):
 		return nil, fmt.Errorf("OTEL_TRACES_EXPORTER is %q, and only otlp is offered", strings.Join(exporters, ","))
 	}
-	switch protocol := strings.ToLower(otlp("PROTOCOL")); protocol {
-	case "", "http/json":
-	case "http/protobuf":
-		logError(errors.New("OTEL_EXPORTER_OTLP_PROTOCOL: http/protobuf is not offered, so http/json goes to the same endpoint"))
-	default:
-		return nil, fmt.Errorf("OTEL_EXPORTER_OTLP_PROTOCOL: %q is not offered; use http/json, and the collector's HTTP port (as a rule 4318)", protocol)
+	protocol := strings.ToLower(otlp("PROTOCOL"))
+	if protocol != "" && protocol != "http/protobuf" && protocol != "http/json" {
+		return nil, fmt.Errorf("OTEL_EXPORTER_OTLP_PROTOCOL: %q is not offered; use http/protobuf, and the collector's HTTP port (as a rule 4318)", protocol)
 	}
-	s := &settings{timeout: 10 * time.Second, gzip: strings.EqualFold(otlp("COMPRESSION"), "gzip"), propagator: readPropagator()}
+	s := &settings{timeout: 10 * time.Second, json: protocol == "http/json", gzip: strings.EqualFold(otlp("COMPRESSION"), "gzip"), propagator: readPropagator()}
 	if given := otlp("TIMEOUT"); given != "" {
 		if ms, err := strconv.ParseUint(given, 10, 31); err == nil {
 			s.timeout = time.Duration(ms) * time.Millisecond

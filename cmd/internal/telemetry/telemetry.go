@@ -1,7 +1,7 @@
 // Package telemetry sends traces to where the standard OTEL_* variables say.
 //
-// The stock exporters bring gRPC and protobuf with them, which would slow the
-// start of every command. So the SDK is given a small exporter of OTLP as JSON.
+// The stock exporters bring gRPC and protobuf's reflection with them, which would slow the
+// start of every command. So the SDK is given a small exporter of OTLP over HTTP.
 package telemetry
 
 import (

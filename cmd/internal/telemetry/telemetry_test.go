@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/base64"
+	"encoding/hex"
+	"encoding/json"
 	"encoding/pem"
 	"fmt"
 	"io"
@@ -19,6 +21,7 @@ import (
 
 	official "go.opentelemetry.io/proto/otlp/trace/v1"
 	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/graphc/graphc/compiler"
 	"github.com/graphc/graphc/runtime"
@@ -64,12 +67,16 @@ func (w *world) receive(_ http.ResponseWriter, r *http.Request) {
 	}
 	body, _ := io.ReadAll(in)
 	var data official.TracesData
-	if err := protojson.Unmarshal(body, &data); err != nil || r.Header.Get("Content-Type") != "application/json" {
+	decode := map[string]func([]byte, proto.Message) error{"application/json": protojson.Unmarshal, "application/x-protobuf": proto.Unmarshal}
+	if err := decode[r.Header.Get("Content-Type")](body, &data); err != nil {
 		w.Errorf("%v in %s", err, body)
 	}
+	var text bytes.Buffer
+	body, _ = protojson.Marshal(&data)
+	_ = json.Compact(&text, body)
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.traces, w.bodies = append(w.traces, data.ResourceSpans...), w.bodies+string(body)
+	w.traces, w.bodies = append(w.traces, data.ResourceSpans...), w.bodies+text.String()
 }
 
 // run returns the function that ends the process's tracing.
@@ -116,11 +123,15 @@ func (w *world) wantLog(texts ...string) {
 	}
 }
 
-// hexID undoes protojson, which takes the hexadecimal of an id for base64.
-func hexID(id []byte) string { return base64.StdEncoding.EncodeToString(id) }
-
 func TestAReceiverSeesTheRetryAndTheFallback(t *testing.T) {
+	t.Run("protobuf", func(t *testing.T) { testAReceiver(t, "", hex.EncodeToString) })
+	// protojson takes the hexadecimal of an id for base64.
+	t.Run("JSON", func(t *testing.T) { testAReceiver(t, "http/json", base64.StdEncoding.EncodeToString) })
+}
+
+func testAReceiver(t *testing.T, protocol string, hexID func([]byte) string) {
 	w := newWorld(t)
+	t.Setenv("OTEL_EXPORTER_OTLP_PROTOCOL", protocol)
 	t.Setenv("OTEL_SERVICE_NAME", "reports")
 	t.Setenv("OTEL_EXPORTER_OTLP_HEADERS", "authorization=Bearer%20a=b, x-team = blue")
 	t.Setenv("OTEL_EXPORTER_OTLP_ENDPOINT", w.serve(func(out http.ResponseWriter, r *http.Request) {
@@ -184,7 +195,7 @@ func TestVariables(t *testing.T) {
 		{"OTEL_TRACES_EXPORTER", "none", false, false, nil},
 		{"OTEL_TRACES_EXPORTER", "zipkin", false, false, []string{"only otlp"}},
 		{"OTEL_EXPORTER_OTLP_PROTOCOL", "grpc", false, false, []string{"tracing is off"}},
-		{"OTEL_EXPORTER_OTLP_PROTOCOL", "http/protobuf", true, true, []string{"http/json goes"}},
+		{"OTEL_EXPORTER_OTLP_PROTOCOL", "http/protobuf", true, true, nil},
 		{"OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", secret + ":4318", false, false, []string{"no http://"}},
 		{"OTEL_EXPORTER_OTLP_HEADERS", "Authorization: " + secret + "==", false, false, []string{"name=value"}},
 		{"OTEL_EXPORTER_OTLP_CERTIFICATE", "missing.pem", false, false, []string{"PEM"}},
@@ -231,6 +242,9 @@ func TestAReceiverInTroubleIsLoggedOnce(t *testing.T) {
 			http.Redirect(out, r, "/moved", http.StatusTemporaryRedirect)
 		},
 		"rejected 1 of 1": func(out http.ResponseWriter, _ *http.Request) {
+			fmt.Fprint(out, "\x0a\x02\x08\x01") // partial_success {rejected_spans: 1}
+		},
+		"it rejected 1": func(out http.ResponseWriter, _ *http.Request) {
 			fmt.Fprint(out, `{"partialSuccess": {"rejectedSpans": "1"}}`)
 		},
 		"cannot send": func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
@@ -241,6 +255,9 @@ func TestAReceiverInTroubleIsLoggedOnce(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) {
 			w := newWorld(t)
+			if want == "it rejected 1" {
+				t.Setenv("OTEL_EXPORTER_OTLP_PROTOCOL", "http/json")
+			}
 			t.Setenv("OTEL_BSP_MAX_EXPORT_BATCH_SIZE", "1") // so that it is met during the run
 			t.Setenv("OTEL_EXPORTER_OTLP_ENDPOINT", w.serve(handler)+"?key="+secret)
 			w.run()()

@@ -28,7 +28,7 @@ func TestTheCommandSendsItsTraceBeforeItExits(t *testing.T) {
 		for len(received) > 0 {
 			sent += <-received
 		}
-		if !strings.Contains(sent, `"name":"`+args[0]+` g"`) || !strings.Contains(sent, `"dead_lettered"`) || !strings.Contains(p.stderr.String(), "metrics error") {
+		if !strings.Contains(sent, args[0]+" g") || !strings.Contains(sent, "dead_lettered") || !strings.Contains(p.stderr.String(), "metrics error") {
 			t.Errorf("%s sent %s and logged %s", args[0], sent, &p.stderr)
 		}
 	}
