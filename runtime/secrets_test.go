@@ -1,6 +1,7 @@
 package runtime_test
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -59,5 +60,27 @@ nodes:
 	}
 	if !strings.Contains(kept, `"x-echo":"***"`) {
 		t.Errorf("the echoed header is not there, masked:\n%s", kept)
+	}
+}
+
+func TestBase64KeepsNoCharacterOfASecret(t *testing.T) {
+	for _, user := range []string{"a:", "ab:", "abc:"} {
+		for _, secret := range []string{"s3cr3t-key", "s3cr3t-keys", "s3cr3t-keyed"} {
+			p := compile(t, `
+secrets: [TOKEN]
+state: {seen: string}
+start: a
+nodes:
+  a: {call: {func: echo, with: {value: '${{ toBase64("`+user+`" + secrets.TOKEN) }}'}}, set: {seen: "${{ result }}"}, next: end}`)
+			run, err := runtime.New(runtime.Config{Funcs: commonFuncs, Secret: func(string) string { return secret }}).Run(t.Context(), p, runtime.Options{})
+			if err != nil {
+				t.Fatal(err)
+			}
+			// One digit at either end may be shared with what stands beside the secret.
+			before, after, _ := strings.Cut(run.Outputs["seen"].(string), "***")
+			if len(before) > base64.RawStdEncoding.EncodedLen(len(user)) || len(strings.TrimRight(after, "=")) > 1 {
+				t.Errorf("%s%s is kept as %s", user, secret, run.Outputs["seen"])
+			}
+		}
 	}
 }

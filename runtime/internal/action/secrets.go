@@ -70,9 +70,9 @@ func spellings(secret string) []string {
 	// Inside longer base64, as in basic authentication, a secret has one of
 	// three alignments. Short ones would match by chance.
 	const shortest = 9
-	for skip := 0; skip < 3 && len(secret) >= shortest; skip++ {
-		whole := secret[skip:]
-		forms = append(forms, base64.StdEncoding.EncodeToString([]byte(whole[:len(whole)/3*3])))
+	for before := 0; before < 3 && len(secret) >= shortest; before++ {
+		text := base64.StdEncoding.EncodeToString(append(make([]byte, before), secret...))
+		forms = append(forms, text[(before*8+5)/6:(before+len(secret))*8/6]) // the digits that hold nothing else
 	}
 	return append(forms, base64.StdEncoding.EncodeToString([]byte(secret)))
 }
