@@ -29,21 +29,24 @@ type Summary struct {
 
 // RunNote is a run in a [Summary].
 type RunNote struct {
-	ID     string       `json:"run_id"`
-	Graph  string       `json:"graph"`
-	Status event.Status `json:"status"`
-	// Nodes are the sources that healed or are missing, and the nodes that ask.
-	Nodes []string     `json:"nodes"`
-	Error *event.Error `json:"error"`
+	ID      string       `json:"run_id"`
+	Graph   string       `json:"graph"`
+	Status  event.Status `json:"status"`
+	Started time.Time    `json:"started_at"`
+	// Nodes are the sources that healed or are missing, and Asking the nodes with an open question.
+	Nodes  []string     `json:"nodes"`
+	Asking []string     `json:"asking"`
+	Error  *event.Error `json:"error"`
 }
 
-// FlakyNode counts a node's attempts in the runs of a [Summary].
+// FlakyNode counts the attempts that a node made in the time of a [Summary].
 type FlakyNode struct {
 	Graph    string     `json:"graph"`
 	Node     string     `json:"node"`
 	Attempts int        `json:"attempts"`
 	Failed   int        `json:"failed_attempts"`
 	Code     event.Code `json:"latest_code"`
+	LatestAt time.Time  `json:"latest_at"` // of a failed attempt
 }
 
 // Summary reads the runs that changed since a time, and those that are open.
@@ -65,9 +68,9 @@ func (e *Engine) Summary(ctx context.Context, since time.Time) (*Summary, error)
 		events, err := e.events(ctx, row, 0)
 		switch {
 		case err == nil:
-			s.add(row, story.Tell(events), nodes)
+			s.add(row, events, nodes)
 		case err.Code == event.CheckpointCorrupted || err.Code == event.SchemaVersion:
-			s.Unreadable = append(s.Unreadable, RunNote{row.ID, row.Graph, row.Status, []string{}, err})
+			s.Unreadable = append(s.Unreadable, noteOn(row, nil, err))
 		case err.Code != event.RunNotFound: // one pruned meanwhile is no error
 			return nil, err
 		}
@@ -84,20 +87,27 @@ func (e *Engine) Summary(ctx context.Context, since time.Time) (*Summary, error)
 	return s, nil
 }
 
-func (s *Summary) add(row store.Run, walks []*story.Walk, nodes map[[2]string]*FlakyNode) {
-	note := func(nodes []string, err *event.Error) RunNote {
-		return RunNote{row.ID, row.Graph, row.Status, append([]string{}, slices.Compact(slices.Sorted(slices.Values(nodes)))...), err}
-	}
-	outcome := cmp.Or(walks[len(walks)-1].Outcome, &event.Outcome{})
+func noteOn(row store.Run, nodes []string, err *event.Error) RunNote {
+	return RunNote{ID: row.ID, Graph: row.Graph, Status: row.Status, Started: row.Created, Nodes: distinct(nodes), Asking: []string{}, Error: err}
+}
+
+func distinct(names []string) []string {
+	return append([]string{}, slices.Compact(slices.Sorted(slices.Values(names)))...)
+}
+
+func (s *Summary) add(row store.Run, events []event.Event, nodes map[[2]string]*FlakyNode) {
+	outcome := latestOutcome(events)
 	if row.DeadLetters > 0 || row.Status == event.Paused || row.Status == event.Killed {
-		var waiting []string
+		var missing, asking []string
 		for _, gap := range outcome.DeadLetters {
-			waiting = append(waiting, gap.Source)
+			missing = append(missing, gap.Source)
 		}
 		for _, question := range outcome.Interrupts {
-			waiting = append(waiting, question.Node)
+			asking = append(asking, question.Node)
 		}
-		s.Open = append(s.Open, note(waiting, outcome.Error))
+		note := noteOn(row, missing, outcome.Error)
+		note.Asking = distinct(asking)
+		s.Open = append(s.Open, note)
 	}
 	if row.Updated.Before(s.Since) {
 		return
@@ -106,23 +116,54 @@ func (s *Summary) add(row store.Run, walks []*story.Walk, nodes map[[2]string]*F
 		s.Ran[row.Graph] = map[event.Status]int{}
 	}
 	if s.Ran[row.Graph][row.Status]++; outcome.Error != nil {
-		s.Failed = append(s.Failed, note(nil, outcome.Error))
+		s.Failed = append(s.Failed, noteOn(row, nil, outcome.Error))
 	}
 	var healed []string
-	for _, w := range slices.Backward(walks) {
+	for _, w := range slices.Backward(story.Tell(events)) {
 		if w.Latest.Before(s.Since) {
 			break
 		}
-		healed = append(healed, w.Healed...)
-		for _, n := range w.Nodes {
-			key := [2]string{row.Graph, n.Name}
-			flaky := cmp.Or(nodes[key], &FlakyNode{Graph: row.Graph, Node: n.Name})
-			if flaky.Attempts, flaky.Failed, nodes[key] = flaky.Attempts+n.Attempts, flaky.Failed+n.Faults, flaky; flaky.Code == "" && n.Fault != nil {
-				flaky.Code = n.Fault.Code
-			}
+		if healed = append(healed, w.Healed...); w.ForkedFrom != "" {
+			break // the walks before are the other run's
 		}
 	}
 	if healed != nil {
-		s.Healed = append(s.Healed, note(healed, nil))
+		s.Healed = append(s.Healed, noteOn(row, healed, nil))
+	}
+	s.countAttempts(row.Graph, events, nodes)
+}
+
+// latestOutcome has, for a run that has gone on since it last ended, only the gaps of then.
+func latestOutcome(events []event.Event) *event.Outcome {
+	for i := len(events) - 1; i >= 0; i-- {
+		switch o := events[i].Outcome; {
+		case o == nil:
+		case i == len(events)-1:
+			return o
+		default:
+			return &event.Outcome{DeadLetters: o.DeadLetters}
+		}
+	}
+	return &event.Outcome{}
+}
+
+// countAttempts leaves out those that a fork has copied.
+func (s *Summary) countAttempts(graph string, events []event.Event, nodes map[[2]string]*FlakyNode) {
+	for i := len(events) - 1; i >= 0 && events[i].Type != event.RunForked && !events[i].At.Before(s.Since); i-- {
+		e := &events[i]
+		if e.Type != event.AttemptSucceeded && e.Type != event.AttemptFailed {
+			continue
+		}
+		key := [2]string{graph, e.Node}
+		if nodes[key] == nil {
+			nodes[key] = &FlakyNode{Graph: graph, Node: e.Node}
+		}
+		n := nodes[key]
+		if n.Attempts++; e.Fault == nil {
+			continue
+		}
+		if n.Failed++; e.At.After(n.LatestAt) {
+			n.Code, n.LatestAt = e.Fault.Code, e.At
+		}
 	}
 }

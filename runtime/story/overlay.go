@@ -7,7 +7,6 @@ import (
 
 	"github.com/graphc/graphc/compiler/diagram"
 	"github.com/graphc/graphc/runtime/event"
-	"github.com/graphc/graphc/runtime/internal/sched"
 )
 
 // Overlay tells the latest walk of a history, which may still be going on, for
@@ -32,16 +31,10 @@ func Overlay(events []event.Event) *diagram.Overlay {
 	for _, v := range t.open {
 		underWay[v.node] = t.Outcome == nil
 	}
-	lostAModel := map[string]bool{}
-	for i := begin; i < len(events); i++ {
-		if e := &events[i]; e.Type == event.PartFailed && !strings.HasPrefix(e.Label, sched.ToolLabel) && !strings.HasPrefix(e.Label, sched.ServerLabel) {
-			lostAModel[e.Node] = true
-		}
-	}
 	for _, n := range t.Nodes {
 		step := overlay.Steps[n.Name]
 		step.State, step.Note = n.drawnState(underWay[n]), n.note()
-		if lostAModel[n.Name] && n.State == Succeeded && step.State != diagram.DeadLetter {
+		if n.LostAModel() && n.State == Succeeded && step.State != diagram.DeadLetter {
 			step.State = diagram.FellBack
 		}
 		// A run can also fail at a node whose action did not, as in a condition.

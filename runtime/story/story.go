@@ -2,10 +2,13 @@
 package story
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/runtime/internal/sched"
 )
 
 // Walk is one way through a plan: the run itself, or one repair of it.
@@ -14,12 +17,14 @@ type Walk struct {
 	Latest  time.Time      // the time of its last event
 	Outcome *event.Outcome // nil while it goes on
 	Resumes int
-	Nodes   []*Node // in the order in which they first started
+	// ForkedFrom is the id of the run that this one was copied from, in this walk.
+	ForkedFrom string
+	Nodes      []*Node // in the order in which they first started
 	// Healed has the sources whose dead letters this repair has made good.
 	Healed []string
 }
 
-// State is how a node's latest run stands.
+// State is how a node stands. Of several runs, one that has not ended well counts first.
 type State string
 
 // Skipped means that the node's `if` was false. CutOff means that the run
@@ -45,7 +50,11 @@ type Node struct {
 	// outcomes that a repair took from before.
 	Attempts, Faults, Retries, Reused int
 	Failures, DeadLetters             int
-	Took                              time.Duration
+	Questions                         int // that it asked
+	// Took is the time during which any of its runs was under way, pauses aside.
+	Took time.Duration
+	// Parts are the models and tools of an `llm` node, in the order of their first use.
+	Parts []*Part
 	// Fault is the latest failed attempt's, and Label names its model or tool.
 	Fault   *event.Fault
 	Label   string
@@ -54,6 +63,21 @@ type Node struct {
 	Lapse *event.Failure
 	// Next and Fallback have the targets that it went on to.
 	Next, Fallback []string
+}
+
+// Part sums up a node's attempts at one model, tool or MCP server.
+type Part struct {
+	Label            string
+	Attempts, Faults int
+	Failures         int          // how often it failed for good while the node went on
+	Fault            *event.Fault // the latest
+}
+
+// LostAModel reports whether the node went on to a fallback model.
+func (n *Node) LostAModel() bool {
+	return slices.ContainsFunc(n.Parts, func(p *Part) bool {
+		return p.Failures > 0 && !strings.HasPrefix(p.Label, sched.ToolLabel) && !strings.HasPrefix(p.Label, sched.ServerLabel)
+	})
 }
 
 // Tell returns the walks of a run, from its whole history.
@@ -67,6 +91,9 @@ func Tell(events []event.Event) []*Walk {
 			walks = append(walks, t.Walk)
 		}
 		t.take(e)
+	}
+	if t != nil {
+		t.windClocks(t.Latest)
 	}
 	var gaps []event.Failure
 	for _, w := range walks {
@@ -91,77 +118,18 @@ func healed(before, after []event.Failure) []string {
 	return sources
 }
 
-type teller struct {
-	*Walk
-	nodes map[string]*Node
-	open  map[int]openVisit
-}
-
-func newTeller(started time.Time) *teller {
-	return &teller{Walk: &Walk{Started: started}, nodes: map[string]*Node{}, open: map[int]openVisit{}}
-}
-
-// openVisit is a run of a node that is under way, since its latest event.
-type openVisit struct {
-	node   *Node
-	since  time.Time
-	parent int
-}
-
-func (t *teller) take(e *event.Event) {
-	t.Latest = e.At
-	switch e.Type {
-	case event.RunResumed:
-		t.Resumes, t.Outcome = t.Resumes+1, nil
-		for id, v := range t.open { // the time between does not count
-			t.open[id] = openVisit{v.node, e.At, v.parent}
-		}
-	case event.RunFinished:
-		t.Outcome = e.Outcome
-		for id, v := range t.open {
-			t.spend(id, e.At)
-			if v.node.State == Running || (v.node.State == Waiting && e.Outcome.Status != event.Paused) {
-				v.node.State = CutOff
-			}
-		}
-	}
-	if e.Node == "" {
-		return
-	}
-	n := t.nodes[e.Node]
-	if n == nil {
-		n = &Node{Name: e.Node}
-		t.nodes[e.Node], t.Nodes = n, append(t.Nodes, n)
-	}
-	if _, open := t.open[e.Visit]; !open && e.Type == event.NodeStarted {
-		n.Runs++
-		t.open[e.Visit] = openVisit{n, e.At, e.Parent}
-	}
-	t.spend(e.Visit, e.At)
-	if n.take(e) {
-		delete(t.open, e.Visit)
-	}
-	for id := e.Visit; n.State == Waiting && t.open[id].parent != 0; id = t.open[id].parent {
-		if around, open := t.open[t.open[id].parent]; open {
-			around.node.State = Waiting
-		}
-	}
-}
-
-func (t *teller) spend(visit int, now time.Time) {
-	if v, open := t.open[visit]; open {
-		v.node.Took += now.Sub(v.since)
-		t.open[visit] = openVisit{v.node, now, v.parent}
-	}
-}
-
 // take reports whether the event ends the node's run.
 func (n *Node) take(e *event.Event) (ended bool) {
+	if e.Label != "" {
+		n.takePart(e)
+	}
 	switch e.Type {
 	case event.NodeStarted, event.AttemptStarted:
 		n.State = Running
-	case event.WaitStarted, event.Interrupted:
+	case event.WaitStarted:
 		n.State = Waiting
+	case event.Interrupted:
+		n.State, n.Questions = Waiting, n.Questions+1
 	case event.AttemptSucceeded:
 		n.Attempts++
 	case event.AttemptFailed:
@@ -197,6 +165,24 @@ func (n *Node) take(e *event.Event) (ended bool) {
 		return true
 	}
 	return false
+}
+
+func (n *Node) takePart(e *event.Event) {
+	if e.Type != event.AttemptSucceeded && e.Type != event.AttemptFailed && e.Type != event.PartFailed {
+		return
+	}
+	at := slices.IndexFunc(n.Parts, func(p *Part) bool { return p.Label == e.Label })
+	if at < 0 {
+		at, n.Parts = len(n.Parts), append(n.Parts, &Part{Label: e.Label})
+	}
+	switch p := n.Parts[at]; e.Type {
+	case event.AttemptSucceeded:
+		p.Attempts++
+	case event.AttemptFailed:
+		p.Attempts, p.Faults, p.Fault = p.Attempts+1, p.Faults+1, e.Fault
+	default: // perhaps with no attempt, as for media that a model cannot take
+		p.Failures, p.Fault = p.Failures+1, cmp.Or(p.Fault, &event.Fault{Code: e.Failure.Code, Message: e.Failure.Message})
+	}
 }
 
 func withAll(names, more []string) []string {

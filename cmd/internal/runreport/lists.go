@@ -30,7 +30,14 @@ func History(events []event.Event) []byte {
 	rows := make([]row, len(events))
 	for i := range events {
 		e := &events[i]
-		rows[i] = plain(fmt.Sprint(e.Seq), e.At.Local().Format("2006-01-02 15:04:05.000"), string(e.Type), indexed(e.Node, e.Index), brief(strings.TrimSpace(e.Label+" "+detail(e))))
+		node, about := indexed(e.Node, e.Index), strings.TrimSpace(e.Label+" "+detail(e))
+		if strings.Contains(e.Node, "/") { // several runs of a subgraph may be under way at once
+			node += fmt.Sprint(" #", e.Visit)
+		}
+		if e.Breaker != "" {
+			about = fmt.Sprintf("(breaker %s) %s", e.Breaker, about)
+		}
+		rows[i] = plain(fmt.Sprint(e.Seq), e.At.Local().Format("2006-01-02 15:04:05.000"), string(e.Type), node, brief(about))
 	}
 	p.table("", rows)
 	return p.Bytes()
@@ -39,9 +46,11 @@ func History(events []event.Event) []byte {
 func detail(e *event.Event) string {
 	switch {
 	case e.Fault != nil:
-		return fmt.Sprintf("%s: %s", e.Fault.Code, e.Fault.Message)
+		return cause(e.Fault.Code, e.Fault.Message)
 	case e.Failure != nil:
-		return fmt.Sprintf("%s: %s", e.Failure.Code, e.Failure.Message)
+		return cause(e.Failure.Code, e.Failure.Message)
+	case e.Outcome != nil && e.Outcome.Error != nil:
+		return "failed: " + e.Outcome.Error.Message
 	case e.Outcome != nil:
 		return string(e.Outcome.Status)
 	case e.Type == event.Interrupted:
@@ -56,6 +65,10 @@ func detail(e *event.Event) string {
 		return "→ " + strings.Join(e.Next, ", ")
 	case e.Attempt > 0:
 		return fmt.Sprint("attempt ", e.Attempt)
+	case e.Skipped:
+		return "skipped"
+	case e.Pass > 1:
+		return fmt.Sprint("pass ", e.Pass)
 	}
 	return ""
 }
@@ -74,26 +87,38 @@ func Summary(paint terminal.Painter, s *runtime.Summary) []byte {
 	if p.section("Runs since "+moment(s.Since), ran); ran == nil {
 		p.heading("No runs since %s", moment(s.Since))
 	}
-	p.section("Failed", notes(s.Failed))
-	p.section("Healed", notes(s.Healed))
-	if p.section("Still open", notes(s.Open)); len(s.Open) == 0 {
+	p.section("Failed", notes(s.Failed, errorOf))
+	p.section("Healed", notes(s.Healed, func(r runtime.RunNote) string { return "now has " + strings.Join(r.Nodes, ", ") }))
+	if p.section("Still open", notes(s.Open, whatIsOpen)); len(s.Open)+len(s.Failed)+len(s.Unreadable) == 0 {
 		p.heading("Nothing is open")
 	}
-	p.section("Cannot be read", notes(s.Unreadable))
+	p.section("Cannot be read", notes(s.Unreadable, errorOf))
 	for _, n := range s.Flaky[:min(len(s.Flaky), 10)] {
-		flaky = append(flaky, plain(n.Node, n.Graph, fmt.Sprintf("%d of %s failed", n.Failed, terminal.Count(n.Attempts, "attempt")), string(n.Code)))
+		flaky = append(flaky, plain(n.Node, n.Graph, fmt.Sprintf("%d of %s failed", n.Failed, terminal.Count(n.Attempts, "attempt")), fmt.Sprintf("last at %s (%s)", moment(n.LatestAt), n.Code)))
 	}
 	p.section("Flakiest nodes", flaky)
 	return p.Bytes()
 }
 
-func notes(runs []runtime.RunNote) (rows []row) {
+func notes(runs []runtime.RunNote, about func(runtime.RunNote) string) (rows []row) {
 	for _, r := range runs {
-		what := strings.Join(r.Nodes, ", ")
-		if what == "" && r.Error != nil {
-			what = r.Error.Message
-		}
-		rows = append(rows, row{statusStyle(r.Status), []string{r.ID, r.Graph, string(r.Status), brief(what)}})
+		rows = append(rows, row{statusStyle(r.Status), []string{r.ID, r.Graph, string(r.Status), brief(about(r))}})
 	}
 	return rows
+}
+
+func errorOf(r runtime.RunNote) string { return r.Error.Message }
+
+func whatIsOpen(r runtime.RunNote) string {
+	var facts []string
+	if len(r.Nodes) > 0 {
+		facts = append(facts, "lacks "+strings.Join(r.Nodes, ", "))
+	}
+	if len(r.Asking) > 0 {
+		facts = append(facts, "needs an answer at "+strings.Join(r.Asking, ", "))
+	}
+	if r.Status == event.Killed {
+		facts = append(facts, "needs a resume")
+	}
+	return strings.Join(append(facts, "started "+moment(r.Started)), "; ")
 }

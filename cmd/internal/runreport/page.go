@@ -106,6 +106,14 @@ func brief(text string) string {
 	return runewidth.Truncate(text, widest, "…")
 }
 
+// cause leaves out the one code that says nothing.
+func cause(code event.Code, message string) string {
+	if code == event.ActionFailed {
+		return message
+	}
+	return fmt.Sprintf("%s: %s", code, message)
+}
+
 func indexed(name string, index *int) string {
 	if index == nil {
 		return name
