@@ -104,7 +104,7 @@ func (p *pass) checkTexts(value *dsl.Value, scope *Scope) {
 		return
 	}
 	parts, _ := expression.Split(text) // the parser has reported what does not split
-	reported := false // only the first is, as the same habit wrote the others
+	reported := false                  // only the first is, as the same habit wrote the others
 	for _, part := range parts {
 		if part.IsExpr {
 			continue
