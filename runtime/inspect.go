@@ -118,7 +118,10 @@ func (e *Engine) events(ctx context.Context, row store.Run, after int64) ([]even
 	case len(events) > 0 && events[0].Seq != after+1:
 		return nil, missing
 	case err == nil && after+int64(len(events)) < row.Seq:
-		return events, missing
+		err = missing
+	}
+	if err != nil && err.Code == event.CheckpointCorrupted && len(events) > 0 {
+		err.Message += fmt.Sprintf("; a fork at event %d saves what stands before that", events[len(events)-1].Seq)
 	}
 	return events, err
 }

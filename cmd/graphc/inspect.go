@@ -84,11 +84,12 @@ func summaryCommand() *cobra.Command {
 		Example: "  graphc summary --since 24h",
 		Args:    cli.Args(0, 0),
 	}
-	since := cmd.Flags().Duration("since", 24*time.Hour, "how far to look back")
+	since := new(age(24 * time.Hour))
+	cmd.Flags().Var(since, "since", "how far to look back, such as 12h or 7d")
 	format, where := cli.FormatFlag(cmd, "text", "json"), addStoreFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return where.with(cmd, existingStore, func(engine *runtime.Engine) error {
-			summary, err := engine.Summary(cmd.Context(), time.Now().Add(-since.Abs()).UTC().Truncate(time.Millisecond))
+			summary, err := engine.Summary(cmd.Context(), since.ago().UTC().Truncate(time.Millisecond))
 			if err != nil {
 				return err
 			}

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -46,14 +45,15 @@ func pruneCommand() *cobra.Command {
 		Example: "  graphc prune --older-than 720h",
 		Args:    cli.Args(0, 0),
 	}
-	age := cmd.Flags().Duration("older-than", 0, "how long a run must have been unchanged, in hours or less: 720h")
+	unchanged := new(age)
+	cmd.Flags().Var(unchanged, "older-than", "how long a run must have been unchanged, such as 720h or 30d")
 	format, where := cli.FormatFlag(cmd, "text", "json"), addStoreFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if !cmd.Flags().Changed("older-than") || *age < 0 {
-			return errors.New("give --older-than, such as 720h for thirty days")
+		if !cmd.Flags().Changed("older-than") {
+			return errors.New("give --older-than, such as 30d")
 		}
 		return where.with(cmd, existingStore, func(engine *runtime.Engine) error {
-			deleted, err := engine.Prune(cmd.Context(), time.Now().Add(-*age))
+			deleted, err := engine.Prune(cmd.Context(), unchanged.ago())
 			if err != nil {
 				return err
 			}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -57,15 +58,26 @@ func Refuse(cmd *cobra.Command, id, graph string, err error) error {
 	}})
 }
 
+// isRefusal tells an error that has left the run as it was, if there is a run at all.
+func isRefusal(err *event.Error) bool {
+	return err != nil && slices.Contains([]event.Code{
+		event.InvalidGraph, event.InvalidInput, event.RunNotFound, event.RunCompleted, event.RunExists,
+		event.StaleState, event.SchemaVersion, event.CheckpointCorrupted,
+	}, err.Code)
+}
+
 func printVerdict(w io.Writer, outcome *event.Outcome) {
-	style, detail := terminal.Yellow, ""
+	style, verdict, detail := terminal.Yellow, "run "+string(outcome.Status), ""
+	if isRefusal(outcome.Error) {
+		verdict = "refused"
+	}
 	switch {
 	case outcome.Error != nil:
 		style, detail = terminal.Red, fmt.Sprintf(" (%s): %s", outcome.Error.Code, outcome.Error.Message)
 	case len(outcome.DeadLetters) > 0:
 		detail = ", with " + terminal.Count(len(outcome.DeadLetters), "gap")
 	}
-	fmt.Fprintf(w, "%s%s\n", terminal.PainterFor(w).Paint(style, "run "+string(outcome.Status)), terminal.Clean(detail))
+	fmt.Fprintf(w, "%s%s\n", terminal.PainterFor(w).Paint(style, verdict), terminal.Clean(detail))
 	for i, gap := range outcome.DeadLetters {
 		if i == maxGapsShown {
 			fmt.Fprintf(w, "  and %d more\n", len(outcome.DeadLetters)-i)
@@ -89,16 +101,11 @@ func PrintNextStep(cmd *cobra.Command, run *runtime.Run) {
 		code = run.Error.Code
 	}
 	step := "resume " + run.ID
-	switch code {
-	case event.InvalidGraph, event.InvalidInput, event.RunNotFound, event.RunCompleted, event.RunExists,
-		event.StaleState, event.SchemaVersion, event.CheckpointCorrupted:
-		return
-	case event.StepLimit:
-		step += " --max-steps N"
-	}
 	switch {
-	case run.Status == event.Completed || run.Status == event.Running:
+	case isRefusal(run.Error) || run.Status == event.Completed || run.Status == event.Running:
 		return
+	case code == event.StepLimit:
+		step += " --max-steps N"
 	case run.Status == event.Paused && len(run.Interrupts) > 1:
 		step += " --interrupt " + run.Interrupts[0].ID + " --answer JSON"
 	case run.Status == event.Paused:

@@ -32,7 +32,10 @@ func TestADamagedRecordHarmsNoOtherRun(t *testing.T) {
 			s.start("run", "g.graph.yaml", "--id", id).ends("paused")
 			s.sql(damage.statement, damage.args...)
 			s.start("resume", id, "--answer", "1").ends(damage.code)
-			s.start("show", id, "--format", "json").ends(damage.code)
+			run := s.start("show", id, "--format", "json").ends(damage.code)
+			if id != "newer" && !strings.Contains(run.Error.Message, "a fork at event 3 ") {
+				s.Errorf("there is no way out in: %s", run.Error.Message)
+			}
 			s.start("fork", id, "--at", "1", "--id", id+"-saved").ends("stopped")
 			s.start("resume", id+"-saved").ends("paused")
 		}
