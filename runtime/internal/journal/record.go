@@ -16,6 +16,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/runtime/store"
 )
 
 const (
@@ -76,6 +77,16 @@ func open(record []byte, what string) ([]byte, *event.Error) {
 		return nil, damaged(what, err)
 	}
 	return payload, nil
+}
+
+// UnpackedSize is the size of the JSON in a record that [Encode] has made.
+func UnpackedSize(record store.Record) int {
+	payload := record.Data[headerSize:]
+	var frame zstd.Header
+	if record.Data[5] == plain || frame.Decode(payload) != nil {
+		return len(payload)
+	}
+	return int(frame.FrameContentSize)
 }
 
 func damaged(what string, err error) *event.Error {
