@@ -22,7 +22,7 @@ import (
 
 const (
 	dialTimeout = 5 * time.Second
-	// workerPatience is how long a new run waits in silence for a worker.
+	// workerPatience is how long a command waits in silence for a worker.
 	workerPatience = 3 * time.Second
 )
 
@@ -55,30 +55,34 @@ func dial(ctx context.Context, logs slog.Handler) (client.Client, error) {
 	return connection, nil
 }
 
-func (c *cluster) with(cmd *cobra.Command, use func(client.Client) error) error {
+func (c *cluster) Open(cmd *cobra.Command, use func(runcmd.Engine) error) error {
+	return c.connect(cmd, cmd.Flags().Arg(0), use)
+}
+
+func (c *cluster) Create(cmd *cobra.Command, use func(runcmd.Engine) error) error {
+	return c.connect(cmd, "", use)
+}
+
+// connect takes the id of the run that the command is about, if that exists already.
+func (c *cluster) connect(cmd *cobra.Command, id string, use func(runcmd.Engine) error) error {
 	connection, err := dial(cmd.Context(), slog.DiscardHandler)
 	if err != nil {
 		return err
 	}
 	defer connection.Close()
-	return use(connection)
+	defer time.AfterFunc(workerPatience, func() { c.noteMissingWorker(cmd, connection, id) }).Stop()
+	return use(temporal.NewClient(connection, c.taskQueue()))
 }
 
-func (c *cluster) Open(cmd *cobra.Command, use func(runcmd.Engine) error) error {
-	return c.with(cmd, func(connection client.Client) error { return use(temporal.NewClient(connection, c.taskQueue())) })
-}
-
-// Create says so if no worker is there, since the run would wait for one without a word.
-func (c *cluster) Create(cmd *cobra.Command, use func(runcmd.Engine) error) error {
-	return c.with(cmd, func(connection client.Client) error {
-		defer time.AfterFunc(workerPatience, func() {
-			queue, err := connection.DescribeTaskQueue(cmd.Context(), c.taskQueue(), enumspb.TASK_QUEUE_TYPE_WORKFLOW)
-			if err == nil && len(queue.Pollers) == 0 {
-				cli.PrintError(cmd, fmt.Errorf("the run waits for a worker on the task queue %q: start `graphc-temporal worker`", c.taskQueue()))
-			}
-		}).Stop()
-		return use(temporal.NewClient(connection, c.taskQueue()))
-	})
+// noteMissingWorker explains a wait that would otherwise go on without a word.
+func (c *cluster) noteMissingWorker(cmd *cobra.Command, connection client.Client, id string) {
+	name := c.taskQueue()
+	if run, err := connection.DescribeWorkflowExecution(cmd.Context(), id, ""); err == nil {
+		name = run.ExecutionConfig.GetTaskQueue().GetName()
+	}
+	if queue, err := connection.DescribeTaskQueue(cmd.Context(), name, enumspb.TASK_QUEUE_TYPE_WORKFLOW); err == nil && len(queue.Pollers) == 0 {
+		cli.PrintError(cmd, fmt.Errorf("the run waits for a worker on the task queue %q: start `graphc-temporal worker`", name))
+	}
 }
 
 func (c *cluster) Keeps() bool { return true }

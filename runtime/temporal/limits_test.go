@@ -49,7 +49,8 @@ func counting(calls *atomic.Int64) map[string]runtime.Func {
 	return funcs
 }
 
-// wantContinued also sees that the server has turned down no workflow task for its size.
+// wantContinued also sees that each execution replays, and that the server
+// has turned down no workflow task for its size.
 func (c *cluster) wantContinued() {
 	c.t.Helper()
 	histories := c.histories()
@@ -57,6 +58,7 @@ func (c *cluster) wantContinued() {
 		c.t.Error("the run did not continue as new")
 	}
 	for _, history := range histories {
+		wantReplay(c.t, history)
 		for _, e := range history.Events {
 			if timedOut := e.GetActivityTaskTimedOutEventAttributes(); timedOut != nil {
 				c.t.Log(timedOut.Failure.Message)

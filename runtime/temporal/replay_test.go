@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -118,6 +119,14 @@ func TestNewHistoriesReplay(t *testing.T) {
 			keep(c, "stopped")
 			want(t, c.resume(nil), event.Completed)
 			keep(c, "resumed")
+		},
+		"wide": func(t *testing.T, keep func(*cluster, string)) {
+			c := withWorker(t, counting(new(atomic.Int64)))
+			want(t, c.run(`
+start: each
+nodes:
+  each: {foreach: 1..14, concurrency: 14, call: {func: noise, with: {seed: 1, size: "${{ item == 14 ? 17000 : 4 }}"}}, next: end}`, nil), event.Completed)
+			keep(c, "parcel")
 		},
 		"loop": func(t *testing.T, keep func(*cluster, string)) {
 			c := withWorker(t, parityFuncs)

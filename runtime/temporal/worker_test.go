@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/testsuite"
 
 	"github.com/graphc/graphc/compiler/plan"
@@ -72,6 +74,25 @@ nodes:
 	check(t, err)
 	if all := string(history) + jsonvalue.Text(events); arrived.Load() != 2 || strings.Contains(all, secret) || !strings.Contains(string(history), "you sent ***") {
 		t.Errorf("the secret arrived %d times, and Temporal has %q", arrived.Load(), all)
+	}
+}
+
+func TestAClientsCodecAppliesToEverything(t *testing.T) {
+	c := newCluster(t)
+	zlib := converter.NewZlibCodec(converter.ZlibCodecOptions{AlwaysEncode: true})
+	coded, err := client.NewClientFromExisting(c.temporal, client.Options{Logger: quiet, DataConverter: converter.NewCodecDataConverter(converter.GetDefaultDataConverter(), zlib)})
+	check(t, err)
+	t.Cleanup(coded.Close)
+	c.temporal = coded
+	c.startWorker(Config{Funcs: parityFuncs})
+	word := strings.Repeat("private", 50)
+	want(t, c.run(everything, nil), event.Paused)
+	want(t, c.resume(&runtime.Answer{Interrupt: "nobody"}), event.Failed, "no open question")
+	want(t, c.resume(&runtime.Answer{Value: word}), event.Degraded, word, `"message":"broken"`)
+	for _, history := range c.histories() {
+		if data, _ := history.Marshal(); strings.Contains(string(data), word) {
+			t.Error("a payload went around the codec")
+		}
 	}
 }
 
