@@ -51,6 +51,7 @@ type world struct {
 	mu     sync.Mutex
 	healed bool
 	calls  int
+	log    strings.Builder
 	open   chan struct{} // lets a "slow" call end
 }
 
@@ -89,6 +90,21 @@ func (w *world) called() int {
 	return w.calls
 }
 
+func (w *world) Write(line []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.log.Write(line)
+}
+
+func (w *world) awaitLog(text string) {
+	w.Helper()
+	w.await(text+" in the log", func() bool {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		return strings.Contains(w.log.String(), text)
+	})
+}
+
 func (w *world) engine() *runtime.Engine {
 	return runtime.New(runtime.Config{Store: w.store, Funcs: map[string]runtime.Func{"work": w.work}})
 }
@@ -109,15 +125,17 @@ type site struct {
 	shutDown func()
 }
 
-func (w *world) serve(config Config) *site {
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+func (w *world) serve(config Config) *site { return w.serveAt("127.0.0.1:0", config) }
+
+func (w *world) serveAt(address string, config Config) *site {
+	listener := must(net.Listen("tcp", address))
 	if config.Graphs == nil {
 		config.Graphs = testGraphs()
 	}
 	if config.Grace == 0 {
 		config.Grace = time.Millisecond
 	}
-	config.Engine, config.Log = w.engine(), slog.New(slog.DiscardHandler)
+	config.Engine, config.Log = w.engine(), slog.New(slog.NewTextHandler(w, nil))
 	ctx, cancel := context.WithCancel(context.Background())
 	ended := make(chan error)
 	go func() { ended <- Serve(ctx, listener, config) }()

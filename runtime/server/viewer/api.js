@@ -1,5 +1,7 @@
 // The token is kept for the tab's life, and travels only in a header.
 
+import { serverIsBack } from "./dom.js";
+
 let signingIn;
 
 function signIn(why) {
@@ -21,13 +23,16 @@ export async function request(path, options = {}) {
   const token = sessionStorage.getItem("token");
   const headers = { ...options.headers, ...(token && { Authorization: `Bearer ${token}` }) };
   const response = await fetch(`v1/${path}`, { ...options, headers });
-  if (response.ok) return response;
+  if (response.ok) {
+    serverIsBack();
+    return response;
+  }
   const { error } = await response.json().catch(() => ({ error: { message: `the server answered ${response.status}` } }));
   if (response.status === 401 || error.details?.read_only) {
     const why = !token ? "This server needs a token." : response.status === 401 ? "That token is not valid." : "That token is read-only.";
     if (token !== sessionStorage.getItem("token") || await signIn(why)) return request(path, options);
   }
-  throw Object.assign(new Error(error.message), { code: error.code });
+  throw Object.assign(new Error(error.message), { code: error.code, status: response.status });
 }
 
 // parse keeps every digit of a 64-bit integer, where the browser can.

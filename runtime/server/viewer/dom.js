@@ -37,28 +37,40 @@ export function duration(ms) {
   return ms < 120000 ? `${(ms / 1000).toFixed(1)} s` : `${Math.round(ms / 60000)} min`;
 }
 
-export function notify(message) {
+let noticeIsPassing = false;
+
+// A passing notice is about a server that is away or busy, and goes when the server is back.
+export function notify(message, passing = false) {
   const notice = document.getElementById("notice");
   notice.textContent = message ?? "";
   notice.hidden = !message;
+  noticeIsPassing = passing;
 }
 
-// coalesce runs a job again if it was asked for meanwhile, but never twice at once.
+export function serverIsBack() {
+  if (noticeIsPassing) notify(null);
+}
+
+// coalesce runs a job again if it was asked for meanwhile, but never twice at once. It rests longer
+// after a slow job, since the server reads a run's whole journal for each look at it.
 export function coalesce(job, rest) {
   let running = false, wanted = false;
   return async () => {
     wanted = true;
     if (running) return;
-    for (running = true; wanted; await pause(rest)) {
+    for (running = true; wanted;) {
+      const began = performance.now();
       wanted = false;
       await job().catch(report);
+      await pause(rest && Math.min(rest + 3 * (performance.now() - began), 10000));
     }
     running = false;
   };
 }
 
 export function report(error) {
-  if (error.name !== "AbortError") notify(error.message);
+  if (error instanceof TypeError) notify("The server does not answer.", true); // as fetch says it
+  else if (error.name !== "AbortError") notify(error.message, [429, 502, 503, 504].includes(error.status));
 }
 
 export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));

@@ -5,6 +5,7 @@ export class History {
   walks = [];
   inputs = {};
   #attempts = new Map();
+  #passes = new Map(); // by visit
 
   add(event) {
     this.seq = event.seq;
@@ -18,7 +19,10 @@ export class History {
     const node = walk.nodes.get(event.node);
     switch (event.type) {
       case "attempt_started": {
-        const attempt = { id: event.attempt_id, number: event.attempt, label: event.label, index: event.index, start: at, state: "running" };
+        const attempt = {
+          id: event.attempt_id, number: event.attempt, label: event.label, index: event.index,
+          pass: this.#passes.get(event.visit), start: at, state: "running",
+        };
         node.attempts.push(attempt);
         this.#attempts.set(attempt.id, attempt);
         break;
@@ -26,7 +30,10 @@ export class History {
       case "attempt_succeeded": case "attempt_failed": case "attempt_lost":
         Object.assign(this.#attempts.get(event.attempt_id) ?? {}, { end: at, state: event.type.slice("attempt_".length), ended: event });
         break;
-      case "node_started": case "retry_scheduled": case "item_finished":
+      case "node_started":
+        this.#passes.set(event.visit, event.pass);
+        break;
+      case "retry_scheduled": case "item_finished":
         break;
       default:
         node.notes.push(event);
@@ -34,16 +41,19 @@ export class History {
   }
 }
 
+export const failed = (attempt) => attempt.state === "failed";
+
 export function describe(attempt) {
   const fault = attempt.ended?.fault;
-  const which = [attempt.label, attempt.index != null && `item ${attempt.index}`, `attempt ${attempt.number}`].filter(Boolean).join(", ");
+  const which = [attempt.label, attempt.pass && `pass ${attempt.pass}`, attempt.index != null && `item ${attempt.index}`, `attempt ${attempt.number}`].filter(Boolean).join(", ");
   return `${which}: ${fault ? [fault.code, fault.status].filter(Boolean).join(" ") : attempt.state === "lost" ? "cut off" : attempt.state}`;
 }
 
-// notable cuts a long list down to its last entries, those that went wrong first.
-export function notable(list, most, wentWrong) {
+// notable cuts a long list down to its last entries, those that went wrong first. It keeps the one that is wanted.
+export function notable(list, most, wentWrong, wanted) {
   if (list.length <= most) return list;
-  const kept = new Set(list.filter(wentWrong).slice(-most));
+  const kept = new Set(list.filter((entry) => entry !== wanted && wentWrong(entry)).slice(1 - most));
+  if (list.includes(wanted)) kept.add(wanted);
   for (let i = list.length - 1; kept.size < most; i--) kept.add(list[i]);
   return list.filter((entry) => kept.has(entry));
 }

@@ -2,10 +2,10 @@
 
 import { get } from "./api.js";
 import { duration, el, fill, report, value } from "./dom.js";
-import { describe, notable } from "./history.js";
+import { describe, failed, notable } from "./history.js";
 
 export function nodePanel(element, runPath, history, signal) {
-  let name, shown = new Map(); // kept, so that an update closes nothing that is open
+  let name, wanted, shown = new Map(); // kept, so that an update closes nothing that is open
 
   function attemptView(attempt, open) {
     const known = shown.get(attempt.id);
@@ -26,24 +26,28 @@ export function nodePanel(element, runPath, history, signal) {
   function update() {
     if (!name) return fill(element, el("p", { class: "quiet" }, "Pick a node to see its requests, results and errors."));
     const walks = history.walks.map((walk, number) => [walk.nodes.get(name), number]).filter(([node]) => node).reverse();
-    const latest = walks.find(([node]) => node.attempts.length)?.[0].attempts.at(-1), first = shown.size === 0;
+    const attempts = walks.find(([node]) => node.attempts.length)?.[0].attempts ?? [];
+    const opened = attempts.findLast(wanted) ?? attempts.at(-1), first = shown.size === 0;
     fill(element, el("h2", { tabindex: -1, "data-key": "heading" }, name),
       !walks.length && el("p", { class: "quiet" }, "The run has not come this way."),
       walks.flatMap(([node, number]) => [
         history.walks.length > 1 && el("h3", {}, number ? `Repair ${number}` : "Run"),
-        ...notable(node.attempts, 100, (attempt) => attempt.state === "failed").map((attempt) => attemptView(attempt, first && attempt === latest)),
+        ...notable(node.attempts, 100, failed, opened).map((attempt) => attemptView(attempt, first && attempt === opened)),
         node.attempts.length > 100 && el("p", { class: "quiet" }, `These are 100 of ${node.attempts.length} attempts.`),
-        ...node.notes.slice(-20).flatMap(note),
+        ...notable(node.notes, 20, (event) => event.failure || event.type === "fell_back").flatMap(note),
       ]));
   }
 
   update();
   return {
     update,
-    select(chosen) {
+    // Given a failure of the node, select opens the attempt behind it, and otherwise the last.
+    select(chosen, failure) {
+      const until = failure && Date.parse(failure.at);
+      wanted = (attempt) => failure && failed(attempt) && (attempt.index ?? null) === failure.index && attempt.start <= until;
       [name, shown] = [chosen, new Map()];
       update();
-      element.querySelector("h2").focus();
+      (element.querySelector("[open] summary") ?? element.querySelector("h2")).focus();
     },
   };
 }

@@ -25,13 +25,16 @@ export async function showRun(main, id, signal) {
     if (drawn.get(element) !== key) fill(element, build());
     drawn.set(element, key);
   };
+  const drawLanes = () => fill(lanes, timeline(history, run.status === "running", panel.select));
+  const clock = setInterval(() => run.status === "running" && !document.hidden && drawLanes(), 1000);
+  signal.addEventListener("abort", () => clearInterval(clock));
   function render() {
     document.title = `${run.status} · ${run.run_id} · graphc`;
     show(head, [run.status, run.dead_letters.length], () => heading(run, act));
     show(questions, [run.status, run.interrupts], () => run.interrupts.map((question) => asking(question, run.status, act)));
-    show(trouble, [run.error, run.dead_letters], () => troubles(run, panel.select));
+    show(trouble, [run.error, run.dead_letters, run.failures], () => troubles(run, panel.select));
     show(results, [run.outputs, history.inputs], () => [values("Outputs", run.outputs), values("Inputs", history.inputs)]);
-    fill(lanes, timeline(history, panel.select));
+    drawLanes();
     panel.update();
   }
   const refresh = coalesce(async () => {
@@ -45,12 +48,11 @@ export async function showRun(main, id, signal) {
   for (let lost = false; !signal.aborted;) {
     try {
       await readEvents(`${path}/events`, history.seq, signal, (event) => { history.add(event); refresh(); });
-      if (lost) notify(null);
       if (lost || run.status === "running") refresh();
       lost = false;
     } catch (error) {
       lost = true;
-      report(error instanceof TypeError ? new Error("The server does not answer. Trying again…") : error);
+      report(error);
     }
     await Promise.race([pause(3000), new Promise((resolve) => { wake = resolve; })]);
   }
@@ -79,15 +81,19 @@ function asking(question, status, act) {
       : [el("label", {}, "Answer (JSON or text)", field), el("button", { class: "primary" }, "Answer")]);
 }
 
-function troubles({ error, dead_letters: gaps }, select) {
-  const most = 100, link = (text, node) => el("button", { class: "link", "data-key": text, onclick: () => select(node) }, text);
+function troubles({ error, failures, dead_letters: gaps }, select) {
+  const most = 100, link = (text, node, failure) => el("button", { class: "link", "data-key": text, onclick: () => select(node, failure) }, text);
+  const card = (id, style, title, entries) => entries.length > 0 && el("div", { id, class: `card failures ${style}` }, el("h2", {}, `${title}: ${entries.length}`),
+    table(["Source", "Tier", "Since", "Cause"], entries.slice(0, most).map((entry) => [
+      link(entry.index == null ? entry.source : `${entry.source}[${entry.index}]`, entry.node, entry), entry.tier, moment(entry.at),
+      `${entry.node === entry.source ? "" : `${entry.node} failed too: `}${entry.code}: ${entry.message}`,
+    ])), entries.length > most && el("p", { class: "quiet" }, `and ${entries.length - most} more`));
+  // A failure that a fallback covered for leaves no dead letter, and may be why a result looks thin.
+  const chain = (failure) => `${failure.source} ${failure.index}`, told = new Set([...gaps, error?.cause].filter(Boolean).map(chain));
   return [
-    error && el("div", { class: "card bad" }, el("h2", {}, `Failed: ${error.code}`), el("p", {}, error.message), error.node && link(error.node, error.node)),
-    gaps.length > 0 && el("div", { id: "dead-letters", class: "card bad" }, el("h2", {}, `Dead letters: ${gaps.length}`),
-      table(["Source", "Tier", "Since", "Cause"], gaps.slice(0, most).map((gap) => [
-        link(gap.index == null ? gap.source : `${gap.source}[${gap.index}]`, gap.node), gap.tier, moment(gap.at),
-        `${gap.node === gap.source ? "" : `${gap.node} failed too: `}${gap.code}: ${gap.message}`,
-      ])), gaps.length > most && el("p", { class: "quiet" }, `and ${gaps.length - most} more`)),
+    error && el("div", { class: "card bad" }, el("h2", {}, `Failed: ${error.code}`), el("p", {}, error.message), error.node && link(error.node, error.node, error.cause)),
+    card("dead-letters", "bad", "Dead letters", gaps),
+    card("failures", "covered", told.size ? "Other failures" : "Failures", failures.filter((failure) => !told.has(chain(failure)))),
   ];
 }
 

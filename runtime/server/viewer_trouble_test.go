@@ -1,0 +1,56 @@
+package server
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/graphc/graphc/compiler/plan"
+)
+
+func TestOneFailureInALongLoopShowsOnAPhone(t *testing.T) {
+	s := newWorld(t).serve(Config{Graphs: []*plan.Plan{compile(`
+name: long
+state: {n: {type: integer, reducer: sum}}
+limits: {max_steps: 0}
+start: fetch
+nodes:
+  fetch: {call: {func: work, with: {mood: "${{ state.n == 150 ? 'broken' : 'fine' }}"}}, next: count, fallback: cached}
+  cached: {next: count}
+  count: {set: {n: 1}, next: [{when: state.n < 400, to: fetch}, {else: end}]}`)}})
+	s.want(200, `"status":"completed"`, `POST /v1/graphs/long/runs {"run_id": "r", "wait": true}`)
+	b := s.open()
+	b.do(chromedp.EmulateViewport(390, 800))
+	const fits = `[...document.querySelectorAll("html, #runs, .failures")].every(e => e.scrollWidth <= e.clientWidth)`
+	if b.see("#runs", "completed"); !b.holds(fits) {
+		t.Error("the list is wider than the screen")
+	}
+	b.press("#runs a", "r")
+	b.see(".lane", "1 of 400 failed")
+	b.press("#failures button", "fetch")
+	b.see("#node [open] summary", "pass 151, attempt 1: failed")
+	b.see("#node", "Fell back to cached")
+	b.photograph("phone")
+	if !b.holds(fits) {
+		t.Error("the run's page is wider than the screen")
+	}
+	if !b.holds(`[...document.querySelectorAll(".attempt")].reduce((sum, bar) => sum + (parseInt(bar.title) || 1), 0) === 400`) {
+		t.Error("the timeline leaves attempts out")
+	}
+}
+
+func TestTheViewerFollowsAHungRunThroughARestart(t *testing.T) {
+	w := newWorld(t)
+	s := w.serve(Config{})
+	s.want(202, "", `POST /v1/graphs/strict/runs {"run_id": "hung", "inputs": {"mood": "slow"}}`)
+	b := s.open()
+	b.press("#runs a", "hung")
+	b.see(".attempt.running", "")
+	b.await("the attempt's bar to grow", func() bool { return b.holds(`parseFloat(document.querySelector(".attempt.running").style.width) > 50`) })
+	s.shutDown()
+	b.see("#notice", "does not answer")
+	w.serveAt(strings.TrimPrefix(s.url, "http://"), Config{})
+	b.await("the notice to go", func() bool { return b.holds(`document.getElementById("notice").hidden`) })
+	b.see(".badge", "running")
+}
