@@ -7,6 +7,7 @@ import (
 	"math"
 	"net"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -54,6 +55,7 @@ Ctrl-C or SIGTERM hands the runs in flight over to the next server.`,
 			config.Log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
 		}
 		slog.SetDefault(config.Log)
+		warnOfUnsetSecrets(config.Log, config.Graphs)
 		// In memory, a server needs a store all the same.
 		return where.with(cmd, where.name() != memoryStore, func(engine *runtime.Engine) error {
 			listener, err := net.Listen("tcp", *address)
@@ -67,6 +69,23 @@ Ctrl-C or SIGTERM hands the runs in flight over to the next server.`,
 		})
 	}
 	return cmd
+}
+
+// warnOfUnsetSecrets tells the operator what only the first client would otherwise learn.
+func warnOfUnsetSecrets(log *slog.Logger, plans []*plan.Plan) {
+	for _, p := range plans {
+		var unset []string
+		for _, g := range p.Graphs {
+			for _, name := range g.Secrets {
+				if os.Getenv(name) == "" && !slices.Contains(unset, name) {
+					unset = append(unset, name)
+				}
+			}
+		}
+		if len(unset) > 0 {
+			log.Warn("this graph cannot run without its secrets", "graph", p.Main().Name, "unset", strings.Join(unset, ", "))
+		}
+	}
 }
 
 // loadServed reports the mistakes of every graph before it gives up.

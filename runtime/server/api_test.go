@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"net"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -86,6 +87,10 @@ func TestTheLifeOfRuns(t *testing.T) {
 		`graphc_run_duration_seconds_count{graph="asks"} 2`, "# TYPE graphc_runs_in_flight gauge",
 	} {
 		s.want(200, line+"\n", "GET /metrics")
+	}
+	all := s.want(200, `graphc_runs_total{graph="hasty",status="failed"} 0`, "GET /metrics")
+	if bare := regexp.MustCompile(`(?m)^# HELP graphc_\w+ ?$`).FindString(all); bare != "" {
+		t.Errorf("%q explains nothing", bare)
 	}
 }
 

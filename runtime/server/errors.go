@@ -78,10 +78,16 @@ func (s *server) writeError(w http.ResponseWriter, r *http.Request, err error) {
 	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
 		w.Header().Set("Retry-After", "1")
 	}
-	if told.status >= http.StatusInternalServerError && told.status != http.StatusNotImplemented && r.Context().Err() == nil {
-		s.Log.Error("request failed", "path", r.URL.Path, "code", string(told.Code), "error", err.Error())
+	if told.status >= http.StatusInternalServerError && told.status != http.StatusNotImplemented {
+		s.logFailure(r, err)
 	}
 	_ = writeJSON(w, told.status, map[string]problem{"error": told}) // a problem always encodes
+}
+
+func (s *server) logFailure(r *http.Request, err error) {
+	if r.Context().Err() == nil { // or the cause is that the client left
+		s.Log.Error("request failed", "path", r.URL.Path, "code", string(s.told(err).Code), "error", err.Error())
+	}
 }
 
 func writeJSON(w http.ResponseWriter, status int, value any) error {

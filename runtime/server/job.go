@@ -90,7 +90,11 @@ func (j *job) respond(w http.ResponseWriter, r *http.Request, wait bool) error {
 func (s *server) logEvent(j *job, e *event.Event) {
 	switch {
 	case e.Failure != nil:
-		s.Log.Warn(string(e.Type), "run_id", j.id, "graph", j.graph, "node", e.Node, "code", string(e.Failure.Code), "error", e.Failure.Message)
+		fields := []any{"run_id", j.id, "graph", j.graph, "node", e.Node, "code", string(e.Failure.Code), "error", e.Failure.Message}
+		if e.Failure.Index != nil {
+			fields = append(fields, "index", *e.Failure.Index)
+		}
+		s.Log.Warn(string(e.Type), fields...)
 	case e.Breaker != "":
 		s.Log.Warn("breaker_"+string(e.Breaker), "run_id", j.id, "graph", j.graph, "node", e.Node)
 	}

@@ -2,7 +2,9 @@ package server
 
 import (
 	"fmt"
+	"io"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/VictoriaMetrics/metrics"
@@ -22,6 +24,18 @@ func newMeters(inFlight func() int) *meters {
 	return m
 }
 
+const runsTotal = "graphc_runs_total{graph=%q,status=%q}"
+
+// expect starts a graph's counts at zero. Prometheus sees no increase in a series
+// that is born at 1, so an alert would miss the first run that fails.
+func (m *meters) expect(graph string) {
+	for _, status := range event.Statuses() {
+		if status != event.Running {
+			m.set.GetOrCreateCounter(fmt.Sprintf(runsTotal, graph, status))
+		}
+	}
+}
+
 func (m *meters) count(format string, labels ...any) {
 	m.set.GetOrCreateCounter(fmt.Sprintf(format, labels...)).Inc()
 }
@@ -33,7 +47,7 @@ func (m *meters) request(route string, status int) {
 }
 
 func (m *meters) run(graph string, status event.Status, took time.Duration) {
-	m.count("graphc_runs_total{graph=%q,status=%q}", graph, status)
+	m.count(runsTotal, graph, status)
 	m.set.GetOrCreatePrometheusHistogramExt(fmt.Sprintf("graphc_run_duration_seconds{graph=%q}", graph),
 		[]float64{0.01, 0.1, 1, 5, 15, 60, 300, 900, 3600, 4 * 3600}).Update(took.Seconds())
 }
@@ -57,9 +71,29 @@ func (m *meters) event(graph string, e *event.Event) {
 	}
 }
 
+var meanings = map[string]string{
+	"runs_total":           "Runs that ended, paused or were handed over.",
+	"run_duration_seconds": "Time from a start, resume or repair to its end.",
+	"runs_in_flight":       "Runs that this server is driving.",
+	"takeovers_total":      "Runs taken over from a server that is gone, or at a question's timeout.",
+	"attempts_total":       "Attempts that ended, by ok or their failure's code.",
+	"retries_total":        "Retries that were scheduled.",
+	"fallbacks_total":      "Fallbacks taken, and models and tools that gave out.",
+	"dead_letters_total":   "Failures that nothing covered for.",
+	"breaker_opens_total":  "Times that a breaker opened.",
+	"http_requests_total":  "Requests that were answered.",
+}
+
 func (s *server) getMetrics(w http.ResponseWriter, _ *http.Request) error {
 	w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
-	s.meters.set.WritePrometheus(w)
+	var own strings.Builder
+	s.meters.set.WritePrometheus(&own)
+	for line := range strings.Lines(own.String()) {
+		if name, isHelp := strings.CutPrefix(line, "# HELP graphc_"); isHelp { // the library leaves it empty
+			line = strings.TrimSpace(line) + " " + meanings[strings.TrimSpace(name)] + "\n"
+		}
+		_, _ = io.WriteString(w, line) // nobody is left to tell
+	}
 	metrics.WriteProcessMetrics(w)
 	return nil
 }

@@ -7,8 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"net"
 	"net/http"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -59,6 +62,7 @@ type server struct {
 	listeners               listeners
 	meters                  *meters
 	storeDown               atomic.Bool
+	storeComplaints         rate.Sometimes
 }
 
 // Serve answers requests until ctx ends, and takes over the runs of servers that
@@ -119,8 +123,9 @@ func newServer(config Config, address net.Addr, closing <-chan struct{}) (*serve
 	config.Grace, config.Log = cmp.Or(config.Grace, 5*time.Second), cmp.Or(config.Log, slog.Default())
 	s := &server{
 		Config: config, graphs: map[string]*plan.Plan{}, closing: closing,
-		requests: rate.NewLimiter(rate.Limit(config.MaxRate), config.MaxRate),
-		runs:     make(chan struct{}, config.MaxRuns), streams: make(chan struct{}, maxStreams), drawings: make(chan struct{}, 2),
+		storeComplaints: rate.Sometimes{Interval: time.Minute},
+		requests:        rate.NewLimiter(rate.Limit(config.MaxRate), config.MaxRate),
+		runs:            make(chan struct{}, config.MaxRuns), streams: make(chan struct{}, maxStreams), drawings: make(chan struct{}, 2),
 	}
 	s.meters = newMeters(func() int { return len(s.runs) })
 	for _, p := range config.Graphs {
@@ -129,6 +134,7 @@ func newServer(config Config, address net.Addr, closing <-chan struct{}) (*serve
 			return nil, fmt.Errorf("two graphs are named `%s`", name)
 		}
 		s.graphs[name] = p
+		s.meters.expect(name)
 	}
 	return s, nil
 }
@@ -136,8 +142,12 @@ func newServer(config Config, address net.Addr, closing <-chan struct{}) (*serve
 func (s *server) warn() {
 	for _, p := range s.Graphs {
 		name := p.Main().Name
+		users := map[string][]string{}
 		for _, opening := range openings(p) {
-			s.Log.Warn("whoever starts a run chooses "+opening.what, "graph", name, "in", opening.user)
+			users[opening.what] = append(users[opening.what], opening.user)
+		}
+		for _, what := range slices.Sorted(maps.Keys(users)) {
+			s.Log.Warn("whoever starts a run chooses "+what, "graph", name, "in", strings.Join(users[what], ", "))
 		}
 		if !s.AllowExec && action.StartsPrograms(p) {
 			s.Log.Warn("this graph starts programs, so it cannot run without --allow-exec and a token", "graph", name)

@@ -6,6 +6,7 @@ package server
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -73,6 +74,7 @@ type follower struct {
 	w        io.Writer
 	id       string
 	sent     int64
+	tokens   []event.Event // taken from the listener, and not yet sent
 	killedAt time.Time
 	err      error // of the first write that failed
 }
@@ -114,6 +116,7 @@ func (s *server) stream(w http.ResponseWriter, r *http.Request) error {
 
 // catchUp sends what is new, and reports whether more is to come.
 func (f *follower) catchUp(r *http.Request, l *listener) bool {
+	f.tokens = append(f.tokens, l.takeTokens()...)
 	row, err := f.Engine.Row(r.Context(), f.id)
 	var events []event.Event
 	ended := err == nil && row.Status != event.Running && row.Status != event.Killed
@@ -136,19 +139,28 @@ func (f *follower) catchUp(r *http.Request, l *listener) bool {
 		err = runFailure(f.id, outcome.Error)
 	}
 	if err != nil {
+		if _, isOwn := errors.AsType[*problem](err); !isOwn {
+			f.logFailure(r, err)
+		}
 		f.send("", "error", map[string]problem{"error": f.told(err)})
 	}
 	return err == nil && outcome == nil && f.err == nil
 }
 
-// sendAll puts each token between the start and the end of its attempt.
-func (f *follower) sendAll(events []event.Event, l *listener) {
-	var tokens []event.Event
+func (l *listener) takeTokens() (tokens []event.Event) {
 	for len(l.tokens) > 0 {
 		tokens = append(tokens, <-l.tokens)
 	}
-	sendTokens := func(due func(event.Event) bool) {
-		tokens = slices.DeleteFunc(tokens, func(token event.Event) bool {
+	return tokens
+}
+
+// sendAll puts each token between the start and the end of its attempt. One that
+// came while the events were being read may be of an attempt that they lack, so
+// unless they end its attempt it waits for the next reading.
+func (f *follower) sendAll(events []event.Event, l *listener) {
+	late := l.takeTokens()
+	sendTokens := func(tokens []event.Event, due func(event.Event) bool) []event.Event {
+		return slices.DeleteFunc(tokens, func(token event.Event) bool {
 			if due(token) {
 				f.send("", event.Token, token)
 			}
@@ -157,12 +169,15 @@ func (f *follower) sendAll(events []event.Event, l *listener) {
 	}
 	for _, e := range events {
 		if e.Seq > f.sent {
-			sendTokens(func(token event.Event) bool { return token.AttemptID == e.AttemptID && e.Type != event.AttemptStarted })
+			ends := func(token event.Event) bool { return token.AttemptID == e.AttemptID && e.Type != event.AttemptStarted }
+			f.tokens = sendTokens(f.tokens, ends)
+			late = sendTokens(late, ends)
 			f.send(fmt.Sprintf("id: %d\n", e.Seq), e.Type, e)
 			f.sent = e.Seq
 		}
 	}
-	sendTokens(func(event.Event) bool { return true })
+	sendTokens(f.tokens, func(event.Event) bool { return true })
+	f.tokens = late
 }
 
 func (f *follower) send(idLine string, kind event.Type, value any) {

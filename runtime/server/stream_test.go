@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/graphc/graphc/compiler/plan"
+	"github.com/graphc/graphc/runtime/event"
 )
 
 func wantEvents(t *testing.T, got []string, want string) {
@@ -87,4 +88,17 @@ func TestTokensAreStreamed(t *testing.T) {
 	close(w.open)
 	names, _ := eventsOf(stream.Body, "")
 	wantEvents(t, names, "run_started node_started attempt_started token token attempt_succeeded node_finished run_finished")
+}
+
+func TestATokenThatOvertakesItsAttemptWaitsForIt(t *testing.T) {
+	var out strings.Builder
+	f := &follower{w: &out}
+	l, _ := new(listeners).add("r")
+	l.tokens <- event.Event{Type: event.Token, AttemptID: 1}
+	f.sendAll([]event.Event{{Seq: 1, Type: event.RunStarted}}, l)
+	f.sendAll([]event.Event{{Seq: 2, Type: event.AttemptStarted, AttemptID: 1}}, l)
+	l.tokens <- event.Event{Type: event.Token, AttemptID: 1}
+	f.sendAll([]event.Event{{Seq: 3, Type: event.AttemptSucceeded, AttemptID: 1}}, l)
+	names, _ := eventsOf(strings.NewReader(out.String()), "")
+	wantEvents(t, names, "run_started attempt_started token token attempt_succeeded")
 }

@@ -70,8 +70,11 @@ func (s *server) adopt(ctx context.Context, row store.Run) bool {
 		s.Log.Info("run taken over", "run_id", row.ID, "graph", row.Graph, "was", string(row.Status))
 		return true
 	}
-	if busy, ok := errors.AsType[*problem](err); ctx.Err() != nil || (ok && busy.Code == "too_many_runs") ||
-		errors.Is(err, event.StaleState) || errors.Is(err, event.StorageTransient) || errors.Is(err, event.Storage) {
+	if busy, ok := errors.AsType[*problem](err); ctx.Err() != nil || (ok && busy.Code == "too_many_runs") || errors.Is(err, event.StaleState) {
+		return true
+	}
+	if errors.Is(err, event.StorageTransient) || errors.Is(err, event.Storage) { // a store that is full can still be listed
+		s.storeComplaints.Do(func() { s.Log.Error("cannot take runs over for now", "run_id", row.ID, "error", err.Error()) })
 		return true
 	}
 	s.Log.Warn("cannot take a run over", "run_id", row.ID, "graph", row.Graph, "error", err.Error())
