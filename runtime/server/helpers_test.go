@@ -109,6 +109,15 @@ func (w *world) engine() *runtime.Engine {
 	return runtime.New(runtime.Config{Store: w.store, Funcs: map[string]runtime.Func{"work": w.work}})
 }
 
+// leavingEngine stores each run, and at once leaves it killed.
+func (w *world) leavingEngine() *runtime.Engine {
+	engine := w.engine()
+	over, cancel := context.WithCancel(w.Context())
+	cancel()
+	engine.HandOver(over)
+	return engine
+}
+
 func (w *world) await(what string, holds func() bool) {
 	w.Helper()
 	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(5 * time.Millisecond) {

@@ -21,10 +21,7 @@ func (damaged) Records(context.Context, string, int64) ([]store.Record, error) {
 func TestAStoresFailureIsLoggedWhereNoRequestReportsIt(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	engine := w.engine()
-	over, cancel := context.WithCancel(t.Context())
-	cancel()
-	engine.HandOver(over)
+	engine := w.leavingEngine()
 	must(engine.Run(t.Context(), testGraphs()[0], runtime.Options{ID: "r", Label: servedLabel}))
 	w.store = damaged{w.store}
 	s := w.serve(Config{Production: true})

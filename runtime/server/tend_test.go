@@ -1,7 +1,6 @@
 package server
 
 import (
-	"context"
 	"testing"
 	"time"
 
@@ -54,10 +53,7 @@ func TestAnActionThatEndsWithinTheGraceIsNotRepeated(t *testing.T) {
 func TestTheKilledRunOfACommandIsLeftAlone(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	engine := w.engine()
-	over, cancel := context.WithCancel(t.Context())
-	cancel()
-	engine.HandOver(over)
+	engine := w.leavingEngine()
 	must(engine.Run(t.Context(), testGraphs()[0], runtime.Options{ID: "command"}))
 	time.Sleep(time.Millisecond) // the older is looked at first
 	must(engine.Run(t.Context(), testGraphs()[0], runtime.Options{ID: "served", Label: servedLabel}))

@@ -1,12 +1,15 @@
 package server
 
 import (
+	"context"
 	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
 
 	"github.com/graphc/graphc/compiler/plan"
+	"github.com/graphc/graphc/runtime"
+	"github.com/graphc/graphc/runtime/store"
 )
 
 func TestOneFailureInALongLoopShowsOnAPhone(t *testing.T) {
@@ -53,4 +56,24 @@ func TestTheViewerFollowsAHungRunThroughARestart(t *testing.T) {
 	w.serveAt(strings.TrimPrefix(s.url, "http://"), Config{})
 	b.await("the notice to go", func() bool { return b.holds(`document.getElementById("notice").hidden`) })
 	b.see(".badge", "running")
+}
+
+// crashing is the store of a process that dies after its first commit.
+type crashing struct{ store.Store }
+
+func (crashing) Append(context.Context, store.Commit) error { return store.ErrStale }
+
+func TestAnAttemptOfAKilledProcessShowsAsCutOff(t *testing.T) {
+	w := newWorld(t)
+	doomed := runtime.New(runtime.Config{Store: crashing{w.store}, Funcs: map[string]runtime.Func{"work": w.work}})
+	if _, err := doomed.Run(t.Context(), testGraphs()[0], runtime.Options{ID: "r", Label: servedLabel}); err == nil {
+		t.Fatal("the run outlived its process")
+	}
+	b := w.serve(Config{}).open()
+	b.press("#runs a", "r")
+	b.see(".badge", "completed")
+	b.see(".walk", "resumed 1×")
+	b.press(".lane button", "a")
+	b.see("#node .try.lost", "attempt 1: cut off")
+	b.see("#node .try.succeeded", "attempt 1: succeeded")
 }

@@ -4,15 +4,21 @@ export class History {
   seq = 0;
   walks = [];
   inputs = {};
-  #attempts = new Map();
+  #attempts = new Map(); // those under way
   #passes = new Map(); // by visit
 
   add(event) {
     this.seq = event.seq;
     const at = Date.parse(event.at);
     if (event.type === "run_started") this.inputs = event.settings.inputs ?? {};
-    if (event.type === "run_started" || event.type === "repair_started") this.walks.push({ start: at, nodes: new Map() });
+    if (event.type === "run_started" || event.type === "repair_started") this.walks.push({ start: at, resumes: 0, nodes: new Map() });
     const walk = this.walks.at(-1);
+    if (event.type === "run_resumed") {
+      walk.resumes++;
+      // A process that is killed records no end for its attempts.
+      for (const attempt of this.#attempts.values()) Object.assign(attempt, { end: walk.end, state: "lost" });
+      this.#attempts.clear();
+    }
     walk.end = at;
     if (!event.node) return;
     if (!walk.nodes.has(event.node)) walk.nodes.set(event.node, { attempts: [], notes: [] });
@@ -29,6 +35,7 @@ export class History {
       }
       case "attempt_succeeded": case "attempt_failed": case "attempt_lost":
         Object.assign(this.#attempts.get(event.attempt_id) ?? {}, { end: at, state: event.type.slice("attempt_".length), ended: event });
+        this.#attempts.delete(event.attempt_id);
         break;
       case "node_started":
         this.#passes.set(event.visit, event.pass);

@@ -8,7 +8,8 @@ export function timeline(history, isRunning, select) {
     const nodes = notable(all, 200, ([, node]) => node.attempts.some(failed));
     const length = Math.max(walk.end - walk.start, 1);
     return el("div", { class: "walk" },
-      el("h3", {}, number ? `Repair ${number}` : "Run", el("span", { class: "quiet" }, ` ${duration(walk.end - walk.start)}, from `, moment(new Date(walk.start).toISOString()))),
+      el("h3", {}, number ? `Repair ${number}` : "Run", el("span", { class: "quiet" }, ` ${duration(walk.end - walk.start)}, from `, moment(new Date(walk.start).toISOString()),
+        walk.resumes > 0 && `, resumed ${walk.resumes}×`)),
       nodes.map(([name, node]) => el("div", { class: "lane" },
         el("button", { class: "link", "data-key": `${number}/${name}`, "data-node": name, onclick: () => select(name) }, name),
         el("div", { class: "track", "aria-hidden": "true" }, spans(node.attempts, walk, length).map((span) => bar(span, walk, length))),
@@ -41,9 +42,11 @@ function bar(span, walk, length) {
 }
 
 function summary({ attempts, notes }) {
-  const faults = attempts.filter(failed).length, fellBack = notes.findLast((note) => note.type === "fell_back");
+  const faults = attempts.filter(failed).length, lost = attempts.filter((attempt) => attempt.state === "lost").length;
+  const fellBack = notes.findLast((note) => note.type === "fell_back");
   return [
     faults ? `${faults} of ${attempts.length} failed` : attempts.length > 1 && `${attempts.length} attempts`,
+    lost && `(${lost} cut off)`,
     fellBack && `↳ ${fellBack.next.join(", ")}`,
     { interrupted: "waits for an answer", wait_started: "waits" }[notes.at(-1)?.type],
   ].filter(Boolean).join(" ");
