@@ -13,16 +13,19 @@ func (a *age) Type() string   { return "age" }
 func (a *age) String() string { return strings.TrimSuffix(time.Duration(*a).String(), "0m0s") }
 
 func (a *age) Set(text string) error {
-	const day, century = 24, 100 * 365 * 24 * time.Hour
-	times := time.Duration(1)
-	if days, inDays := strings.CutSuffix(text, "d"); inDays {
-		text, times = days+"h", day
+	const century = 100 * 365 * 24 * time.Hour
+	days, inDays := strings.CutSuffix(text, "d")
+	if inDays {
+		text = days + "h"
 	}
 	duration, err := time.ParseDuration(text)
-	if err != nil || duration < 0 || duration > century/times {
+	if err != nil || duration < 0 {
 		return errors.New("write it as 90m, 24h or 30d")
 	}
-	*a = age(duration * times)
+	if inDays {
+		duration = 24 * min(duration, century/24)
+	}
+	*a = age(duration)
 	return nil
 }
 

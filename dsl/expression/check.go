@@ -124,7 +124,7 @@ func (c *checker) check(t *term) *Type {
 		return chained(t, c.call(t))
 	case formIf:
 		c.expect(t.args[0], kindBool, "? :")
-		return Union(c.check(t.args[1]), c.check(t.args[2]))
+		return unionOf(c.check(t.args[1]), c.check(t.args[2]))
 	case formLet:
 		value := c.check(t.args[0])
 		c.locals = append(c.locals, value)
@@ -202,10 +202,10 @@ func (c *checker) member(t *term) *Type {
 		}
 	}
 	if base.fits(kindArray) && key.fits(kindInt) {
-		result = Union(result, base.Element())
+		result = unionOf(result, base.Element())
 	}
 	if base.fits(kindString) && key.fits(kindInt) {
-		result = Union(result, String)
+		result = unionOf(result, String)
 	}
 	if result == noValue {
 		c.mismatch(t, c.badIndex(t, base.Describe(), key.Describe()), "")

@@ -112,7 +112,7 @@ func resultOf(name string, args []*Type) *Type {
 			if arg == nil {
 				return ArrayOf(nil)
 			}
-			union = Union(union, arg.element)
+			union = unionOf(union, arg.element)
 		}
 		return ArrayOf(union)
 	case "sum":
@@ -124,9 +124,9 @@ func resultOf(name string, args []*Type) *Type {
 		result := Integer
 		for _, arg := range args {
 			if arg.possible().present() == kindArray {
-				result = Union(result, Nullable(numberLike(arg.Element())))
+				result = unionOf(result, Nullable(numberLike(arg.Element())))
 			} else {
-				result = Union(result, numberLike(arg))
+				result = unionOf(result, numberLike(arg))
 			}
 		}
 		return result

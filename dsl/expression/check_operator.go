@@ -51,7 +51,7 @@ func (c *checker) binary(t *term) *Type {
 		if left.IsNil() {
 			return right
 		}
-		return Union(left.with(left.kinds&^kindNil), right)
+		return unionOf(left.with(left.kinds&^kindNil), right)
 	case "==", "!=":
 		c.comparable(t, first, left, second, right)
 		return Boolean

@@ -120,7 +120,7 @@ func OpenObjectOf(fields map[string]*Type, rest *Type) *Type {
 
 // ArrayLiteral is the type of an array that is written out item by item.
 func ArrayLiteral(items []*Type) *Type {
-	return &Type{kinds: kindArray, element: Union(items...), items: items}
+	return &Type{kinds: kindArray, element: unionOf(items...), items: items}
 }
 
 // ObjectLiteral is the type of an object that is written out field by field,
@@ -195,9 +195,6 @@ func (t *Type) Allows(name string) bool { return t.fits(kindNamed(name)) }
 
 // IsNil reports whether the value is always nil, and so fails inside longer text.
 func (t *Type) IsNil() bool { return t != nil && t.kinds == kindNil }
-
-// IsNullable reports whether t is known to allow nil.
-func (t *Type) IsNullable() bool { return t != nil && t.kinds&kindNil != 0 }
 
 // Element returns the type of an array's items.
 func (t *Type) Element() *Type {

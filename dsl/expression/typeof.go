@@ -103,7 +103,7 @@ func (r *schemaReader) delegated(schema map[string]any) *Type {
 		if choices, _ := schema[keyword].([]any); len(choices) > 0 {
 			union := noValue
 			for _, choice := range choices {
-				union = Union(union, r.sub(choice))
+				union = unionOf(union, r.sub(choice))
 			}
 			parts = append(parts, union)
 		}

@@ -11,8 +11,8 @@ func (e *effort) spend(amount int) bool {
 	return *e >= 0
 }
 
-// Union is the type of a value that has any one of these types.
-func Union(types ...*Type) *Type {
+// unionOf is the type of a value that has any one of these types.
+func unionOf(types ...*Type) *Type {
 	union := noValue
 	for _, t := range types {
 		left := effort(500)
@@ -109,7 +109,7 @@ func (t *Type) anyField() *Type {
 		union = t.object.rest
 	}
 	for _, name := range t.object.names() {
-		union = Union(union, t.object.fields[name])
+		union = unionOf(union, t.object.fields[name])
 	}
 	return union
 }

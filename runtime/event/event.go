@@ -37,8 +37,8 @@ const (
 	AttemptStarted   Type = "attempt_started"   // AttemptID, Attempt
 	AttemptSucceeded Type = "attempt_succeeded" // AttemptID, Attempt, Result, Meta, Breaker
 	AttemptFailed    Type = "attempt_failed"    // AttemptID, Attempt, Fault, Breaker
-	// AttemptLost ends an attempt that a stop, a kill or a panic (then Fault is
-	// set) cut off. It does not count, and is made again.
+	// AttemptLost ends an attempt that a stop or a panic (then Fault is set) cut
+	// off. It does not count, and is made again. So is one that a kill left open.
 	AttemptLost    Type = "attempt_lost"
 	RetryScheduled Type = "retry_scheduled" // Attempt is the one to come, at Until
 	// OutcomeReused says that a repair took an action's recorded outcome.

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"go.opentelemetry.io/otel/propagation"
 )
 
 // access is what a request must show.
@@ -76,7 +78,8 @@ func (s *server) serving(route route) http.Handler {
 		w.Header().Set("Cache-Control", "no-store")
 		err := s.guard(r, route.access)
 		if err == nil {
-			err = route.handle(s, w, r)
+			traced := propagation.TraceContext{}.Extract(r.Context(), propagation.HeaderCarrier(r.Header))
+			err = route.handle(s, w, r.WithContext(traced))
 		}
 		if err != nil {
 			s.writeError(w, r, err)

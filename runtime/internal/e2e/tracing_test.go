@@ -33,3 +33,28 @@ func TestTheCommandSendsItsTraceBeforeItExits(t *testing.T) {
 		}
 	}
 }
+
+func TestAServedRunJoinsItsCallersTrace(t *testing.T) {
+	const caller = "00-0af7651916cd43dd8448eb211c80319c-"
+	s := newSite(t)
+	s.write("g.graph.yaml", "name: g\nstart: a\nnodes:\n  a: {http: {url: API/a}, next: end}")
+	s.env = []string{"OTEL_EXPORTER_OTLP_ENDPOINT=" + s.api}
+	carried := make(chan string, 1)
+	s.whenCalled(func(_ http.ResponseWriter, r *http.Request) bool {
+		if r.URL.Path == "/a" {
+			carried <- r.Header.Get("Traceparent")
+		}
+		return true
+	})
+	_, url := s.serve()
+	request := must(http.NewRequest(http.MethodPost, url+"/v1/graphs/g/runs", nil))
+	request.Header.Set("Traceparent", caller+"00f067aa0ba902b7-01")
+	response := must(http.DefaultClient.Do(request))
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusAccepted {
+		t.Fatal(response.Status)
+	}
+	if got := <-carried; !strings.HasPrefix(got, caller) {
+		t.Errorf("the node's request carried %q", got)
+	}
+}
