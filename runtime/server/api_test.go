@@ -84,7 +84,7 @@ func TestTheLifeOfRuns(t *testing.T) {
 	for _, line := range []string{
 		`graphc_runs_total{graph="lenient",status="degraded"} 1`, `graphc_dead_letters_total{graph="lenient",node="a"} 1`,
 		`graphc_attempts_total{graph="strict",node="a",outcome="failed"} 1`, `graphc_http_requests_total{route="/v1/runs/{id}/fork",code="422"} 1`,
-		`graphc_run_duration_seconds_count{graph="asks"} 2`, "# TYPE graphc_runs_in_flight gauge",
+		`graphc_run_duration_seconds_count{graph="asks"} 2`, `graphc_run_duration_seconds_bucket{graph="asks",le="+Inf"} 2`, "# TYPE graphc_runs_in_flight gauge",
 	} {
 		s.want(200, line+"\n", "GET /metrics")
 	}

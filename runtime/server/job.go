@@ -33,6 +33,7 @@ func (s *server) launch(ctx context.Context, id, graph string, drive func(contex
 		j.run, j.err = drive(context.WithoutCancel(ctx), func(e event.Event) {
 			if began.IsZero() {
 				began = time.Now()
+				s.meters.began()
 				close(j.accepted)
 			}
 			s.meters.event(graph, &e)
@@ -40,7 +41,7 @@ func (s *server) launch(ctx context.Context, id, graph string, drive func(contex
 			s.listeners.tell(id, &e)
 		})
 		if !began.IsZero() {
-			s.meters.run(graph, j.run.Status, time.Since(began))
+			s.meters.ended(graph, j.run.Status, time.Since(began))
 			s.logEnd(j, time.Since(began))
 		}
 	})

@@ -127,7 +127,7 @@ func newServer(config Config, address net.Addr, closing <-chan struct{}) (*serve
 		requests:        rate.NewLimiter(rate.Limit(config.MaxRate), config.MaxRate),
 		runs:            make(chan struct{}, config.MaxRuns), streams: make(chan struct{}, maxStreams), drawings: make(chan struct{}, 2),
 	}
-	s.meters = newMeters(func() int { return len(s.runs) })
+	s.meters = newMeters()
 	for _, p := range config.Graphs {
 		name := p.Main().Name
 		if s.graphs[name] != nil {
