@@ -22,6 +22,9 @@ import (
 // memoryStore keeps a run only while its command lasts.
 const memoryStore = "memory"
 
+// defaultFolder has the store when none is given.
+const defaultFolder = ".graphc"
+
 // Whether a command makes a SQLite file that is not there.
 const (
 	createStore   = true
@@ -37,8 +40,10 @@ func addStoreFlag(cmd *cobra.Command) *storeFlag {
 }
 
 func (f *storeFlag) name() string {
-	return cmp.Or(f.value, os.Getenv("GRAPHC_STORE"), filepath.Join(".graphc", "runs.db"))
+	return cmp.Or(f.given(), filepath.Join(defaultFolder, "runs.db"))
 }
+
+func (f *storeFlag) given() string { return cmp.Or(f.value, os.Getenv("GRAPHC_STORE")) }
 
 // open gives no store for a run in memory. A file that a command will not
 // create reads as an empty store, unless it was named: that is likely a typo.
@@ -55,7 +60,11 @@ func (f *storeFlag) open(cmd *cobra.Command, create bool) (opened store.Store, e
 		return nil, errors.New("a store is a SQLite file's path, a postgres:// URL or `memory`, and not a " + scheme + ":// URL")
 	case create || !errors.Is(missing, fs.ErrNotExist):
 		opened, err = sqlite.Open(cmd.Context(), name)
-	case f.value == "" && os.Getenv("GRAPHC_STORE") == "":
+		if err == nil && missing != nil && f.given() == "" {
+			// Runs hold inputs and results in the clear, and this folder is often in a repository. The store works without the file.
+			_ = os.WriteFile(filepath.Join(defaultFolder, ".gitignore"), []byte("*\n"), 0o666)
+		}
+	case f.given() == "":
 		opened = store.NewMemory()
 	default:
 		return nil, missing

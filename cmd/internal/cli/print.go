@@ -27,6 +27,9 @@ func PrintRun(cmd *cobra.Command, run *runtime.Run) error {
 		return nil
 	}
 	printVerdict(cmd.ErrOrStderr(), &run.Outcome)
+	if cmd.Name() == "repair" && (run.Status == event.Paused || run.Status == event.Stopped) {
+		fmt.Fprintln(cmd.ErrOrStderr(), "until the repair ends, the gaps and outputs are those from before it")
+	}
 	return ExitFor(run.Status)
 }
 

@@ -35,10 +35,20 @@ func Show(paint terminal.Painter, run *runtime.Run, events []event.Event) []byte
 	for _, name := range slices.Sorted(maps.Keys(run.Outputs)) {
 		outputs = append(outputs, plain(name, brief(jsonvalue.Text(run.Outputs[name]))))
 	}
-	p.section("Missing", gapRows(run.DeadLetters))
+	asOf := ""
+	if inRepair(run.Status, events) {
+		asOf = " before this repair"
+	}
+	p.section("Missing"+asOf, gapRows(run.DeadLetters))
 	p.section("Questions", questions)
-	p.section("Outputs", outputs)
+	p.section("Outputs"+asOf, outputs)
 	return p.Bytes()
+}
+
+// inRepair tells a repair that has not ended. The run still has its earlier gaps, even those that are healed by now.
+func inRepair(status event.Status, events []event.Event) bool {
+	return slices.Contains([]event.Status{event.Running, event.Paused, event.Stopped, event.Killed}, status) &&
+		slices.ContainsFunc(events, func(e event.Event) bool { return e.Type == event.RepairStarted })
 }
 
 // gapRows gives the items of a source that failed alike one row, and puts core sources first.
