@@ -54,3 +54,14 @@ func TestEachModelHasABreakerOfItsOwn(t *testing.T) {
 	m.wantAsked("big", "big", "small")
 	wantJSON(t, run, `{"status": "completed", "failures": [{"code": "circuit_open"}]}`)
 }
+
+func TestABreakerOpensAfterFiveFailuresByDefault(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		run := runGraph(t, `
+start: each
+nodes:
+  each: {foreach: 1..6, concurrency: 1, call: {func: hang}, breaker: true, next: end, fallback: dead_letter}
+outputs: {codes: "${{ map(state.dead_letters, .code) }}"}`, nil, nil)
+		wantJSON(t, run.Outputs, `{"codes": ["timeout", "timeout", "timeout", "timeout", "timeout", "circuit_open"]}`)
+	})
+}

@@ -203,3 +203,10 @@ func TestTokensAreShownLiveAndMasked(t *testing.T) {
 		t.Errorf("%d of %d events were kept", len(kept), len(m.events))
 	}
 }
+
+func TestAnAnswerInPartsIsJoined(t *testing.T) {
+	m := newModels(t, map[string][]string{"big": {
+		`{"choices": [{"message": {"content": [{"type": "text", "text": "hel"}, {"type": "thinking"}, {"type": "text", "text": "lo"}]}}]}`,
+	}})
+	wantJSON(t, m.run(`llm: {model: one/big, prompt: Hi}`, "").Outputs, `{"answer": "hello"}`)
+}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -8,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/spf13/pflag"
 
 	"github.com/graphc/graphc/cmd/internal/report"
 	"github.com/graphc/graphc/cmd/internal/terminal"
@@ -76,6 +79,40 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 				t.Errorf("%s: %s leads nowhere", path, match[0])
 			}
 		}
+	}
+}
+
+func TestTheManualHasEveryFlagAndErrorCode(t *testing.T) {
+	text := strings.Join(slices.Collect(maps.Values(manual(t))), "\n")
+	for _, cmd := range rootCommand().Commands() {
+		cmd.Flags().VisitAll(func(f *pflag.Flag) {
+			if !strings.Contains(text, "--"+f.Name) && (f.Shorthand == "" || !strings.Contains(text, "`-"+f.Shorthand+" ")) {
+				t.Errorf("the manual lacks %s --%s", cmd.Name(), f.Name)
+			}
+		})
+	}
+	source, err := os.ReadFile("../../runtime/event/errors.go")
+	codes := regexp.MustCompile(`Code = "(\w+)"`).FindAllSubmatch(source, -1)
+	if len(codes) == 0 {
+		t.Fatal("no codes: ", err)
+	}
+	tables := manual(t)["../../docs/language.md"] + manual(t)["../../docs/runs.md"]
+	for _, code := range codes {
+		if !regexp.MustCompile("(?m)^\\| [^|]*`" + string(code[1]) + "`").MatchString(tables) {
+			t.Errorf("the error %s has no row in the manual", code[1])
+		}
+	}
+}
+
+func TestTheTutorialsScenariosPass(t *testing.T) {
+	dir, steps := t.TempDir(), blocks(manual(t)["../../docs/tutorial.md"], "yaml")
+	for name, text := range map[string]string{"report.graph.yaml": steps[len(steps)-2], "report.test.yaml": steps[len(steps)-1]} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if output, err := exec.Command("graphc", "test", dir).CombinedOutput(); err != nil {
+		t.Errorf("%v\n%s", err, output)
 	}
 }
 

@@ -30,8 +30,8 @@ nodes:
 `
 
 // serve starts a server on a free port, which it reads from the log.
-func (s *site) serve() (p *process, url string) {
-	p = s.command("serve", ".", "--addr", "127.0.0.1:0", "--grace", "10ms")
+func (s *site) serve(flags ...string) (p *process, url string) {
+	p = s.command(append([]string{"serve", ".", "--addr", "127.0.0.1:0", "--grace", "10ms"}, flags...)...)
 	log, writing, err := os.Pipe()
 	p.Stderr = writing
 	if err != nil || p.Start() != nil || writing.Close() != nil {
@@ -143,4 +143,48 @@ func TestAServerThatIsToldToEndLeavesItsRunsResumable(t *testing.T) {
 	if s.start("resume", "r1").ends("completed"); len(s.called("/reserve/1")) != 1 {
 		t.Errorf("the calls were %v", s.calls)
 	}
+}
+
+func TestAServerObeysItsFlagsAndTokens(t *testing.T) {
+	s := newSite(t)
+	s.write("strict.graph.yaml", "name: strict\nstart: a\nnodes: {a: {fail: a private cause}}")
+	s.write("slow.graph.yaml", "name: slow\nstart: a\nnodes: {a: {wait: 1h, next: end}}")
+	s.env = []string{"GRAPHC_TOKEN=writer\n", "GRAPHC_READ_TOKEN=reader"}
+	_, url := s.serve("--production", "--max-runs", "1")
+	ask := func(method, path, token, body string) string {
+		request, err := http.NewRequest(method, url+path, strings.NewReader(body))
+		if err != nil {
+			t.Fatal(err)
+		}
+		request.Header = http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {"application/json"}}
+		response, err := http.DefaultClient.Do(request)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer response.Body.Close()
+		answer, _ := io.ReadAll(response.Body) // one that is cut short fails its check
+		return fmt.Sprintf("%d %s", response.StatusCode, answer)
+	}
+	for _, c := range []struct{ method, path, token, body, want string }{
+		{"GET", "/v1/runs", "stranger", "", `401 {"error":{"code":"unauthorized"`},
+		{"GET", "/v1/runs", "reader", "", `200 {"runs":[]`},
+		{"DELETE", "/v1/runs", "writer", "", `405 {"error":{"code":"method_not_allowed"`},
+		{"POST", "/v1/graphs/strict/runs", "reader", `{}`, `403 {"error":{"code":"forbidden"`},
+		{"POST", "/v1/graphs/strict/runs", "writer", `{"wait": true}`, `500 {"error":{"code":"node_failed"`},
+	} {
+		if got := ask(c.method, c.path, c.token, c.body); !strings.HasPrefix(got, c.want) || strings.Contains(got, "private") {
+			t.Errorf("%+v: got %s", c, got)
+		}
+	}
+	refusedAtLast := func(code, method, path string) {
+		for range 100 {
+			if strings.HasPrefix(ask(method, path, "writer", "{}"), `429 {"error":{"code":"`+code) {
+				return
+			}
+		}
+		t.Errorf("no request got %s", code)
+	}
+	refusedAtLast("too_many_runs", "POST", "/v1/graphs/slow/runs")
+	_, url = s.serve("--max-rate", "1")
+	refusedAtLast("rate_limited", "GET", "/v1/graphs")
 }
