@@ -61,7 +61,7 @@ func TestABreakerOpensAfterFiveFailuresByDefault(t *testing.T) {
 start: each
 nodes:
   each: {foreach: 1..6, concurrency: 1, call: {func: hang}, breaker: true, next: end, fallback: dead_letter}
-outputs: {codes: "${{ map(state.dead_letters, .code) }}"}`, nil, nil)
+outputs: {codes: "${{ map(state.dead_letters, .code) }}"}`, nil, commonFuncs)
 		wantJSON(t, run.Outputs, `{"codes": ["timeout", "timeout", "timeout", "timeout", "timeout", "circuit_open"]}`)
 	})
 }
