@@ -49,7 +49,7 @@ func TestAServedRunJoinsItsCallersTrace(t *testing.T) {
 	_, url := s.serve()
 	request := must(http.NewRequest(http.MethodPost, url+"/v1/graphs/g/runs", nil))
 	request.Header.Set("Traceparent", caller+"00f067aa0ba902b7-01")
-	response := must(http.DefaultClient.Do(request))
+	response := must(http.DefaultClient.Do(request)) //nolint:bodyclose // the next line closes it
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusAccepted {
 		t.Fatal(response.Status)
