@@ -136,6 +136,12 @@ func counterServer() *mcp.Server {
 		os.Exit(status)
 		return "", nil
 	})
+	mcp.AddTool(server, &mcp.Tool{Name: "chart"}, func(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, any, error) {
+		return &mcp.CallToolResult{Content: []mcp.Content{
+			&mcp.ImageContent{MIMEType: "image/png", Data: []byte{1}},
+			&mcp.EmbeddedResource{Resource: &mcp.ResourceContents{URI: "file:///legend", Text: "the legend"}},
+		}}, nil, nil
+	})
 	return server
 }
 
@@ -153,11 +159,11 @@ func TestMCPServers(t *testing.T) {
 	for name, where := range map[string]string{"a program": ownProgram(), "a URL": `url: "` + url + `", headers: {X-Key: "${{ secrets.KEY }}"}`} {
 		t.Run(name, func(t *testing.T) {
 			m := newModels(t, map[string][]string{"big": {
-				calls(`counter_add {"by": 2}`), calls(`counter_add {"by": 3}`, `counter_add {"by": "x"}`, `refuse {"by": 0}`, `die {"by": 1}`), says("done"),
+				calls(`counter_add {"by": 2}`), calls(`counter_add {"by": 3}`, `counter_add {"by": "x"}`, `refuse {"by": 0}`, `die {"by": 1}`, `chart {}`), says("done"),
 			}})
-			run := m.run(`llm: {model: one/big, prompt: Hi, tools: [counter]}`, "tools: {counter: {mcp: {"+where+", tools: [counter.add, refuse]}}}")
+			run := m.run(`llm: {model: one/big, prompt: Hi, tools: [counter]}`, "tools: {counter: {mcp: {"+where+", tools: [counter.add, refuse, chart]}}}")
 			wantJSON(t, run, `{"status": "completed"}`)
-			m.wantResults("total 2", "total 5", "do not match", "not today", "no such tool")
+			m.wantResults("total 2", "total 5", "do not match", "not today", "no such tool", "[image/png, left out]\nthe legend")
 		})
 	}
 }

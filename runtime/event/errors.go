@@ -1,6 +1,10 @@
 package event
 
-import "time"
+import (
+	"time"
+
+	"github.com/graphc/graphc/schema/jsonvalue"
+)
 
 // Code is the kind of a failure or an error. It is an error itself, so
 // errors.Is(err, event.StepLimit) tests for a kind, and a registered function
@@ -107,6 +111,21 @@ type Error struct {
 }
 
 func (e *Error) Error() string { return string(e.Code) + ": " + e.Message }
+
+// MarshalJSON writes null for a missing node, as for all else that does not apply.
+func (e *Error) MarshalJSON() ([]byte, error) {
+	var node *string
+	if e.Node != "" {
+		node = &e.Node
+	}
+	return jsonvalue.Encode(struct {
+		Code    Code           `json:"code"`
+		Message string         `json:"message"`
+		Node    *string        `json:"node"`
+		Cause   *Failure       `json:"cause"`
+		Context map[string]any `json:"context"`
+	}{e.Code, e.Message, node, e.Cause, e.Context})
+}
 
 // Unwrap gives the code, and the failure or Go error behind it.
 func (e *Error) Unwrap() []error {

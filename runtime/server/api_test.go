@@ -76,6 +76,8 @@ func TestTheLifeOfRuns(t *testing.T) {
 	s.want(500, `"code":"node_failed"`, `POST /v1/graphs/strict/runs {"run_id": "bad", "inputs": {"mood": "broken"}, "wait": true}`)
 	s.want(200, `"status":"failed"`, "GET /v1/runs/bad")
 	s.want(200, `"status":"degraded"`, `POST /v1/graphs/lenient/runs {"run_id": "gap", "inputs": {"mood": "broken"}, "wait": true}`)
+	s.want(500, `"node":null`, `POST /v1/graphs/late/runs {"run_id": "late", "wait": true}`)
+	s.want(200, `"node":null`, "GET /v1/runs/late")
 	s.heal()
 	s.want(200, `"status":"completed"`, `POST /v1/runs/gap/repair {"wait": true}`)
 	s.want(202, "", "POST /v1/runs/bad/resume")

@@ -45,9 +45,11 @@ func statusOf(code event.Code) int {
 
 // runFailure is the problem of a run that failed after it had started.
 func runFailure(id string, cause *event.Error) *problem {
-	return &problem{http.StatusInternalServerError, cause.Code, cause.Message, map[string]any{
-		"run_id": id, "node": cause.Node, "cause": cause.Cause, "context": cause.Context,
-	}}
+	details := map[string]any{"run_id": id, "node": nil, "cause": cause.Cause, "context": cause.Context}
+	if cause.Node != "" {
+		details["node"] = cause.Node
+	}
+	return &problem{http.StatusInternalServerError, cause.Code, cause.Message, details}
 }
 
 // told is an error as a client may see it.

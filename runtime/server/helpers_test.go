@@ -39,6 +39,7 @@ func testGraphs() []*plan.Plan {
 		compile("name: lenient" + head + work + ", fallback: dead_letter}"),
 		compile("name: asks" + head + `{interrupt: {message: "<b>Ship?</b>"}, returns: boolean, set: {got: "${{ result }}"}, next: end}`),
 		compile("name: hasty" + head + `{interrupt: {message: Quick!}, timeout: 1ms, next: end, fallback: dead_letter}`),
+		compile("name: late\nlimits: {deadline: 1ms}" + head + `{wait: 1h, next: end}`),
 		compile("name: shell" + head + `{exec: {command: [go, version]}, next: end}`),
 	}
 }

@@ -265,7 +265,7 @@ components:
           properties:
             code: {type: string}
             message: {type: string}
-            node: {type: string}
+            node: {type: [string, "null"]}
             cause: {anyOf: [{$ref: "#/components/schemas/Failure"}, {type: "null"}]}
             context: {type: [object, "null"]}
     Failure:

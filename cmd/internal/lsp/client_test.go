@@ -49,7 +49,7 @@ type editor struct {
 type object = map[string]any
 
 func launch(t *testing.T) *editor {
-	e := &editor{T: t, dir: filepath.Join(t.TempDir(), "my grâphs"), process: exec.Command(graphc, "lsp"), shown: map[string]publishedDiagnostics{}}
+	e := &editor{T: t, dir: filepath.Join(t.TempDir(), "my grâphs"), process: exec.Command(graphc, "lsp", "--stdio"), shown: map[string]publishedDiagnostics{}}
 	e.check(os.Mkdir(e.dir, 0o777))
 	in, err := e.process.StdinPipe()
 	e.check(err)
