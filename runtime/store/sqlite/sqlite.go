@@ -138,5 +138,5 @@ func (db *database) Close() error {
 	if db.DB == nil {
 		return nil
 	}
-	return errors.Join(db.writer.close(), db.DB.Close())
+	return errors.Join(db.closeWriter(), db.DB.Close())
 }

@@ -87,7 +87,7 @@ func (w *writer) commit(group []*pending) error {
 	return err
 }
 
-func (w *writer) close() error {
+func (w *writer) closeWriter() error {
 	w.using.Lock()
 	defer w.using.Unlock()
 	if w.conn == nil {
