@@ -77,8 +77,8 @@ func (c *cluster) connect(cmd *cobra.Command, id string, use func(runcmd.Engine)
 // noteMissingWorker explains a wait that would otherwise go on without a word.
 func (c *cluster) noteMissingWorker(cmd *cobra.Command, connection client.Client, id string) {
 	name := c.taskQueue()
-	if run, err := connection.DescribeWorkflowExecution(cmd.Context(), id, ""); err == nil {
-		name = run.ExecutionConfig.GetTaskQueue().GetName()
+	if run, err := connection.DescribeWorkflow(cmd.Context(), id, ""); err == nil {
+		name = run.TaskQueueName
 	}
 	if queue, err := connection.DescribeTaskQueue(cmd.Context(), name, enumspb.TASK_QUEUE_TYPE_WORKFLOW); err == nil && len(queue.Pollers) == 0 {
 		cli.PrintError(cmd, fmt.Errorf("the run waits for a worker on the task queue %q: start `graphc-temporal worker`", name))

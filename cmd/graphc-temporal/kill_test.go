@@ -66,10 +66,10 @@ func killDuring(t *testing.T, held string) {
 
 	var killed time.Time
 	for ; killed.IsZero(); time.Sleep(20 * time.Millisecond) {
-		description, err := server.Client().DescribeWorkflowExecution(t.Context(), "acme", "")
+		description, err := server.Client().DescribeWorkflow(t.Context(), "acme", "")
 		check(t, err)
-		pending := description.PendingActivities
-		if len(pending) == 0 && description.WorkflowExecutionInfo.CloseTime != nil {
+		pending := description.RawResponse.PendingActivities
+		if len(pending) == 0 && description.WorkflowCloseTime != nil {
 			t.Fatal("the run has ended")
 		}
 		for _, worker := range workers { // once all else that can finish has

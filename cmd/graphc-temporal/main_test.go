@@ -32,7 +32,7 @@ func startServer(t testing.TB) *testsuite.DevServer {
 	}
 	check(t, err)
 	server, err := testsuite.StartDevServer(t.Context(), testsuite.DevServerOptions{
-		ExistingPath: program, LogLevel: "never", Stdout: io.Discard,
+		ExistingPath: program, LogLevel: "never", Stdout: io.Discard, Stderr: io.Discard,
 		ClientOptions: &client.Options{Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler))},
 	})
 	check(t, err)

@@ -117,16 +117,15 @@ func (c *Client) describe(ctx context.Context, id string) (*location, *event.Err
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	description, err := c.temporal.DescribeWorkflowExecution(ctx, id, "")
+	description, err := c.temporal.DescribeWorkflow(ctx, id, "")
 	if err != nil {
 		return nil, serverError(id, err)
 	}
-	info := description.WorkflowExecutionInfo
-	if info.Type.GetName() != runWorkflow {
+	if description.WorkflowType.Name != runWorkflow {
 		return nil, notFound(id)
 	}
-	open := info.CloseTime == nil || info.Status == enumspb.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW
-	return &location{id: id, execution: info.Execution.RunId, taskQueue: description.ExecutionConfig.GetTaskQueue().GetName(), open: open}, nil
+	open := description.WorkflowCloseTime == nil || description.Status == enumspb.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW
+	return &location{id: id, execution: description.WorkflowExecution.RunID, taskQueue: description.TaskQueueName, open: open}, nil
 }
 
 // locate is describe with the result.

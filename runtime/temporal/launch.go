@@ -119,8 +119,13 @@ func endOfAttempt(ctx workflow.Context, id int, activity workflow.Future) (_ eve
 		event.Event
 		Parcels string `json:"parcels"`
 	}
-	err := jsonvalue.Decode(payload.Payload().GetData(), &ended)
-	if err = cmp.Or(err, journal.RestoreValues(&ended.Event)); err != nil {
+	var err error
+	unhurried(ctx, func() {
+		if err = jsonvalue.Decode(payload.Payload().GetData(), &ended); err == nil {
+			err = journal.RestoreValues(&ended.Event)
+		}
+	})
+	if err != nil {
 		return *failedAttempt(id, event.BadResult, unreadable(err).Message), ""
 	}
 	return ended.Event, ended.Parcels

@@ -80,6 +80,7 @@ func TestALongLoopContinuesAsNew(t *testing.T) {
 }
 
 func TestAWideFanOutWithLargeRequests(t *testing.T) {
+	heavy(t)
 	var calls atomic.Int64
 	c, width := withWorker(t, counting(&calls)), sized(220, 500)
 	want(t, c.run(`
@@ -100,6 +101,7 @@ nodes:
 }
 
 func TestAPayloadPastTheLimitFailsItsNode(t *testing.T) {
+	heavy(t)
 	c := withWorker(t, counting(new(atomic.Int64)))
 	const source = `
 inputs: {text: string}
@@ -131,6 +133,7 @@ nodes:
 outputs: {last: "${{ state.texts[-1] }}"}`
 
 func TestAJournalOfManyPagesIsCarriedOver(t *testing.T) {
+	heavy(t)
 	var calls atomic.Int64
 	c, count := withWorker(t, counting(&calls)), sized(3, 7)
 	want(t, c.run(gather, object{"count": count}), event.Paused)
@@ -154,6 +157,7 @@ func TestARunThatOutgrowsItsJournalFailsAndIsNotTerminated(t *testing.T) {
 
 // All are in flight before any returns.
 func TestManyAttemptsAtOnceMayEachHaveALargeResult(t *testing.T) {
+	heavy(t)
 	width, size := sized(64, 200), sized(350_000, 500_000)
 	var calls atomic.Int64
 	all := make(chan struct{})
@@ -181,6 +185,7 @@ nodes:
 }
 
 func TestALoopWithoutActionsCanBeStopped(t *testing.T) {
+	heavy(t)
 	c := withWorker(t, nil)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()

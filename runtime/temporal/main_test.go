@@ -11,6 +11,8 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -43,6 +45,13 @@ func sized(usual, whenLong int) int {
 	return usual
 }
 
+// heavy is for a case that is about size. The race detector would slow its workflow tasks past their ten seconds.
+func heavy(t *testing.T) {
+	if build, _ := debug.ReadBuildInfo(); slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("too large for the race detector")
+	}
+}
+
 var (
 	quiet      = log.NewStructuredLogger(slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError})))
 	stopServer = func() error { return nil }
@@ -54,7 +63,11 @@ var server = sync.OnceValues(func() (*testsuite.DevServer, error) {
 	if err != nil {
 		return nil, err
 	}
-	options := testsuite.DevServerOptions{ExistingPath: program, ClientOptions: &client.Options{Logger: quiet}, LogLevel: "never", Stdout: io.Discard}
+	options := testsuite.DevServerOptions{
+		ExistingPath: program, LogLevel: "never", Stdout: io.Discard, Stderr: io.Discard,
+		// On loopback, compression only takes the time of the other tests.
+		ClientOptions: &client.Options{Logger: quiet, ConnectionOptions: client.ConnectionOptions{GrpcCompression: &client.GrpcCompressionNone{}}},
+	}
 	if !*long { // so that small runs continue as new too
 		options.ExtraArgs = []string{"--dynamic-config-value", "limit.historyCount.suggestContinueAsNew=60"}
 	}
@@ -159,9 +172,9 @@ func (c *cluster) histories() (all []*historypb.History) {
 
 func (c *cluster) wantWorkflow(want enumspb.WorkflowExecutionStatus) {
 	c.t.Helper()
-	description, err := c.temporal.DescribeWorkflowExecution(c.t.Context(), c.id(), "")
+	description, err := c.temporal.DescribeWorkflow(c.t.Context(), c.id(), "")
 	check(c.t, err)
-	if got := description.WorkflowExecutionInfo.Status; got != want {
+	if got := description.Status; got != want {
 		c.t.Fatalf("the workflow is %s, want %s", got, want)
 	}
 }

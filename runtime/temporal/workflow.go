@@ -47,7 +47,9 @@ type execution struct {
 // run is the workflow.
 func (h *host) run(cancellable workflow.Context, input converter.RawValue) (converter.RawValue, error) {
 	ctx, _ := workflow.NewDisconnectedContext(cancellable) // to cancel the workflow is to stop the run
-	o, err := decode[opening](input)
+	var o *opening
+	var err *event.Error
+	unhurried(ctx, func() { o, err = decode[opening](input) })
 	if err != nil {
 		return converter.RawValue{}, err
 	}
