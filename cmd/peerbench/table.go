@@ -50,14 +50,14 @@ func (b *bench) rows() []row {
 		for _, mode := range einoModes {
 			eino.modes = append(eino.modes, inWorker("eino-"+shape, size, mode))
 		}
-		return row{work, want, 1, inWorker(shape, size), []peer{eino, {"LangGraph JS", []contender{b.inLangGraph(shape, size)}}}, f, "eino's time", within(1)}
+		return row{work, want, 3, inWorker(shape, size), []peer{eino, {"LangGraph JS", []contender{b.inLangGraph(shape, size)}}}, f, "eino's time", within(1)}
 	}
 	langGraph := func(name, work string, size int) peer { return peer{name, []contender{b.inLangGraph(work, size)}} }
 	underMemory := func(limit float64) func(own, _ sample) bool {
 		return func(own, _ sample) bool { return own.peak < limit*megabyte }
 	}
 	return []row{
-		{"`validate`, 10 nodes", 0, 10, b.validateChain(10), validate(10), elapsed, "twice its time", within(2)},
+		{"`validate`, 10 nodes", 0, 40, b.validateChain(10), validate(10), elapsed, "twice its time", within(2)},
 		{"`validate`, 1,000 nodes", 0, 6, b.validateChain(1000), validate(1000), elapsed, "its time", within(1)},
 		{"`validate`, 10,000 nodes", 0, 3, b.validateChain(10000), validate(10000), elapsed, "its time", within(1)},
 		{"`validate`, 10,000 nodes: memory", 0, 1, b.validateChain(10000), validate(10000), memory, "under 130 MB", underMemory(130)},

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -31,14 +32,16 @@ func Check(cmd *cobra.Command, paths []string) *Checked {
 	files, unreadable := FindGraphs(paths)
 	results, errs := make([]*compiler.Result, len(files)), make([]error, len(files))
 	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), len(files)) {
-		workers.Go(func() {
-			for i := int(next.Add(1)) - 1; i < len(files); i = int(next.Add(1)) - 1 {
-				results[i], errs[i] = checkFile(cmd, files[i])
-			}
-		})
+	work := func() {
+		for i := int(next.Add(1)) - 1; i < len(files); i = int(next.Add(1)) - 1 {
+			results[i], errs[i] = checkFile(cmd, files[i])
+		}
 	}
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), len(files)) - 1 {
+		workers.Go(work)
+	}
+	work()
 	workers.Wait()
 
 	checked := &Checked{Unreadable: unreadable}
@@ -53,10 +56,24 @@ func Check(cmd *cobra.Command, paths []string) *Checked {
 	return checked
 }
 
+// largeFile is about where checking starts to need the garbage collector.
+const largeFile = 16 << 10
+
+// collectLess pays because nearly all that a check allocates is live until its
+// end. It stops the world, which a small file would notice.
+var collectLess = sync.OnceFunc(func() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
+	}
+})
+
 func checkFile(cmd *cobra.Command, path string) (*compiler.Result, error) {
 	data, name, err := ReadFile(cmd, path)
 	if err != nil {
 		return nil, err
+	}
+	if len(data) > largeFile {
+		collectLess()
 	}
 	result := compiler.CompileSource(name, data)
 	if len(result.Diagnostics) == 0 {
