@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -91,6 +92,9 @@ func process(dir, program string, args ...string) (sample, []byte, error) {
 	command := exec.Command(program, args...)
 	command.Dir, command.Stderr = dir, os.Stderr
 	command.Env = append(os.Environ(), "LANGSMITH_TRACING=false", "LANGCHAIN_TRACING_V2=false", "OTEL_SDK_DISABLED=true")
+	// On Linux a child's peak starts as its parent's, so that is reset first.
+	debug.FreeOSMemory()
+	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0) // other systems lack it, and do not need it
 	began := time.Now()
 	output, err := command.Output()
 	s := sample{Millis: millisSince(began)}

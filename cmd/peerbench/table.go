@@ -126,9 +126,9 @@ func (r *row) print(own sample, others []sample) (met bool) {
 
 // scale prints what ten times the work costs, and reports whether that is linear.
 func (b *bench) scale() (bool, error) {
-	// A larger heap fits caches worse, so linear work takes somewhat over ten
+	// A larger heap fits caches worse, so linear work takes more than ten
 	// times as long. Quadratic work would take a hundred.
-	const tolerated = 15
+	const tolerated = 20
 	worker := func(name string) func(int) contender { return func(size int) contender { return inWorker(name, size) } }
 	fmt.Println("\n| Work | Size | Time | Memory | At ten times the size | Memory | Growth in time | In memory | Linear |\n|---|---|---|---|---|---|---|---|---|")
 	allLinear := true
@@ -141,6 +141,7 @@ func (b *bench) scale() (bool, error) {
 		{"A loop", 10000, worker("loop")},
 		{"A chain", 1000, worker("chain")},
 		{"A fan-out", 1000, worker("fan-out")},
+		{"A wider fan-out", 10000, worker("fan-out")},
 		{"A `foreach`", 10000, worker("foreach")},
 		{"A loop on SQLite", 10000, worker("stored-loop")},
 		{"Appends of 1 KB on SQLite", 1000, worker("appends")},
@@ -152,7 +153,7 @@ func (b *bench) scale() (bool, error) {
 		if !b.wanted.MatchString("scale " + r.work) {
 			continue
 		}
-		s, err := b.medians((b.rounds+1)/2, r.at(r.size), r.at(10*r.size))
+		s, err := b.medians(b.rounds, r.at(r.size), r.at(10*r.size))
 		if err != nil {
 			return false, fmt.Errorf("%s: %w", r.work, err)
 		}

@@ -36,23 +36,18 @@ type Driver struct {
 	abandon func(*event.Event)
 	showing sync.Mutex
 
+	buffers
 	mu       sync.Mutex
-	inbox    []event.Event
 	stepping bool
-	running  map[int]*action.Flight // by attempt id
-	ready    []*action.Flight       // those that no goroutine has taken yet
-	hiring   bool                   // a new goroutine is on its way to take one
+	hiring   bool // a new goroutine is on its way to take one
 	leaving  bool
 	over     bool
 	closed   bool
 	err      *event.Error
 
 	// For the goroutine that is stepping.
-	spare  []event.Event
-	batch  []event.Event
-	starts []*sched.Attempt
-	timer  *time.Timer
-	wake   time.Time
+	timer *time.Timer
+	wake  time.Time
 }
 
 // Now is the time that inputs carry.
@@ -72,7 +67,10 @@ func (d *Driver) Drive(ctx context.Context, started func(), first ...event.Event
 		d.Trace.Begin(d.values, first[0].Type)
 		defer func() { d.Trace.End(d.Machine.Outcome(), d.err) }()
 	}
-	d.inbox, d.stepping = first, true
+	box := idleBuffers.Get().(*buffers)
+	defer d.giveBack(box)
+	d.buffers = *box
+	d.inbox, d.stepping = append(d.inbox, first...), true
 	if ctx.Err() != nil {
 		d.inbox = append(d.inbox, event.Event{Type: event.StopRequested})
 	}
@@ -214,9 +212,6 @@ func (d *Driver) act(cancels []int, wake, now time.Time) {
 	}
 	if d.over || d.leaving {
 		return
-	}
-	if d.running == nil {
-		d.running = map[int]*action.Flight{}
 	}
 	for _, attempt := range d.starts {
 		values := d.values
