@@ -86,7 +86,8 @@ func declared(file *ast.File) (entries []string) {
 }
 
 func typeEntries(spec *ast.TypeSpec) []string {
-	kind, members := "", &ast.FieldList{}
+	var kind string
+	members := &ast.FieldList{}
 	switch shape := spec.Type.(type) {
 	case *ast.StructType:
 		kind, members = "struct", shape.Fields
