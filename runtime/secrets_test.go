@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"os"
 	"strings"
 	"testing"
 
@@ -14,8 +15,9 @@ import (
 )
 
 func TestSecretsAreSentAndNeverKept(t *testing.T) {
-	secret := `FIRST s3cr3t/"<+>&TAIL`
+	t.Setenv("TOKEN", `FIRST s3cr3t/"<+>&TAIL`)
 	api := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		secret := os.Getenv("TOKEN")
 		if _, password, _ := r.BasicAuth(); r.URL.Query().Get("token") != secret || password != secret {
 			t.Errorf("the secret did not arrive: %s", r.URL)
 		}
@@ -39,17 +41,17 @@ start: fetch
 nodes:
   fetch:
     foreach: '["echo", "slow", "refuse", "drop"]'
-    timeout: 300ms
+    timeout: 2s
     http:
       url: ${{ inputs.api }}/${{ item }}?token=${{ secrets.TOKEN }}
       headers: {Authorization: 'Basic ${{ toBase64("me:" + secrets.TOKEN) }}'}
     set: {seen: ["${{ result }}", "${{ meta }}"]}
     next: end`)
-	engine := runtime.New(runtime.Config{Store: store.NewMemory(), Secret: func(string) string { return secret }})
+	engine := runtime.New(runtime.Config{Store: store.NewMemory()})
 	run, _ := engine.Run(t.Context(), p, runtime.Options{ID: "r", Inputs: object{"api": api}})
 	wantJSON(t, run.Failures, `[{"code": "timeout"}, {"code": "http"}, {"code": "connection"}]`)
 
-	secret = "FIRST rotated TAIL" // resuming reads it afresh
+	t.Setenv("TOKEN", "FIRST rotated TAIL") // resuming reads it afresh
 	run, err := engine.Resume(t.Context(), "r", runtime.ResumeOptions{})
 	events, _ := engine.History(t.Context(), "r", 0)
 	kept := jsonvalue.Text(events) + jsonvalue.Text(run) + fmt.Sprint(err)
