@@ -28,11 +28,10 @@ TEMPORAL_NAMESPACE, TEMPORAL_API_KEY and TEMPORAL_TLS_*, or by a profile in
 temporal.toml.`,
 		Example: `  graphc-temporal worker &
   graphc-temporal run report.graph.yaml -i company=Acme`,
-		Version: cli.Version(),
 	}
-	root.SetVersionTemplate("graphc-temporal {{.Version}}\n")
 	root.CompletionOptions.HiddenDefaultCmd = true
 	shared := runcmd.Binary{Name: root.Use, AddFlags: func(cmd *cobra.Command) runcmd.Place { return addClusterFlags(cmd) }}
 	root.AddCommand(workerCommand(), shared.Run(), shared.Resume(), shared.Repair(), shared.Stop(), shared.Show())
+	cli.AddVersion(root)
 	return root
 }

@@ -30,9 +30,7 @@ Exit status:
 		Example: `  graphc validate report.graph.yaml
   graphc diagram report.graph.yaml -o report.svg
   graphc run report.graph.yaml -i company=Acme`,
-		Version: cli.Version(),
 	}
-	root.SetVersionTemplate("graphc {{.Version}}\n")
 	root.AddCommand(
 		initCommand(),
 		validateCommand(),
@@ -55,8 +53,8 @@ Exit status:
 		explainCommand(),
 		schemaCommand(),
 		lspCommand(),
-		versionCommand(),
 	)
+	cli.AddVersion(root)
 	addCompletions(root)
 	return root
 }

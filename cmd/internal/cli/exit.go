@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -104,18 +103,4 @@ func (c *choice) Set(value string) error {
 func Print(cmd *cobra.Command, result []byte) error {
 	_, err := cmd.OutOrStdout().Write(result)
 	return err
-}
-
-// released is set by the linker, in an archive's binaries.
-var released string
-
-// Version is that of the release, or else the one that Go recorded in the binary.
-func Version() string {
-	if released != "" {
-		return released
-	}
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }
