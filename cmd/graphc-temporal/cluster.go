@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -10,9 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 	enumspb "go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/contrib/envconfig"
 	"go.temporal.io/sdk/log"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/graphc/graphc/cmd/internal/cli"
 	"github.com/graphc/graphc/cmd/internal/runcmd"
@@ -48,7 +52,10 @@ func dial(ctx context.Context, logs slog.Handler) (client.Client, error) {
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
 	connection, err := client.DialContext(ctx, options)
-	if err != nil {
+	if errors.As(err, new(*serviceerror.PermissionDenied)) || status.Code(err) == codes.Unauthenticated {
+		message := fmt.Sprintf("Temporal at %s refuses the credentials (TEMPORAL_API_KEY, or TEMPORAL_TLS_CLIENT_*): %v", options.HostPort, err)
+		return nil, &event.Error{Code: event.Storage, Message: message, Err: err}
+	} else if err != nil {
 		message := fmt.Sprintf("cannot reach Temporal at %s (TEMPORAL_ADDRESS says where it is): %v", options.HostPort, err)
 		return nil, &event.Error{Code: event.StorageTransient, Message: message, Err: err}
 	}

@@ -74,11 +74,14 @@ func TestScripts(t *testing.T) {
 	mute, err := net.Listen("tcp", "127.0.0.1:0")
 	check(t, err)
 	t.Cleanup(func() { _ = mute.Close() })
+	gateway, pemFile := startGateway(t, server.FrontendHostPort(), "the-right-key")
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("TEMPORAL_ADDRESS", server.FrontendHostPort())
 			env.Setenv("MUTE", mute.Addr().String())
+			env.Setenv("GATEWAY", gateway)
+			env.Setenv("GATEWAY_PEM", pemFile)
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
