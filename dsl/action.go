@@ -3,6 +3,8 @@ package dsl
 import (
 	"path"
 	"strings"
+
+	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
 var httpMethods = section{keys: []string{
@@ -94,8 +96,10 @@ func (p *parser) argument(f Field) {
 		p.mappingOf(f, p.scalarArgument)
 	case "command":
 		p.command(f)
-	case "with", "params":
+	case "with":
 		p.mappingOf(f, nil)
+	case "params":
+		p.mappingOf(f, p.param)
 	case "body", "dir", "system", "prompt", "message", "api_key":
 		if f.Key.Text == "body" && f.Value.isCollection() {
 			p.wrong(f, "text", "use `json` or `form` to send fields")
@@ -136,9 +140,15 @@ func (p *parser) listOf(f Field, example string, check func(Field)) {
 	}
 }
 
+// scalarArgument reads a value that is sent as text. So `3.10` and `007` stay as they are written.
 func (p *parser) scalarArgument(f Field) {
-	if f.Value.isCollection() {
+	v := f.Value
+	if v.isCollection() {
 		p.wrong(f, "text, a number or a boolean", "quote it if it is meant as text")
+	} else if _, isText := v.text(); !isText && v.Scalar != nil && !v.has(flagQuoted|flagBlock) {
+		if written := p.source.text(v.Span); written != jsonvalue.Text(v.Scalar) {
+			v.Scalar = written
+		}
 	}
 }
 

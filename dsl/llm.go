@@ -51,14 +51,33 @@ func (p *parser) message(f Field) {
 
 func (p *parser) attachment(f Field) {
 	if _, isURL := f.Value.text(); isURL {
+		p.attachmentURL(f)
 		return
 	}
 	for _, field := range p.fields(f, &attachmentSection) {
-		p.text(field)
+		if field.Key.Text == "url" {
+			p.attachmentURL(field)
+		} else {
+			p.text(field)
+		}
 	}
 	source := p.requireOne(f, []string{"url", "data"}, "an attachment is at a `url`, or given as `data` in base64")
 	if source.Key.Text == "data" && f.Value.Field("media_type") == nil && !f.Value.has(flagPartial) {
 		p.misshapen(source.Key.Span, "an attachment with `data` needs a `media_type`", "add one, such as `media_type: image/png`")
+	}
+}
+
+// attachmentURL takes any scheme, since it is the endpoint that fetches it.
+func (p *parser) attachmentURL(f Field) {
+	if text, ok := p.text(f); ok && !strings.Contains(text, ":") && !f.Value.looksTemplated() {
+		p.wrong(f, "a URL", "graphc reads no file here: have an `exec` node run `base64` on it, and give `{data: ..., media_type: ...}`")
+	}
+}
+
+// param refuses the fields of a request that the node's own arguments fill in.
+func (p *parser) param(f Field) {
+	if key := f.Key.Text; key == "model" || key == "messages" || key == "stream" {
+		p.misshapen(f.Key.Span, quote(key)+" has no effect under `params`", "write it beside `params`, as an argument of `llm`")
 	}
 }
 
@@ -128,6 +147,35 @@ func (p *parser) mcp(f Field) {
 	for _, field := range f.Value.Fields {
 		if key := field.Key.Text; server == "url" && (key == "env" || key == "dir") || server == "command" && key == "headers" {
 			p.misshapen(field.Key.Span, quote(key)+" has no meaning beside "+quote(server), "`env` and `dir` go with `command`, and `headers` with `url`")
+		}
+	}
+}
+
+// keepOrder notes in a schema the order in which its `properties` were written,
+// at every depth: a model answers in that order, and a plan's objects have none.
+func keepOrder(written *Value, schema any) {
+	switch schema := schema.(type) {
+	case []any:
+		for i, item := range written.Items {
+			keepOrder(item, schema[i])
+		}
+	case map[string]any:
+		for _, field := range written.Fields {
+			switch field.Key.Text {
+			case "const", "enum", "default", "examples": // data
+			case "properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions":
+				named, _ := schema[field.Key.Text].(map[string]any)
+				var names []any
+				for _, entry := range field.Value.Fields {
+					keepOrder(entry.Value, named[entry.Key.Text])
+					names = append(names, entry.Key.Text)
+				}
+				if field.Key.Text == "properties" && len(named) > 1 {
+					schema["x-graphc-order"] = names
+				}
+			default:
+				keepOrder(field.Value, schema[field.Key.Text])
+			}
 		}
 	}
 }

@@ -51,6 +51,9 @@ func (p *parser) node(f Field) *Node {
 		}
 	}
 	node.Broken = p.lost > lost
+	if action.Key.Text == "llm" && node.Returns != nil {
+		keepOrder(body.Field("returns"), node.Returns.JSON)
+	}
 	if action.Key.Text == "fail" && node.Next == nil && !node.Broken && (node.If != nil || node.Foreach != nil) {
 		p.report(codeDeadEnd, f.Key.Span, quote(f.Key.Text)+" does not always fail, and has no `next`", "say which node follows when it is skipped, or add `next: end`")
 		node.Next = &Edge{Key: Name{"next", f.Key.Span}, Span: f.Key.Span, Broken: true}

@@ -32,6 +32,9 @@ func TestPrograms(t *testing.T) {
 		"JSON in and out":        {`exec: {command: [cat], stdin: {n: [1, 2.5]}}, returns: object`, `{"outputs": {"got": {"result": {"n": [1, 2.5]}}}}`},
 		"input that is not read": {`exec: {command: ["true"], stdin: '${{ repeat("x", 500000) }}'}`, `{"status": "completed"}`},
 		"an exit code":           {`exec: {command: [sh, -c, 'echo no such table >&2; exit 3']}`, "{\"failures\": [{\"code\": \"exit\", \"status\": 3, \"message\": \"`sh` ended with exit status 3: no such table\"}]}"},
+		"words stay as written":  {`exec: {command: [sh, -c, 'echo "$@" $V', sh, 3.10, 007, 1e3, 0x1F, True], env: {V: 1.20}}`, `{"outputs": {"got": {"result": "3.10 007 1e3 0x1F True 1.20"}}}`},
+		"a complaint on stdout":  {`exec: {command: [sh, -c, 'echo 2 tests failed; exit 1']}`, "{\"failures\": [{\"message\": \"`sh` ended with exit status 1: 2 tests failed\"}]}"},
+		"a timeout's last words": {`timeout: 2s, exec: {command: [sh, -c, 'echo waiting for the lock >&2; exec sleep 600']}`, `{"failures": [{"code": "timeout", "message": "no answer within 2s: waiting for the lock"}]}`},
 		"a signal":               {`exec: {command: [sh, -c, 'kill -9 $$']}`, `{"failures": [{"code": "exit", "status": 137}]}`},
 		"a missing program":      {`exec: {command: [no-such-program-here]}`, `{"status": "degraded", "failures": [{"code": "exit", "status": 127}]}`},
 		"a missing folder":       {`exec: {command: ["true"], dir: no-such-folder}`, `{"failures": [{"code": "exit", "status": 127}]}`},
@@ -52,14 +55,24 @@ func TestAProgramInheritsNoSecret(t *testing.T) {
 	wantJSON(t, run.Outputs, `{"got": {"result": "kept,,,15,***"}}`)
 }
 
-func TestAProgramRunsInTheGraphsFolder(t *testing.T) {
-	p := compile(t, program(`exec: {command: [./hello]}`))
-	p.Dir = t.TempDir()
-	if err := os.WriteFile(filepath.Join(p.Dir, "hello"), []byte("#!/bin/sh\nls\n"), 0o700); err != nil {
+func TestAProgramIsFoundAndRunInTheGraphsFolder(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "ls"), []byte("#!/bin/sh\necho my own *\n"), 0o700); err != nil {
 		t.Fatal(err)
 	}
-	run, _ := runtime.New(runtime.Config{}).Run(t.Context(), p, runtime.Options{})
-	wantJSON(t, run, `{"outputs": {"got": {"result": "hello"}}}`)
+	const own = `{"outputs": {"got": {"result": "my own ls"}}}`
+	for arguments, want := range map[string]string{
+		`command: [./ls]`: own,
+		`command: [ls]`:   `{"outputs": {"got": {"result": "ls"}}}`,
+		`command: [ls], env: {PATH: "missing:."}`:   own,
+		`command: [ls], env: {PATH: "` + dir + `"}`: own,
+		`command: [ls], env: {PATH: missing}`:       `{"failures": [{"code": "exit", "status": 127}]}`,
+	} {
+		p := compile(t, program(`exec: {`+arguments+`}`))
+		p.Dir = dir
+		run, _ := runtime.New(runtime.Config{}).Run(t.Context(), p, runtime.Options{})
+		wantJSON(t, run, want)
+	}
 }
 
 // A grandchild that ignores SIGTERM holds a pipe open, so reading that ends only with its death.

@@ -21,27 +21,29 @@ const modelKey = "sk-very-secret"
 type models struct {
 	*testing.T
 	url    string
+	key    string
 	engine *runtime.Engine
 	events []event.Event
 
 	mu       sync.Mutex
 	script   map[string][]string // replies by model; the last repeats
 	requests []object
+	lastBody string
 }
 
 // newModels takes for a reply a status, a stream that starts with "data:", or a body.
 func newModels(t *testing.T, script map[string][]string) *models {
-	m := &models{T: t, script: script}
-	m.engine = runtime.New(runtime.Config{Funcs: commonFuncs, Store: store.NewMemory(), Secret: func(string) string { return modelKey }})
+	m := &models{T: t, key: modelKey, script: script}
+	m.engine = runtime.New(runtime.Config{Funcs: commonFuncs, Store: store.NewMemory(), Secret: func(string) string { return m.key }})
 	m.url = serve(t, func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		parsed, err := jsonvalue.Parse(body)
-		if err != nil || r.URL.Path != "/v1/chat/completions" || r.Header.Get("Authorization") != "Bearer "+modelKey {
+		if err != nil || r.URL.Path != "/v1/chat/completions" || r.Header.Get("Authorization") != "Bearer "+m.key {
 			t.Errorf("the endpoint got %s %v %s", r.URL, r.Header, body)
 			return
 		}
 		m.mu.Lock()
-		m.requests = append(m.requests, parsed.(object))
+		m.requests, m.lastBody = append(m.requests, parsed.(object)), string(body)
 		name := parsed.(object)["model"].(string)
 		reply := m.script[name][0]
 		if len(m.script[name]) > 1 {
@@ -115,6 +117,11 @@ func TestAnOverloadedModelIsTriedFourTimesAndThenTheNext(t *testing.T) {
 	}
 }
 
+// brokenBy is a stream that reports an error after some text, and then ends as if all were well.
+func brokenBy(report string) string {
+	return `data: {"choices": [{"delta": {"content": "Once"}}]}` + "\n\n" + report + "\n\ndata: [DONE]\n\n"
+}
+
 func TestWhichRepliesAreRetried(t *testing.T) {
 	for name, c := range map[string]struct {
 		reply    string
@@ -125,6 +132,13 @@ func TestWhichRepliesAreRetried(t *testing.T) {
 		"429": {"429", event.HTTPStatus, 4}, "500": {"500", event.HTTPStatus, 4},
 		"a refusal":          {completion(object{"refusal": "no"}, "stop"), event.Model, 1},
 		"a truncated answer": {completion(object{"content": "Once upon"}, "length"), event.Model, 1},
+		"a full context":     {completion(object{"content": "Once upon"}, "model_length"), event.Model, 1},
+		"an aborted answer":  {completion(object{"content": "Once upon"}, "abort"), event.BadResult, 4},
+		"a starved server":   {completion(object{"content": "Once upon"}, "insufficient_system_resource"), event.BadResult, 4},
+		"an error chunk":     {brokenBy(`data: {"error": {"code": 502}}`), event.HTTPStatus, 4},
+		"an error object":    {brokenBy(`data: {"object": "error", "code": 400}`), event.HTTPStatus, 1},
+		"an error event":     {brokenBy("event: error\ndata: Overloaded"), event.BadResult, 4},
+		"an error line":      {brokenBy(`error: {"code": 500}`), event.HTTPStatus, 4},
 		"a filtered answer":  {completion(object{"content": nil}, "content_filter"), event.Model, 1},
 		"an empty answer":    {says(" "), event.BadResult, 4},
 		"a web page":         {"<html>", event.BadResult, 4},
@@ -147,17 +161,29 @@ func TestStructuredAnswers(t *testing.T) {
 		replies      []string
 		want, schema string
 	}{
-		"an object":       {person, []string{says(`{"age": 3}`)}, `{"age": 3}`, `{"required": ["age"]}`},
-		"in a fence":      {person, []string{says("```json\n{\"age\": 3}\n```")}, `{"age": 3}`, `{"type": "object"}`},
-		"wrong at first":  {person, []string{says(`three`), says(`{"age": "3"}`), says(`{"age": 3}`)}, `{"age": 3}`, `{"type": "object"}`},
-		"a list":          {`array`, []string{says(`{"value": [1]}`)}, `[1]`, `{"properties": {"value": {"type": "array"}}}`},
-		"one word of two": {`{type: string, enum: [spam, ham]}`, []string{says(`ham`)}, `"ham"`, `{"required": ["value"]}`},
+		"an object":          {person, []string{says(`{"age": 3}`)}, `{"age": 3}`, `{"required": ["age"]}`},
+		"in a fence":         {person, []string{says("```json\n{\"age\": 3}\n```")}, `{"age": 3}`, `{"type": "object"}`},
+		"amid prose":         {person, []string{says("Here it is:\n```JSON\n{\"age\": 3}\n```\nAnything else?")}, `{"age": 3}`, `{"type": "object"}`},
+		"after thoughts":     {person, []string{says("<think>```{}```?</think>\n{\"age\": 3}")}, `{"age": 3}`, `{"type": "object"}`},
+		"a fence in a value": {person, []string{says("{\"age\": 3, \"a\": \"```1```</think>\"}")}, `{"age": 3}`, `{"type": "object"}`},
+		"wrong at first":     {person, []string{says(`three`), says(`{"age": "3"}`), says(`{"age": 3}`)}, `{"age": 3}`, `{"type": "object"}`},
+		"a list":             {`array`, []string{says(`{"value": [1]}`)}, `[1]`, `{"properties": {"value": {"type": "array"}}}`},
+		"one word of two":    {`{type: string, enum: [spam, ham]}`, []string{says(`ham`)}, `"ham"`, `{"required": ["value"]}`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			m := newModels(t, map[string][]string{"big": c.replies})
 			wantJSON(t, m.run(`llm: {model: one/big, prompt: Hi}, returns: `+c.returns, ""), `{"failures": [], "outputs": {"answer": `+c.want+`}}`)
 			wantJSON(t, m.requests[0], `{"response_format": {"type": "json_schema", "json_schema": {"schema": `+c.schema+`}}}`)
 		})
+	}
+}
+
+// A model writes fields in the order of the schema, so it reasons only if that comes before its answer.
+func TestAModelGetsPropertiesInTheOrderWritten(t *testing.T) {
+	m := newModels(t, map[string][]string{"big": {says(`{"value": []}`)}})
+	m.run(`llm: {model: one/big, prompt: Hi}, returns: {type: array, items: {properties: {why: {properties: {z: any, a: any}}, answer: any}}}`, "")
+	if want := `"items":{"properties":{"why":{"properties":{"z":{},"a":{}}},"answer":{}}}`; !strings.Contains(m.lastBody, want) {
+		t.Errorf("the request lacks %s: %s", want, m.lastBody)
 	}
 }
 
@@ -180,6 +206,24 @@ func stream(deltas ...string) (body string) {
 		body += `data: {"choices": [{"delta": ` + delta + "}]}\r\n\r\n: keep-alive\n\n"
 	}
 	return body + `data: {"choices": [], "usage": {"total_tokens": 5}}` + "\n\ndata: [DONE]\n\n"
+}
+
+func TestStreamedToolCallsAreToldApart(t *testing.T) {
+	piece := func(id, name, arguments string) string {
+		return jsonvalue.Text(object{"tool_calls": []any{object{"index": 0, "id": id, "function": object{"name": name, "arguments": arguments}}}})
+	}
+	for name, c := range map[string]struct{ pieces, want []string }{
+		"by their ids":           {[]string{piece("a", "echo", `{"value": 1}`), piece("b", "echo", ""), piece("", "", `{"value": 2}`)}, []string{"1", "2"}},
+		"without ids":            {[]string{piece("", "echo", `{"value": 1}`), piece("", "echo", `{"value": 2}`)}, []string{"1", "2"}},
+		"an id for each piece":   {[]string{piece("a", "echo", ""), piece("b", "", `{"value"`), piece("c", "", `: 1}`)}, []string{"1"}},
+		"the name in each piece": {[]string{piece("", "echo", `{"value":`), piece("", "echo", `{"a": 1}}`), piece("", "echo", "")}, []string{`{"a":1}`}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := newModels(t, map[string][]string{"big": {stream(c.pieces...), says("done")}})
+			wantJSON(t, m.run(`llm: {model: one/big, prompt: Hi, stream: true, tools: [echo]}`, "tools: {echo: {call: {func: echo}}}"), `{"failures": []}`)
+			m.wantResults(c.want...)
+		})
+	}
 }
 
 func TestTokensAreShownLiveAndMasked(t *testing.T) {

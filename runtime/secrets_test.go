@@ -86,3 +86,38 @@ nodes:
 		}
 	}
 }
+
+func TestNoPartOfASecretURLIsInAMessage(t *testing.T) {
+	api := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		user, password, _ := r.BasicAuth()
+		http.Error(w, fmt.Sprintln("Cannot POST", r.URL.Path, "as", user, password, "with", r.URL.Query().Get("sig")), http.StatusNotFound)
+	})
+	p := compile(t, `
+secrets: [URL]
+providers: {p: {base_url: "${{ secrets.URL }}"}}
+start: [post, ask]
+nodes:
+  post: {http: {url: "${{ secrets.URL }}", json: {}}, next: end, fallback: dead_letter}
+  ask: {llm: {model: p/m, prompt: Hi}, next: end, fallback: dead_letter}`)
+	host := strings.TrimPrefix(api, "http://")
+	for _, secret := range []string{
+		api + "/hooks/HIDDEN?wait=true", api + "/hooks/HIDDEN/#top", api + "/hooks/HIDDEN path", api + "/hooks?sig=HIDDEN%2Bvalue&v=1",
+		"http://bob:HIDDEN-word@" + host + "/hooks/HIDDEN", "http://HIDDEN-user@" + host, "http://bob:HIDDEN/word@" + host,
+	} {
+		run, _ := runtime.New(runtime.Config{Secret: func(string) string { return secret }}).Run(t.Context(), p, runtime.Options{})
+		if kept := jsonvalue.Text(run); len(run.DeadLetters) != 2 || strings.Contains(kept, "HIDDEN") {
+			t.Errorf("with %s, the run is %s", secret, kept)
+		}
+	}
+}
+
+// Local model servers take any key, so people give them `x` or `token`.
+func TestAShortSecretLeavesAConversationWorking(t *testing.T) {
+	for _, key := range []string{"a", "e", "t", "token", "content", "tool"} {
+		m := newModels(t, map[string][]string{"big": {calls(`sum {"n": 2}`), says("OK")}})
+		m.key = key
+		run := m.run(`llm: {model: one/big, prompt: Hi, tools: [sum]}`, `tools: {sum: {call: {func: echo, with: {value: "${{ args.n }}"}}}}`)
+		wantJSON(t, run, `{"failures": [], "outputs": {"answer": "OK", "meta": {"usage": {"total_tokens": 20}}}}`)
+		m.wantResults("2")
+	}
+}

@@ -177,8 +177,9 @@ func TestAnMCPServerThatDiesIsStartedAgain(t *testing.T) {
 
 func TestANodeWhoseMCPServerIsUnusableFallsBack(t *testing.T) {
 	for where, want := range map[string]string{
-		"command: [no-such-program-here]":  "no-such-program-here",
-		ownProgram() + ", tools: [counts]": "it has no tool `counts`",
+		"command: [no-such-program-here]":                "no-such-program-here",
+		"command: [sh, -c, 'echo Starting up; cat >&2']": "standard output",
+		ownProgram() + ", tools: [counts]":               "it has no tool `counts`",
 	} {
 		m := newModels(t, nil)
 		run := m.run(`llm: {model: one/big, prompt: Hi, tools: [counter]}, fallback: dead_letter`, "tools: {counter: {mcp: {"+where+"}}}")

@@ -3,11 +3,13 @@ package runcmd
 import (
 	"context"
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/graphc/graphc/cmd/internal/cli"
 	"github.com/graphc/graphc/cmd/internal/terminal"
+	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/runtime"
 	"github.com/graphc/graphc/runtime/event"
 )
@@ -32,6 +34,7 @@ it is degraded, 4 if it is paused and 5 if it was stopped.`,
 		if err != nil {
 			return err
 		}
+		warnOfShortSecrets(cmd, p)
 		watcher.Kept = where.Keeps()
 		return cli.Refuse(cmd, options.ID, p.Main().Name, where.Create(cmd, func(engine Engine) error {
 			return watcher.Watch(cmd, func(ctx context.Context, onEvent func(event.Event)) *runtime.Run {
@@ -42,6 +45,20 @@ it is degraded, 4 if it is paused and 5 if it was stopped.`,
 		}))
 	}
 	return cmd
+}
+
+// warnOfShortSecrets names those that ordinary text may contain, since masking would change it.
+func warnOfShortSecrets(cmd *cobra.Command, p *plan.Plan) {
+	const shortest = 8
+	warned := map[string]bool{}
+	for _, graph := range p.Graphs {
+		for _, name := range graph.Secrets {
+			if value := os.Getenv(name); value != "" && len(value) < shortest && !warned[name] {
+				warned[name] = true
+				fmt.Fprintf(cmd.ErrOrStderr(), "warning: the secret %s is under %d characters: wherever a result has that text, it becomes ***\n", terminal.Clean(name), shortest)
+			}
+		}
+	}
 }
 
 // Show makes the command `show`.

@@ -42,6 +42,12 @@ nodes:
       model: small  # want schema
       attachments: [{data: aGk=}]  # want schema
       tools: ["${{ inputs.tool }}"]  # want schema
+  h2:
+    llm:
+      model: local/small
+      prompt: What is it?
+      attachments: [./photo.png]  # want schema
+      params: {stream: true}  # want schema
   i:
     call: {func: "${{ inputs.name }}"}  # want schema
   j:

@@ -2,6 +2,7 @@ package action
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -57,12 +58,12 @@ func runProgram(ctx context.Context, r *request) reply {
 		got := failed(event.ExitStatus, "%s could not be started: %v", what, err)
 		got.fault.Status, got.fault.Err = notStarted, err
 		return got
-	case !cmd.ProcessState.Success():
-		got := failed(event.ExitStatus, "%s ended with %s%s", what, cmd.ProcessState, stderr.lastWords(r.run.Secrets))
+	case !cmd.ProcessState.Success(), err != nil && ctx.Err() != nil: // or it ended well only because it was told to
+		got := failed(event.ExitStatus, "%s ended with %s", what, cmd.ProcessState)
+		got.lastWords = cmp.Or(stderr.lastWords(r.run.Secrets), (&tailBuffer{data: stdout.data}).lastWords(r.run.Secrets))
+		got.fault.Message += got.lastWords
 		got.fault.Status = exitCode(cmd.ProcessState)
 		return got
-	case err != nil && ctx.Err() != nil: // it ended well because it was told to, not because it was done
-		return failed(event.ExitStatus, "%s was cut off", what)
 	case !utf8.Valid(stdout.data):
 		return failed(event.BadResult, "the output of %s is not valid UTF-8", what)
 	}
@@ -96,9 +97,6 @@ func newCommand(ctx context.Context, r *request) (*exec.Cmd, *reply) {
 			cmd.Dir = filepath.Join(cmd.Dir, dir)
 		}
 	}
-	if _, err := os.Stat(filepath.Clean(cmd.Dir)); err != nil { // starting would blame the program
-		cmd.Err = fmt.Errorf("its folder is missing: %w", err)
-	}
 	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		_, isSecret := r.run.Secrets.values()[name]
@@ -116,9 +114,30 @@ func newCommand(ctx context.Context, r *request) (*exec.Cmd, *reply) {
 			cmd.Env = append(cmd.Env, name+"="+jsonvalue.Text(value))
 		}
 	}
+	if path := env["PATH"]; path != nil && filepath.Base(words[0]) == words[0] {
+		cmd.Path, cmd.Err = findProgram(words[0], jsonvalue.Text(path), cmd.Dir)
+	}
+	if _, err := os.Stat(filepath.Clean(cmd.Dir)); err != nil { // starting would blame the program
+		cmd.Err = fmt.Errorf("its folder is missing: %w", err)
+	}
 	cmd.WaitDelay = exitGrace
 	inOwnGroup(cmd)
 	return cmd, nil
+}
+
+// findProgram searches a node's own PATH, as a shell in dir would. Go searches only this process's.
+func findProgram(name, path, dir string) (string, error) {
+	for _, folder := range filepath.SplitList(path) {
+		if !filepath.IsAbs(folder) {
+			folder = filepath.Join(dir, folder)
+		}
+		if file, err := filepath.Abs(filepath.Join(folder, name)); err == nil {
+			if file, err = exec.LookPath(file); err == nil {
+				return file, nil
+			}
+		}
+	}
+	return name, &exec.Error{Name: name, Err: exec.ErrNotFound}
 }
 
 // boundedBuffer holds up to MaxPayload.

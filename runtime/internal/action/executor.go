@@ -59,10 +59,11 @@ type request struct {
 
 // reply is what an action gave.
 type reply struct {
-	result   any
-	meta     map[string]any
-	fault    *event.Fault
-	panicked bool
+	result    any
+	meta      map[string]any
+	fault     *event.Fault
+	panicked  bool
+	lastWords string // of a program that failed, masked: a timeout's message keeps them
 }
 
 func failed(code event.Code, format string, args ...any) reply {
@@ -97,14 +98,14 @@ func (r *request) conclude(ctx context.Context, got reply, e *event.Event) {
 	*e = event.Event{Type: event.AttemptFailed, AttemptID: r.ID}
 	switch {
 	case got.fault == nil:
-		e.Type, e.Result = event.AttemptSucceeded, secrets.MaskValue(got.result)
+		e.Type, e.Result = event.AttemptSucceeded, secrets.maskValue(got.result)
 		if got.meta != nil {
-			e.Meta = secrets.MaskValue(got.meta).(map[string]any)
+			e.Meta = secrets.maskValue(got.meta).(map[string]any)
 		}
 	case got.panicked:
 		e.Type, e.Fault = event.AttemptLost, secrets.maskFault(got.fault)
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		e.Fault = &event.Fault{Code: event.Timeout, Message: fmt.Sprintf("no answer within %s", r.Timeout)}
+		e.Fault = &event.Fault{Code: event.Timeout, Message: clip(fmt.Sprintf("no answer within %s%s", r.Timeout, got.lastWords))}
 	case ctx.Err() != nil:
 		e.Type = event.AttemptLost
 	default:

@@ -83,9 +83,13 @@ func (x *Executor) http(ctx context.Context, r *request) reply {
 	return reply{result: result, meta: map[string]any{"status": response.StatusCode, "headers": headers}}
 }
 
-// describe leaves out the query and the password, since reports may show messages.
 func describe(request *http.Request) string {
-	return request.Method + " " + (&url.URL{Scheme: request.URL.Scheme, Host: request.URL.Host, Path: request.URL.Path, RawPath: request.URL.RawPath}).String()
+	return request.Method + " " + withoutCredentials(request.URL)
+}
+
+// withoutCredentials leaves out the query and the password, since reports may show messages.
+func withoutCredentials(u *url.URL) string {
+	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path, RawPath: u.RawPath}).String()
 }
 
 func connectionFailure(what string, err error) reply {

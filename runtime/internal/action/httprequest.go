@@ -69,7 +69,8 @@ func parseURL(value any) (*url.URL, error) {
 	}
 	target, err := url.Parse(strings.TrimSpace(text))
 	if quoting := (*url.Error)(nil); errors.As(err, &quoting) {
-		return nil, fmt.Errorf("%q is not a URL: %w", text, quoting.Err)
+		reason, _, _ := strings.Cut(quoting.Err.Error(), ` "`) // what it quotes may be a piece of a secret
+		return nil, fmt.Errorf("%q is not a URL: %s", text, reason)
 	}
 	if (target.Scheme != "http" && target.Scheme != "https") || target.Host == "" {
 		return nil, fmt.Errorf("%q does not start with http:// or https:// and a host", text)

@@ -21,7 +21,8 @@ type completion struct {
 	Choices []choice `json:"choices"`
 	Usage   any      `json:"usage"`
 	// Gateways report an upstream error this way, with the status 200.
-	Error any `json:"error"`
+	Error  any `json:"error"`
+	Object any `json:"object"` // "error" where the whole body is one
 }
 
 type choice struct {
@@ -140,7 +141,18 @@ func parseCompletion(data []byte) (*completion, error) {
 	if err := jsonvalue.Decode(data, answer); err != nil {
 		return nil, fmt.Errorf("the answer is not a chat completion (is `base_url` right?): %w", err)
 	}
+	if answer.Object == "error" && answer.Error == nil {
+		answer.Error = errorReport(data)
+	}
 	return answer, nil
+}
+
+// errorReport is JSON where it can be, and never nil.
+func errorReport(data []byte) any {
+	if value, err := jsonvalue.Parse(data); err == nil && value != nil {
+		return value
+	}
+	return strings.ToValidUTF8(string(data), "\uFFFD")
 }
 
 // reply gives the assistant's message as the next request would have it.
@@ -157,10 +169,10 @@ func (c *completion) reply(attemptID int) reply {
 		return failed(event.Model, "it refused: %s", said.Refusal)
 	case reason == "content_filter":
 		return failed(event.Model, "a content filter withheld the answer")
-	case reason == "length":
+	case reason == "length", reason == "model_length": // Mistral's, for a full context
 		return failed(event.Model, "the answer was cut short by the limit on tokens")
-	case reason == "error":
-		return failed(event.BadResult, "the answer ended in an error")
+	case reason == "error", reason == "abort", reason == "aborted", reason == "insufficient_system_resource":
+		return failed(event.BadResult, "the endpoint broke the answer off (`%s`)", reason)
 	case strings.TrimSpace(string(said.Content)) == "" && len(said.ToolCalls) == 0:
 		return failed(event.BadResult, "the answer is empty")
 	}
@@ -199,6 +211,9 @@ func setIfGiven(fields map[string]any, key string, decoded any) {
 func upstreamFailure(reported any) reply {
 	reported, _ = jsonvalue.From(reported) // nil still makes a failure
 	fields, _ := reported.(map[string]any)
+	if inner, ok := fields["error"].(map[string]any); ok {
+		fields = inner
+	}
 	got := failed(event.BadResult, "the endpoint reported an error: %s", jsonvalue.Text(reported))
 	if status, _ := fields["code"].(int); status >= http.StatusBadRequest && status < 600 {
 		got.fault.Code, got.fault.Status = event.HTTPStatus, status

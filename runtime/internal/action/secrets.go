@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/runtime/internal/chat"
 	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
@@ -19,7 +20,9 @@ const mask = "***"
 type Secrets struct {
 	byName map[string]string
 	forms  []string
-	masker *strings.Replacer
+	inData *strings.Replacer
+	// inMessages hides the parts of a URL too. In data they may be honest text, such as a relative link.
+	inMessages *strings.Replacer
 }
 
 // ReadSecrets looks up every declared secret. An empty one counts as missing,
@@ -29,7 +32,7 @@ func ReadSecrets(names []string, lookup func(name string) string) (*Secrets, *ev
 		return nil, nil
 	}
 	s := &Secrets{byName: make(map[string]string, len(names))}
-	var missing, forms []string
+	var missing, forms, parts []string
 	for _, name := range names {
 		value := lookup(name)
 		if value == "" {
@@ -38,19 +41,49 @@ func ReadSecrets(names []string, lookup func(name string) string) (*Secrets, *ev
 		s.byName[name] = value
 		forms = append(forms, spellings(value)...)
 		forms = append(forms, spellings(strings.TrimSpace(value))...) // headers and `exec` trim it
+		for _, part := range urlParts(value) {
+			parts = append(parts, spellings(part)...)
+		}
 	}
 	if len(missing) > 0 {
 		return nil, &event.Error{Code: event.InvalidInput, Message: fmt.Sprintf("a secret is not set in the environment: %s", strings.Join(missing, ", "))}
 	}
-	// The longest first, so that a secret that begins with another is masked whole.
+	s.forms = longestFirst(forms)
+	s.inData, s.inMessages = newMasker(s.forms), newMasker(longestFirst(append(parts, s.forms...)))
+	return s, nil
+}
+
+// longestFirst lets a secret that begins with another be masked whole.
+func longestFirst(forms []string) []string {
 	slices.SortFunc(forms, func(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(a, b)) })
+	return slices.Compact(forms)
+}
+
+func newMasker(forms []string) *strings.Replacer {
 	var pairs []string
-	s.forms = slices.Compact(forms)
-	for _, form := range s.forms {
+	for _, form := range forms {
 		pairs = append(pairs, form, mask)
 	}
-	s.masker = strings.NewReplacer(pairs...)
-	return s, nil
+	return strings.NewReplacer(pairs...)
+}
+
+// urlParts are what a message may quote of a secret that is a URL, such as a
+// webhook's. Short parts, like `/v1`, are no credentials.
+func urlParts(secret string) []string {
+	const shortest = 8
+	u, err := url.Parse(strings.TrimSpace(secret))
+	if err != nil {
+		return nil
+	}
+	password, _ := u.User.Password()
+	parts := []string{cmp.Or(password, u.User.Username()), u.RawQuery}
+	for _, path := range []string{withoutCredentials(u), u.Path, u.EscapedPath()} {
+		parts = append(parts, strings.TrimRight(path, "/"))
+	}
+	for _, values := range u.Query() {
+		parts = append(parts, values...)
+	}
+	return slices.DeleteFunc(parts, func(part string) bool { return len(part) < shortest })
 }
 
 // spellings are the forms in which a secret may come back.
@@ -84,12 +117,12 @@ func (s *Secrets) values() map[string]string {
 	return s.byName
 }
 
-// Mask hides the secrets in text.
+// Mask hides the secrets in a message.
 func (s *Secrets) Mask(text string) string {
 	if s == nil {
 		return text
 	}
-	return s.masker.Replace(text)
+	return s.inMessages.Replace(text)
 }
 
 // maskPiece masks text that more will follow, and holds back an end that may be the start of a secret.
@@ -97,7 +130,7 @@ func (s *Secrets) maskPiece(text string) (shown, held string) {
 	if s == nil {
 		return text, ""
 	}
-	text = s.Mask(text)
+	text = s.inData.Replace(text)
 	for cut := max(len(text)-len(s.forms[0]), 0); cut < len(text); cut++ {
 		if slices.ContainsFunc(s.forms, func(form string) bool { return strings.HasPrefix(form, text[cut:]) }) {
 			return text[:cut], text[cut:]
@@ -106,28 +139,43 @@ func (s *Secrets) maskPiece(text string) (shown, held string) {
 	return text, ""
 }
 
-// MaskValue hides the secrets in a JSON value, in its keys and numbers too.
-func (s *Secrets) MaskValue(value any) any {
+// ownWords are the words that graphc puts around an action's data. They tell
+// nothing, and masking a short secret inside one would lose what it holds.
+var ownWords = []string{
+	"status", "headers", "stderr", "usage", "prompt_tokens", "completion_tokens", "total_tokens",
+	"role", "assistant", "content", "tool_calls", "id", "type", "function", "name", "arguments", "description", "parameters",
+	chat.ReasoningText, chat.ReasoningDetails, chat.CallExtra,
+}
+
+func (s *Secrets) maskText(text string) string {
+	if masked := s.inData.Replace(text); masked != text && !slices.Contains(ownWords, text) {
+		return masked
+	}
+	return text
+}
+
+// maskValue hides the secrets in a JSON value, in its keys and numbers too.
+func (s *Secrets) maskValue(value any) any {
 	if s == nil {
 		return value
 	}
 	switch v := value.(type) {
 	case string:
-		return s.Mask(v)
+		return s.maskText(v)
 	case int:
-		if s.Mask(strconv.Itoa(v)) == mask {
+		if s.maskText(strconv.Itoa(v)) == mask {
 			return mask
 		}
 	case []any:
 		masked := make([]any, len(v))
 		for i, item := range v {
-			masked[i] = s.MaskValue(item)
+			masked[i] = s.maskValue(item)
 		}
 		return masked
 	case map[string]any:
 		masked := make(map[string]any, len(v))
 		for key, field := range v {
-			masked[s.Mask(key)] = s.MaskValue(field)
+			masked[s.maskText(key)] = s.maskValue(field)
 		}
 		return masked
 	}

@@ -2,10 +2,12 @@ package action
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
 	"os/exec"
+	"strings"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -66,6 +68,9 @@ func (s *server) connect(ctx context.Context, x *Executor, r *request) (*mcp.Cli
 	}
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "graphc", Version: "1"}, nil).Connect(ctx, transport, nil)
 	if err != nil {
+		if s.program != nil && strings.Contains(err.Error(), "invalid character") { // the SDK keeps only the text of JSON's error
+			err = fmt.Errorf("its standard output must hold nothing but MCP messages: %w", err)
+		}
 		s.endProgram()
 		return nil, new(failed(event.Connection, "cannot connect: %v%s", err, s.stderr.lastWords(r.run.Secrets)))
 	}

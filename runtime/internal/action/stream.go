@@ -3,6 +3,7 @@ package action
 import (
 	"bufio"
 	"bytes"
+	"encoding/json"
 	"errors"
 	"io"
 	"strings"
@@ -28,16 +29,34 @@ type streamedCall struct {
 	arguments strings.Builder
 }
 
+// isFollowedBy reports whether a piece with the same index starts another call.
+// Endpoints differ: one index for all calls, no ids, an id or the name on every piece.
+func (c *streamedCall) isFollowedBy(piece toolCall) bool {
+	switch name := piece.Function.Name; {
+	case name == "" || c.Function.Name == "":
+		return false
+	case piece.ID != "" || name != c.Function.Name:
+		return piece.ID != c.ID || name != c.Function.Name
+	}
+	before := strings.TrimSpace(c.arguments.String())
+	return strings.HasPrefix(jsonvalue.Text(piece.Function.Arguments), "{") && strings.HasSuffix(before, "}") && json.Valid([]byte(before))
+}
+
 // readStream reads server-sent chunks, and shows the text as it comes. Last says that no more will.
 func readStream(body io.Reader, show func(text string, last bool)) (*completion, error) {
 	s := &streamed{byIndex: map[int]*streamedCall{}}
 	lines := bufio.NewScanner(body)
 	lines.Buffer(nil, MaxPayload)
-	done := false
+	done, inError := false, false
 	for !done && s.whole.Error == nil && lines.Scan() {
-		data, isData := bytes.CutPrefix(lines.Bytes(), []byte("data:"))
-		data = bytes.TrimSpace(data)
-		if done = isData && string(data) == "[DONE]"; done || !isData || len(data) == 0 {
+		name, data, _ := bytes.Cut(lines.Bytes(), []byte(":"))
+		field, data := string(name), bytes.TrimSpace(data)
+		inError = inError || field == "event" && string(data) == "error"
+		if field == "error" || inError && field == "data" { // llama.cpp has a field of that name
+			s.whole.Error = errorReport(data)
+			break
+		}
+		if done = field == "data" && string(data) == "[DONE]"; done || field != "data" || len(data) == 0 {
 			continue
 		}
 		chunk, err := parseCompletion(data)
@@ -88,7 +107,7 @@ func (s *streamed) add(chunk *completion) string {
 			s.index = *piece.Index
 		}
 		call := s.byIndex[s.index]
-		if call == nil || (piece.ID != "" && piece.ID != call.ID) { // some endpoints give every call one index
+		if call == nil || call.isFollowedBy(piece) {
 			call = &streamedCall{toolCall: piece}
 			s.byIndex[s.index], s.calls = call, append(s.calls, call)
 			s.size += 64 + len(piece.ID) + len(piece.Function.Name)

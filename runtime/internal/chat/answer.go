@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"encoding/json"
 	"maps"
 	"strings"
 
@@ -42,11 +43,11 @@ func Answer(message any, returns object) any {
 		return text
 	}
 	text = strings.TrimSpace(text)
-	// A model that ignores `response_format` tends to fence its JSON.
-	if fenced, ok := strings.CutPrefix(text, "```"); ok {
-		text = strings.TrimSpace(strings.TrimSuffix(strings.TrimPrefix(fenced, "json"), "```"))
-	}
 	value, err := jsonvalue.Parse([]byte(text))
+	if err != nil {
+		text = unwrapped(text)
+		value, err = jsonvalue.Parse([]byte(text))
+	}
 	if outer, _ := value.(object); len(outer) == 1 && !isObject(returns) {
 		if inner, ok := outer[wrapper]; ok {
 			return inner
@@ -56,6 +57,22 @@ func Answer(message any, returns object) any {
 		return text
 	}
 	return value
+}
+
+// unwrapped drops what a model that ignores `response_format` puts around its
+// JSON: thoughts, a sentence, a Markdown fence.
+func unwrapped(text string) string {
+	if _, answer, ok := strings.Cut(text, "</think>"); ok {
+		text = strings.TrimSpace(answer)
+	}
+	const fence = "```"
+	if _, fenced, ok := strings.Cut(text, fence); ok && !json.Valid([]byte(text)) {
+		if end := strings.LastIndex(fenced, fence); end >= 0 {
+			fenced = fenced[:end]
+		}
+		text = strings.TrimPrefix(strings.TrimPrefix(fenced, "json"), "JSON")
+	}
+	return strings.TrimSpace(text)
 }
 
 // Usage counts tokens over a conversation.

@@ -66,7 +66,7 @@ func Body(args object, model Model) (object, error) {
 	}
 	body := object{}
 	if schema, _ := args[ArgReturns].(object); !isFreeText(schema) {
-		body["response_format"] = object{"type": "json_schema", "json_schema": object{"name": "answer", "schema": asObjectSchema(schema)}}
+		body["response_format"] = object{"type": "json_schema", "json_schema": object{"name": "answer", "schema": inWrittenOrder(asObjectSchema(schema))}}
 	}
 	stream := args["stream"] == true
 	if stream {
