@@ -41,6 +41,11 @@ func (r *reader) document(data []byte) *Value {
 		return nil
 	}
 	value, _ := r.value(root, "")
+	if r.runaway != nil {
+		r.found = nil // what follows it was misread
+		r.reportOpenQuote(r.runaway.Span.Start)
+		return nil
+	}
 	return value
 }
 

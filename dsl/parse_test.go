@@ -3,6 +3,7 @@ package dsl
 import (
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -254,5 +255,34 @@ func BenchmarkParse(b *testing.B) {
 				}
 			})
 		}
+	}
+}
+
+func TestAMissingQuoteIsReportedAtItsLine(t *testing.T) {
+	tried, files := 0, readFiles(t, "../../examples/*/*.yaml")
+	maps.Copy(files, readFiles(t, "good/*.yaml"))
+	for path, text := range files {
+		var drop func(*Value)
+		root, source, _ := ParseData(path, []byte(text))
+		drop = func(v *Value) {
+			for _, field := range v.Fields {
+				drop(field.Value)
+			}
+			for _, item := range v.Items {
+				drop(item)
+			}
+			if !v.has(flagQuoted) {
+				return
+			}
+			tried++
+			line := source.lineOf(v.Span.Start)
+			if _, _, found := ParseData(path, []byte(text[:v.Span.End-1]+text[v.Span.End:])); len(found) != 1 || found[0].Line != line {
+				t.Errorf("%s, without the quote that ends %s on line %d:\n%s", path, source.text(v.Span), line, render(found))
+			}
+		}
+		drop(root)
+	}
+	if tried == 0 {
+		t.Error("the files have no string in quotes")
 	}
 }

@@ -25,7 +25,13 @@ func (r *reader) explainPasted(p problem) bool {
 	if tab < 0 || p.at >= indent.End {
 		return false
 	}
-	r.report(codeSyntax, r.runeAt(indent.Start+tab), "this line is indented with a tab, which YAML does not allow", "indent with spaces")
+	message, help := "this line is indented with a tab, which YAML does not allow", "indent with spaces"
+	if r.contentOf(line).End == indent.End {
+		message, help = "this line looks empty but has a tab, which YAML does not allow here", "remove the tab"
+	} else if above := r.contentAbove(line); tab > 0 && above.End > 0 && strings.Contains("|>", r.source.Text[above.End-1:above.End]) {
+		help += "; if the text starts with a tab, say how far it is indented, as in `|2`"
+	}
+	r.report(codeSyntax, r.runeAt(indent.Start+tab), message, help)
 	return true
 }
 

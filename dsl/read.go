@@ -20,6 +20,8 @@ type reader struct {
 	prose []Span
 	// inAlias is above zero while a part of the file is read a second time.
 	inAlias int
+	// runaway is the first string that lacks its own closing quote.
+	runaway *Value
 }
 
 func newReader(name string) *reader {
@@ -145,6 +147,7 @@ func (r *reader) list(v *Value, node *yaml.Node, start int) {
 	v.Items = make([]*Value, len(node.Content))
 	for i, child := range node.Content {
 		v.Items[i], v.Span.End = r.value(child, "")
+		r.catchRunaway(node, start, child, v.Items[i])
 	}
 	r.closeBracket(v, node, '[', ']')
 }
@@ -175,6 +178,7 @@ func (r *reader) mapping(v *Value, node *yaml.Node, start int) {
 	for i := 0; i+1 < len(node.Content); i += 2 {
 		key, keyEnd, ok := r.key(node.Content[i])
 		value, end := r.value(node.Content[i+1], key.Text)
+		r.catchRunaway(node, start, node.Content[i+1], value)
 		if value.has(flagEmpty) {
 			value.Span, end = key.Span, keyEnd
 		}

@@ -34,6 +34,7 @@ func toJSON(t testing.TB, value any) string {
 func TestValuesFollowYAML12(t *testing.T) {
 	for text, want := range map[string]string{
 		"": "null",
+		"a: \"x\n  b: y\nz\"\nc:\n- 'x\n  d: y'\ne:\n  'x\n  f: y'":           `{"a":"x b: y z","c":["x d: y"],"e":"x f: y"}`,
 		"[on, no, Yes, 2026-01-02, 1_000, 1:30, 0b1, 1.2.3, -, e1]":           `["on","no","Yes","2026-01-02","1_000","1:30","0b1","1.2.3","-","e1"]`,
 		"[010, 0o10, 0x1F, +1, 1.0, 1.9, .5, 1e3, 9007199254740993, ~, TRUE]": `[10,8,31,1,1,1.9,0.5,1000,9007199254740993,null,true]`,
 		`[!!str 010, !!int "3", "true", &a 'x', *a, "${{ a }}"]`:              `["010",3,"true","x","x","${{ a }}"]`,

@@ -63,7 +63,7 @@ func (r *reader) explainSyntax(p problem) {
 	case "did not find expected ',' or ']'", "did not find expected ',' or '}'":
 		opener, closer := r.runeAt(p.within), p.text[len(p.text)-2:len(p.text)-1]
 		opened := r.source.lineOf(p.within)
-		if p.at == len(text) || opened < line && r.contentOf(line).Start-r.source.lineSpan(line).Start <= r.contentOf(opened).Start-r.source.lineSpan(opened).Start {
+		if p.at == len(text) || opened < line && r.indentOf(line) <= r.indentOf(opened) {
 			r.report(codeSyntax, opener, "this "+quote(r.source.text(opener))+" is never closed", "add the "+quote(closer))
 			return
 		}
@@ -157,29 +157,6 @@ func (r *reader) valueOf(line int) Span {
 		value = ""
 	}
 	return Span{span.End - len(value), span.End}
-}
-
-// explainOpenQuote finds a quote that was never closed, or only by a quote
-// that was meant to open another string.
-func (r *reader) explainOpenQuote(p problem) bool {
-	const linesBack = 200
-	text, start := r.source.Text, -1
-	if p.text == "found unexpected end of stream" || p.text == "found unexpected document indicator" {
-		start = p.within
-	}
-	last := r.source.lineOf(p.at)
-	for line := last - 1; line > max(last-linesBack, 0); line-- {
-		if value := r.valueOf(line); value.End > value.Start && isQuote(text[value.Start]) {
-			end, _ := endOfQuoted(text, value.Start)
-			if end > value.End && end <= p.at && r.source.lineOf(end) == last {
-				start = value.Start
-			}
-		}
-	}
-	if start >= 0 {
-		r.report(codeSyntax, Span{start, endOfLine(text, start)}, "this quote is never closed", "add the closing quote")
-	}
-	return start >= 0
 }
 
 // explainBareValue finds a value with a character that means something to YAML.
