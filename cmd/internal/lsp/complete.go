@@ -111,6 +111,10 @@ func (m *menu) offerValues(g *dsl.Graph, at *spot) {
 		for _, tool := range g.Tools {
 			m.offer(kindFunction, tool.Name.Text, "", tool.Description, "")
 		}
+	case inNode(path, "llm", "model"), inNode(path, "llm", "fallback_models", listItem):
+		for _, provider := range g.Providers {
+			m.offer(kindModule, provider.Name.Text+"/", "", "", "")
+		}
 	case isTarget(path):
 		for _, node := range g.Nodes {
 			m.offer(kindModule, node.Name.Text, "", node.Description, "")

@@ -14,6 +14,7 @@ state:
   price: number
   offers: {type: array, reducer: append, items: {type: object, properties: {shop: string, tags: {type: array, items: {type: object, properties: {label: string}}}}}}
 secrets: [KEY]
+providers: {local: {base_url: "http://localhost"}}
 tools:
   search: {description: Search, exec: {command: [cat]}}
 start: first
@@ -75,6 +76,8 @@ func TestCompletion(t *testing.T) {
 		{"exec: {command: [date]}\nreturns: {type: object, properties: {day: integer}}\nexpect: result.‸", "day"},
 		{"http: {url: \"http://x\"}\nexpect: meta.‸", "attempts finished_at headers status"},
 		{"graph: {file: child.graph.yaml}\nexpect: result.‸", "place"},
+		{"llm: {model: ‸", "local/"},
+		{"llm:\n  fallback_models: [‸]", "local/"},
 		{"retry: [1,\ntimeout\nnext: ‸", nodes},
 		{"if: state.‸\nset: {price: \"", state},
 		{`if: inputs.city == "state.‸`, ""},
@@ -104,6 +107,8 @@ func TestCompletionsGoInPlace(t *testing.T) {
 		{"name: a\nsta‸", "start", "", "name: a\nstart: "},
 		{"{description: 😀, no‸: {}}", "nodes", "", "{description: 😀, nodes: {}}"},
 		{"{\n\"na‸\"\n\"nodes\": {}}", "name", "", "{\n\"name\"\n\"nodes\": {}}"},
+		{"secrets: [KEY]\nproviders:\n  p: {api_key: \"${{ secrets.‸ }}\"}", "KEY", "string", "secrets: [KEY]\nproviders:\n  p: {api_key: \"${{ secrets.KEY }}\"}"},
+		{"state:\n  n: {type: integer, reducer: {expr: cur‸}}", "current", "integer", "state:\n  n: {type: integer, reducer: {expr: current}}"},
 		{declarations + "    fail: 😀 ${{ state.pr‸ }}", "price", "number", declarations + "    fail: 😀 ${{ state.price }}"},
 	}
 	asSaved(t, func(e *editor, saved func(string) string) {

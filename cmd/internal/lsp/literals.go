@@ -1,7 +1,7 @@
 package lsp
 
-// An expression names a node only in a string: as the value of a `choose`, or
-// beside the `source` or `node` of a failure.
+// An expression names a node in a string: as the value of a `choose`, or beside
+// the `source` or `node` of a failure. A string before `in state` is a state key.
 
 import (
 	"regexp"
@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/graphc/graphc/dsl"
+	"github.com/graphc/graphc/dsl/expression"
 )
 
 // literals finds the insides of an expression's strings. The last may be open.
@@ -64,6 +65,33 @@ func blamed(expr *dsl.Expr) []dsl.Name {
 			// A failure inside a subgraph is that of `node/child`.
 			node, _, _ := strings.Cut(expr.Text[match[0]+s.Start:match[0]+s.End], "/")
 			found = append(found, wordOf(expr, match[0]+s.Start, match[0]+s.Start+len(node)))
+		}
+	}
+	return found
+}
+
+var asking = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`["'](\w+)["']\s*(?:not\s+)?in\s+$`) })
+
+// askedFor finds the key of `"price" in state`, given that read of `state`.
+func askedFor(expr *dsl.Expr, read expression.Read) (dsl.Name, bool) {
+	match := asking().FindStringSubmatchIndex(expr.Text[:read.Start])
+	if match == nil || strings.HasSuffix(strings.TrimSpace(expr.Text[:match[0]]), "+") || strings.ContainsAny(expr.Text[read.End:min(read.End+1, len(expr.Text))], "[?") {
+		return dsl.Name{}, false
+	}
+	return wordOf(expr, match[2], match[3]), true
+}
+
+// mayBlame finds a node's name as a string or a field, where it is not plainly something else.
+func mayBlame(expr *dsl.Expr, node string) []dsl.Name {
+	uses := regexp.MustCompile(`(\.(?:code|tier|message)\s*[=!]=\s*|\b(?:error|inputs|meta|secrets|state)\??)?["'.` + "`" + `](` + regexp.QuoteMeta(node) + `)\b`)
+	code := newFragment(expr.Text).code
+	var found []dsl.Name
+	for _, match := range uses.FindAllStringSubmatchIndex(expr.Text, -1) {
+		start, end := match[4], match[5]
+		isField := code[start-1] == '.' && code[start] != ' '
+		isString := code[start-1] == expr.Text[start-1] && code[start] == ' ' && (code[end] != ' ' || expr.Text[end] == '/')
+		if match[2] < 0 && (isField || isString) {
+			found = append(found, wordOf(expr, start, end))
 		}
 	}
 	return found

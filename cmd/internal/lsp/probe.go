@@ -98,5 +98,12 @@ func (d *document) scopeAt(p *probe) scope {
 	if path := p.path(); p.key.Text == "when" && shapesAt(path).isExpression() { // the route may lack its `to`
 		span, before, after = p.parent.value.Span, `{when: "`, `", to: end}`
 	}
-	return d.workspace.compile(d.path, splice(p.text, span, before+"nil"+after)).NamesAt(span.Start + len(before))
+	text, root := splice(p.text, span, before+"nil"+after), p.spot
+	for root.parent != nil {
+		root = root.parent
+	}
+	if root.value.Field("start") == nil && root.value.Field("nodes") == nil { // typed from the top down, it is no graph yet
+		text += "\nnodes:\n"
+	}
+	return d.workspace.compile(d.path, text).NamesAt(span.Start + len(before))
 }

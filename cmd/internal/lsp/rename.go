@@ -41,7 +41,7 @@ func (d *document) rename(p *params) (*workspaceEdit, error) {
 	if _, taken := d.declaration(renamed); taken && renamed != m.symbol {
 		return nil, fmt.Errorf("there is already a %s `%s`", m.kind, renamed.name)
 	}
-	if err := errors.Join(d.computed(m.symbol), d.indirect(m.symbol), d.shared(m.symbol), d.hidden(m.symbol)); err != nil {
+	if err := errors.Join(d.computed(m.symbol), d.indirect(m.symbol), d.unsure(m.symbol), d.shared(m.symbol), d.hidden(m.symbol)); err != nil {
 		return nil, err
 	}
 	places := placesOf(m.symbol, d.mentions())
@@ -71,11 +71,23 @@ func (d *document) computed(s symbol) error {
 	return nil
 }
 
-// indirect refuses a state key that may be picked out of the whole state, as in `"price" in state`.
+// indirect refuses a state key that may be picked out of the whole state, as in `get(state, "price")`.
 func (d *document) indirect(s symbol) error {
 	for _, expr := range d.indexed().wholeReads {
 		if s.kind == aStateKey && slices.Contains(strings.FieldsFunc(expr.Text, func(char rune) bool { return !isWordChar(char) }), s.name) {
 			return fmt.Errorf("line %d reads the whole of `state`, and may pick `%s` out of it", d.lineOf(expr.Span.Start), s.name)
+		}
+	}
+	return nil
+}
+
+// unsure refuses a node that an expression may look for among the failures in a way that is not followed here.
+func (d *document) unsure(s symbol) error {
+	for _, expr := range d.indexed().failureReads {
+		for _, use := range mayBlame(expr, s.name) {
+			if s.kind == aNode && !slices.ContainsFunc(d.mentions(), func(m mention) bool { return m.span == use.Span }) {
+				return fmt.Errorf("line %d reads the failures, and may mean the node by `%s`: change it there first", d.lineOf(use.Span.Start), s.name)
+			}
 		}
 	}
 	return nil
@@ -152,7 +164,8 @@ func (d *document) mayBeDropped(offset int, mistakes []diag.Diagnostic) bool {
 	return true
 }
 
-// tryRename leaves it to the parser which names are reserved, by graphc or by YAML.
+// tryRename leaves it to the parser which names are reserved, by graphc or by
+// YAML, and to the compiler whether a use was missed.
 func (d *document) tryRename(places []mention, renamed symbol) error {
 	var after strings.Builder
 	text, from := d.tree().Source.Text, 0
@@ -164,11 +177,21 @@ func (d *document) tryRename(places []mention, renamed symbol) error {
 	if len(mistakesIn(after.String())) > len(mistakesIn(text)) {
 		return fmt.Errorf("`%s` has a meaning of its own, and cannot name a %s", renamed.name, renamed.kind)
 	}
+	known := errorsIn(d.workspace.compile(d.path, text).Diagnostics)
+	for _, found := range errorsIn(d.workspace.compile(d.path, after.String()).Diagnostics) {
+		if !slices.ContainsFunc(known, func(old diag.Diagnostic) bool { return old.Line == found.Line && old.Code == found.Code }) {
+			return fmt.Errorf("line %d would break: %s", found.Line, found.Message)
+		}
+	}
 	return nil
 }
 
 // mistakesIn lists the errors of syntax and shape.
 func mistakesIn(text string) []diag.Diagnostic {
 	_, found := dsl.Parse("", []byte(text))
+	return errorsIn(found)
+}
+
+func errorsIn(found []diag.Diagnostic) []diag.Diagnostic {
 	return slices.DeleteFunc(found, func(d diag.Diagnostic) bool { return d.Severity != diag.Error })
 }

@@ -45,6 +45,8 @@ type index struct {
 	mentions []mention // in file order
 	// wholeReads are the expressions that take `state` as a whole, or by a computed key.
 	wholeReads []*dsl.Expr
+	// failureReads are the expressions that can see which node has failed.
+	failureReads []*dsl.Expr
 	// overFailures is set inside a node whose `item` is a failure.
 	overFailures bool
 }
@@ -159,7 +161,11 @@ func (x *index) expression(expr *dsl.Expr) {
 	}
 	for _, read := range expr.Parsed.Reads() {
 		if read.Name == "state" && read.Field == "" {
-			x.wholeReads = append(x.wholeReads, expr)
+			if key, ok := askedFor(expr, read); ok {
+				x.add(aStateKey, reads, key)
+			} else {
+				x.wholeReads = append(x.wholeReads, expr)
+			}
 		}
 		kind := kindReadBy(read.Name)
 		if at := strings.LastIndex(expr.Text[read.Start:read.End], read.Field); kind != "" && read.Field != "" && at >= 0 {
@@ -168,6 +174,7 @@ func (x *index) expression(expr *dsl.Expr) {
 	}
 	if x.seesFailures(expr) {
 		x.add(aNode, reads, blamed(expr)...)
+		x.failureReads = append(x.failureReads, expr)
 	}
 }
 
