@@ -22,6 +22,13 @@ type answer struct {
 	fault     *event.Fault
 }
 
+func (a *answer) metaField(name string) any {
+	if a == nil {
+		return nil
+	}
+	return a.meta[name]
+}
+
 // layeredScope puts names of its own over a node's.
 type layeredScope struct {
 	expression.Scope
@@ -112,6 +119,12 @@ func (r *run) attempt(a *sched.Attempt) (ended event.Event, takes time.Duration)
 	own["request"], r.calls[key] = request, append(r.calls[key], request)
 	ended = event.Event{Type: event.AttemptSucceeded, AttemptID: a.ID}
 	got := r.consult(key, layeredScope{r.machine.AttemptScope(a.ID), own})
+	if status, _ := got.metaField("status").(int); a.Kind == plan.HTTP && status >= http.StatusBadRequest {
+		if fault := (&event.Fault{Code: event.HTTPStatus, Status: status}); !accepts(a, fault) {
+			fault.Message = mockedMessage(fault)
+			got.fault = fault
+		}
+	}
 	switch {
 	case got == nil && a.Kind == plan.MCP && lists:
 		ended.Result = r.serverTools(a.Node, key)

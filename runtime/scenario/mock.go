@@ -174,6 +174,12 @@ func (r *reader) fault(t target, f dsl.Field) *event.Fault {
 	if f.Value.Kind == dsl.MappingValue {
 		fields = r.keys(f, "a mock's `error`", example, "code", "status", "message")
 	}
+	if code := fields["code"].Value; code != nil {
+		if status, ok := code.Scalar.(int); ok {
+			r.report(codeSchema, code.Span, fmt.Sprintf("write `error: {code: http, status: %d}`, or `code: exit` for a program", status), "`%d` is a status, not a failure code", status)
+			return &event.Fault{}
+		}
+	}
 	fault := &event.Fault{Code: event.Code(r.oneOf(fields["code"], failureCodes()...)), Message: r.text(fields["message"])}
 	status := fields["status"]
 	if status.Value != nil {

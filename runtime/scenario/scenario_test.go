@@ -193,3 +193,24 @@ func TestManualsScenariosPass(t *testing.T) {
 		t.Errorf("%+v", results)
 	}
 }
+
+func TestThePathNamesTheToolsCalled(t *testing.T) {
+	results := suiteOf(t, `
+-- g.graph.yaml --
+name: g
+providers: {p: {base_url: "http://127.0.0.1:1"}}
+tools: {search: {description: Search, call: {func: f}}}
+start: ask
+nodes:
+  ask: {llm: {model: p/m, prompt: Hi, tools: [search]}, next: end}
+-- g.test.yaml --
+graph: g.graph.yaml
+mocks:
+  ask: [{tool_calls: [{name: search}, {name: search}]}, {result: done}]
+  ask/search: {result: 1}
+tests: [{name: a, expect: {status: failed}}]
+`).Run()
+	if diff := cmp.Diff([]scenario.Step{{Node: "ask", Story: "called search; ok -> end"}}, results[0].Path); diff != "" {
+		t.Error(diff)
+	}
+}

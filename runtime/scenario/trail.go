@@ -3,9 +3,11 @@ package scenario
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/runtime/internal/sched"
 )
 
 // trail folds a run's events into the path that it took.
@@ -27,6 +29,7 @@ type visit struct {
 	fault           string
 	failure         *event.Failure
 	next, fallback  []string
+	tools           []string // that a model called, each once
 	finished, asked bool
 }
 
@@ -54,6 +57,10 @@ func (t *trail) take(e *event.Event) {
 	case event.NodeStarted:
 		v.pass, v.skipped = e.Pass, e.Skipped
 		t.ran[e.Node] = t.ran[e.Node] || !e.Skipped
+	case event.AttemptStarted:
+		if tool, ok := strings.CutPrefix(e.Label, sched.ToolLabel); ok && !slices.Contains(v.tools, tool) {
+			v.tools = append(v.tools, tool)
+		}
 	case event.AttemptFailed:
 		v.faults, v.fault = v.faults+1, describeFault(e.Fault.Code, e.Fault.Status)
 		if e.Label != "" {
@@ -86,6 +93,9 @@ func (t *trail) steps() []Step {
 
 func (v *visit) story() string {
 	story := v.ending()
+	if v.tools != nil {
+		story = "called " + strings.Join(v.tools, ", ") + "; " + story
+	}
 	if v.pass > 1 {
 		story = fmt.Sprintf("pass %d: %s", v.pass, story)
 	}
