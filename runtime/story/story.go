@@ -59,6 +59,7 @@ type Node struct {
 	Fault   *event.Fault
 	Label   string
 	Failure *event.Failure // the latest
+	Codes   []event.Code   // of all its failures, each once
 	// Lapse is the latest model or tool that failed for good while the node went on.
 	Lapse *event.Failure
 	// Next and Fallback have the targets that it went on to.
@@ -143,6 +144,9 @@ func (n *Node) take(e *event.Event) (ended bool) {
 	case event.ItemFinished:
 		n.Items++
 	case event.NodeFailed:
+		if !slices.Contains(n.Codes, e.Failure.Code) {
+			n.Codes = append(n.Codes, e.Failure.Code)
+		}
 		if n.State, n.Failures, n.Failure = Failed, n.Failures+1, e.Failure; e.Index != nil {
 			n.Items++
 		}

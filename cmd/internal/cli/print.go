@@ -93,7 +93,11 @@ func printVerdict(w io.Writer, outcome *event.Outcome) {
 		fmt.Fprintln(w, terminal.Clean(fmt.Sprintf("  gap: %s (%s, %s): %s", source, gap.Tier, gap.Code, gap.Message)))
 	}
 	for _, question := range outcome.Interrupts {
-		fmt.Fprintln(w, terminal.Clean(fmt.Sprintf("  %s asks: %s", question.Node, question.Message)))
+		who := question.Node
+		if len(outcome.Interrupts) > 1 && question.ID != who {
+			who += " (" + question.ID + ")"
+		}
+		fmt.Fprintln(w, terminal.Clean(fmt.Sprintf("  %s asks: %s", who, question.Message)))
 	}
 }
 

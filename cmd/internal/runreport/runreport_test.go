@@ -72,3 +72,13 @@ func TestHistoryShowsABreaker(t *testing.T) {
 		t.Errorf("the history reads: %s", page)
 	}
 }
+
+func TestShowNamesEveryKindOfFailure(t *testing.T) {
+	events := []event.Event{{Type: event.RunStarted}, {Type: event.NodeStarted, Node: "each", Visit: 1}}
+	for i, code := range []event.Code{event.Timeout, event.CircuitOpen, event.CircuitOpen} {
+		events = append(events, event.Event{Type: event.NodeFailed, Node: "each", Visit: 1, Index: &i, Failure: &event.Failure{Code: code}})
+	}
+	if page := string(runreport.Show(terminal.Painter{}, &runtime.Run{}, events)); !strings.Contains(page, "failed [timeout circuit_open], last: circuit_open") {
+		t.Errorf("the page reads:\n%s", page)
+	}
+}

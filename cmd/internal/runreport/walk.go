@@ -103,6 +103,9 @@ func nodeRow(n *story.Node) row {
 	}
 	switch {
 	case n.Failure != nil && mark != "✓" && mark != "·":
+		if len(n.Codes) > 1 {
+			note += fmt.Sprintf(" %v, last", n.Codes)
+		}
 		note += ": " + cause(n.Failure.Code, n.Failure.Message)
 	case n.Fault != nil && len(n.Parts) == 0:
 		note = strings.TrimPrefix(fmt.Sprintf("%s; %d failed: %s", note, n.Faults, cause(n.Fault.Code, n.Fault.Message)), "; ")
