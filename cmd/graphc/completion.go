@@ -1,12 +1,14 @@
 package main
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/graphc/graphc/runtime"
+	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/store"
 )
 
@@ -18,7 +20,7 @@ func addCompletions(root *cobra.Command) {
 		switch argument := strings.TrimLeft(usage, "["); {
 		case cmd.ValidArgsFunction != nil:
 		case strings.HasPrefix(argument, "ID"):
-			cmd.ValidArgsFunction = completeRuns
+			cmd.ValidArgsFunction = completeRunArguments
 		case strings.HasPrefix(argument, "FILE"), strings.HasPrefix(argument, "PATH"):
 			cmd.ValidArgsFunction = cobra.FixedCompletions([]string{"yaml", "yml", "json"}, cobra.ShellCompDirectiveFilterFileExt)
 		case strings.HasPrefix(argument, "DIR"):
@@ -26,19 +28,38 @@ func addCompletions(root *cobra.Command) {
 		case argument == "" || argument[0] == '-':
 			cmd.ValidArgsFunction = cobra.NoFileCompletions
 		}
+		// These fail for a command without the flag.
+		_ = cmd.RegisterFlagCompletionFunc("run", completeRuns)
+		_ = cmd.RegisterFlagCompletionFunc("status", completeStatuses)
 	}
 	root.InitDefaultCompletionCmd()
 	for _, cmd := range root.Commands() {
 		if cmd.Name() == "completion" {
 			cmd.Example = "  source <(graphc completion bash)"
+			cmd.Args = cobra.ArbitraryArgs
+			cmd.RunE = func(*cobra.Command, []string) error { return errors.New("name a shell: bash, zsh, fish or powershell") }
 		}
 	}
+}
+
+func completeStatuses(*cobra.Command, []string, string) (words []string, _ cobra.ShellCompDirective) {
+	for _, status := range event.Statuses() {
+		words = append(words, string(status))
+	}
+	return words, cobra.ShellCompDirectiveNoFileComp
+}
+
+func completeRunArguments(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	if len(args) > 0 && !strings.Contains(cmd.Use, "ID...") {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	return completeRuns(cmd, args, typed)
 }
 
 // completeRuns offers the ids of the newest runs.
 func completeRuns(cmd *cobra.Command, args []string, typed string) (ids []string, _ cobra.ShellCompDirective) {
 	const newest = 200
-	if flag := cmd.Flag("store"); flag != nil && (len(args) == 0 || strings.Contains(cmd.Use, "ID...")) {
+	if flag := cmd.Flag("store"); flag != nil {
 		// A complaint would garble the prompt, and the command itself will make it.
 		_ = (&storeFlag{value: flag.Value.String()}).with(cmd, existingStore, func(engine *runtime.Engine) error {
 			runs, err := engine.List(cmd.Context(), store.Filter{Limit: newest})

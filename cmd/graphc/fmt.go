@@ -19,21 +19,21 @@ import (
 
 func fmtCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "fmt PATH...",
+		Use:   "fmt [PATH...]",
 		Short: "Lay out graphs and scenarios in one style",
 		Long: `Lay out graphs and scenarios in one style, and list the files that change.
 
 Only white space changes. A file that does not parse is left as it is.
 
 A PATH is a file, a folder with graphs or scenarios below it, or - to read
-standard input and print the result.`,
+standard input and print the result. The default is the current folder.`,
 		Example: `  graphc fmt report.graph.yaml
   graphc fmt . --check`,
-		Args: cli.Args(1, math.MaxInt),
+		Args: cli.Args(0, math.MaxInt),
 	}
 	check := cmd.Flags().Bool("check", false, "write nothing, and exit with 1 if a file would change")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		files, errs := cli.FindGraphsAndScenarios(paths)
+		files, errs := cli.FindGraphsAndScenarios(cli.OrHere(paths))
 		worst := cli.ExitOK
 		for _, path := range files {
 			var status cli.Exit
@@ -83,18 +83,20 @@ func formatFile(cmd *cobra.Command, path string, check bool) error {
 }
 
 // replaceFile leaves the old text or the new, even if the disk fills up. It
-// writes through a link, and keeps the file's permissions.
+// writes through a link, and keeps the file's permissions and owner.
 func replaceFile(path string, data []byte) error {
 	target, err := filepath.EvalSymlinks(path)
 	if err != nil {
 		return err
 	}
 	// The rename alone would also replace a pipe, or a file that is read-only.
-	if info, err := os.Stat(target); err != nil || !info.Mode().IsRegular() || info.Mode()&0o200 == 0 {
+	info, err := os.Stat(target)
+	if err != nil || !info.Mode().IsRegular() || info.Mode()&0o200 == 0 {
 		return fmt.Errorf("%s: not formatted, as it is read-only or no regular file", path)
 	}
 	if err := atomic.WriteFile(target, bytes.NewReader(data)); err != nil {
 		return fmt.Errorf("%s: not formatted: %w", path, err)
 	}
+	restoreOwner(target, info)
 	return nil
 }

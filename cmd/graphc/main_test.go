@@ -38,6 +38,12 @@ func TestScripts(t *testing.T) {
 			env.Setenv("GRAPHC_REQUIRE_TOOLS", os.Getenv("GRAPHC_REQUIRE_TOOLS"))
 			return nil
 		},
+		Condition: func(name string) (bool, error) {
+			if name != "root" {
+				return false, fmt.Errorf("unknown condition %q", name)
+			}
+			return os.Geteuid() == 0, nil
+		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "json": jsonHolds, "await": await, "need": need,
 			"binary": binary, "only-graphc-on-path": onlyGraphcOnPath,

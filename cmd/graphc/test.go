@@ -31,10 +31,7 @@ A PATH is a file or a folder, by default the current one: every *.test.yaml,
 	faults := cmd.Flags().Bool("faults", false, "fail each action, then each pair, and say how each run ends")
 	junit := cmd.Flags().String("junit", "", "write the results to a `file` as JUnit XML")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		if len(paths) == 0 {
-			paths = []string{"."}
-		}
-		found, unreadable := cli.FindScenarios(paths)
+		found, unreadable := cli.FindScenarios(cli.OrHere(paths))
 		var files []*testreport.File
 		for _, err := range unreadable {
 			cli.PrintError(cmd, err)

@@ -14,20 +14,21 @@ import (
 
 func validateCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "validate PATH...",
+		Use:   "validate [PATH...]",
 		Short: "Find the mistakes in graphs without running them",
 		Long: `Find the mistakes in graphs without running them.
 
-A PATH is a file, - for standard input, or a folder: every *.graph.yaml,
-*.graph.yml and *.graph.json below it is checked, hidden folders aside.`,
+A PATH is a file, - for standard input, or a folder, by default the current one:
+every *.graph.yaml, *.graph.yml and *.graph.json below it is checked, hidden
+folders aside.`,
 		Example: `  graphc validate report.graph.yaml
   graphc validate . --strict --format github`,
-		Args: cli.Args(1, math.MaxInt),
+		Args: cli.Args(0, math.MaxInt),
 	}
 	format := cli.FormatFlag(cmd, "text", "json", "sarif", "github")
 	strict := cmd.Flags().Bool("strict", false, "fail on warnings too")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		checked := cli.Check(cmd, paths)
+		checked := cli.Check(cmd, cli.OrHere(paths))
 		if checked.Graphs > 0 { // an empty report would read as a pass
 			if err := writeReport(cmd.OutOrStdout(), checked, *format); err != nil {
 				return err

@@ -18,6 +18,14 @@ import (
 	"github.com/graphc/graphc/compiler"
 )
 
+// OrHere gives the current folder in place of no paths.
+func OrHere(paths []string) []string {
+	if len(paths) == 0 {
+		return []string{"."}
+	}
+	return paths
+}
+
 // Checked is what came of checking some paths.
 type Checked struct {
 	report.Report
