@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	enumspb "go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/contrib/envconfig"
 	"go.temporal.io/sdk/log"
@@ -24,11 +24,7 @@ import (
 	"github.com/graphc/graphc/runtime/temporal"
 )
 
-const (
-	dialTimeout = 5 * time.Second
-	// workerPatience is how long a command waits in silence for a worker.
-	workerPatience = 3 * time.Second
-)
+const dialTimeout = 5 * time.Second
 
 type cluster struct{ queueFlag string }
 
@@ -59,37 +55,32 @@ func dial(ctx context.Context, logs slog.Handler) (client.Client, error) {
 		message := fmt.Sprintf("cannot reach Temporal at %s (TEMPORAL_ADDRESS says where it is): %v", options.HostPort, err)
 		return nil, &event.Error{Code: event.StorageTransient, Message: message, Err: err}
 	}
+	// Any other error may only mean that the credentials do not reach this far.
+	namespace := cmp.Or(options.Namespace, client.DefaultNamespace)
+	_, err = connection.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: namespace})
+	if errors.As(err, new(*serviceerror.NamespaceNotFound)) {
+		connection.Close()
+		message := fmt.Sprintf("Temporal at %s has no namespace %q (TEMPORAL_NAMESPACE names it)", options.HostPort, namespace)
+		return nil, &event.Error{Code: event.Storage, Message: message, Err: err}
+	}
 	return connection, nil
 }
 
 func (c *cluster) Open(cmd *cobra.Command, use func(runcmd.Engine) error) error {
-	return c.connect(cmd, cmd.Flags().Arg(0), use)
-}
-
-func (c *cluster) Create(cmd *cobra.Command, use func(runcmd.Engine) error) error {
-	return c.connect(cmd, "", use)
-}
-
-// connect takes the id of the run that the command is about, if that exists already.
-func (c *cluster) connect(cmd *cobra.Command, id string, use func(runcmd.Engine) error) error {
 	connection, err := dial(cmd.Context(), slog.DiscardHandler)
 	if err != nil {
 		return err
 	}
 	defer connection.Close()
-	defer time.AfterFunc(workerPatience, func() { c.noteMissingWorker(cmd, connection, id) }).Stop()
-	return use(temporal.NewClient(connection, c.taskQueue()))
+	runs := temporal.NewClient(connection, c.taskQueue())
+	runs.OnNoWorker = func(taskQueue string) {
+		cli.PrintError(cmd, fmt.Errorf("the run waits for a worker on the task queue %q: is `graphc-temporal worker` running there?", taskQueue))
+	}
+	return use(runs)
 }
 
-// noteMissingWorker explains a wait that would otherwise go on without a word.
-func (c *cluster) noteMissingWorker(cmd *cobra.Command, connection client.Client, id string) {
-	name := c.taskQueue()
-	if run, err := connection.DescribeWorkflow(cmd.Context(), id, ""); err == nil {
-		name = run.TaskQueueName
-	}
-	if queue, err := connection.DescribeTaskQueue(cmd.Context(), name, enumspb.TASK_QUEUE_TYPE_WORKFLOW); err == nil && len(queue.Pollers) == 0 {
-		cli.PrintError(cmd, fmt.Errorf("the run waits for a worker on the task queue %q: start `graphc-temporal worker`", name))
-	}
+func (c *cluster) Create(cmd *cobra.Command, use func(runcmd.Engine) error) error {
+	return c.Open(cmd, use)
 }
 
 func (c *cluster) Keeps() bool { return true }

@@ -21,6 +21,9 @@ import (
 // [runtime.Engine], except that a run outlives the process that started it, and
 // waits for a worker if there is none. It is safe for concurrent use.
 type Client struct {
+	// OnNoWorker, if it is set before use, is told when a run that is being followed waits for a worker.
+	OnNoWorker func(taskQueue string)
+
 	temporal  client.Client
 	taskQueue string
 }
@@ -204,11 +207,22 @@ func (c *Client) stop(ctx context.Context, at *location) *event.Error {
 	if err := c.signalStop(ctx, at.id); err != nil {
 		return err
 	}
-	_, err := c.awaitClosing(ctx, at.id, at.execution)
-	if err != nil && ctx.Err() != nil {
-		return admit.StopPending(at.id, ctx.Err())
+	waiting, cancel := context.WithCancel(ctx)
+	defer cancel()
+	closed := make(chan *event.Error, 1)
+	go func() {
+		_, err := c.awaitClosing(waiting, at.id, at.execution)
+		closed <- err
+	}()
+	select {
+	case taskQueue := <-c.unattended(waiting, at.id, giveUpAfter):
+		return stopAwaitsWorker(at.id, taskQueue)
+	case err := <-closed:
+		if err != nil && ctx.Err() != nil {
+			return admit.StopPending(at.id, ctx.Err())
+		}
+		return err
 	}
-	return err
 }
 
 func (c *Client) signalStop(ctx context.Context, id string) *event.Error {

@@ -68,13 +68,21 @@ func (c *Client) follow(caller context.Context, f *follower) (*event.Outcome, *e
 	if f.mayPause || f.onEvent != nil {
 		go c.poll(ctx, f.id, f.seen, news)
 	}
+	var unattended, abandoned <-chan string
+	if c.OnNoWorker != nil {
+		unattended = c.unattended(ctx, f.id, noticeAfter)
+	}
 	for stop := caller.Done(); ; {
 		select {
+		case taskQueue := <-unattended:
+			c.OnNoWorker(taskQueue)
+		case taskQueue := <-abandoned:
+			return nil, stopAwaitsWorker(f.id, taskQueue)
 		case <-stop:
 			if err := c.signalStop(ctx, f.id); err != nil {
 				return nil, err
 			}
-			stop = nil
+			stop, abandoned = nil, c.unattended(ctx, f.id, giveUpAfter)
 		case events := <-news:
 			// Any other outcome waits for the workflow to close, so that a resume can follow at once.
 			if outcome := f.take(events); outcome != nil && outcome.Status == event.Paused && stop != nil {
@@ -84,6 +92,9 @@ func (c *Client) follow(caller context.Context, f *follower) (*event.Outcome, *e
 			}
 		case err := <-closed:
 			if err != nil {
+				if err.Code == event.StorageTransient {
+					err.Message += "; the run goes on by itself once the server is back"
+				}
 				return nil, err
 			}
 			return c.conclude(ctx, f, result, stop == nil)

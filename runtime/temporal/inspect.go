@@ -226,6 +226,8 @@ func serverError(id string, err error) *event.Error {
 		return notFound(id)
 	case is[*serviceerror.WorkflowExecutionAlreadyStarted](err):
 		return admit.Exists(id)
+	case errors.Is(err, context.Canceled) || is[*serviceerror.Canceled](err):
+		return &event.Error{Code: event.StorageTransient, Message: "interrupted before Temporal had answered; the run is as it was", Err: err}
 	case isTimeout(err) || is[*serviceerror.Unavailable](err) || is[*serviceerror.ResourceExhausted](err):
 		return &event.Error{Code: event.StorageTransient, Message: "Temporal does not answer: " + err.Error(), Err: err}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -231,5 +232,30 @@ func TestEventsComeOnceAndInOrder(t *testing.T) {
 	check(t, err)
 	if diff := cmp.Diff(history, seen); diff != "" || seen[len(seen)-1].Seq != int64(len(seen)) {
 		t.Errorf("-history +seen:\n%s", diff)
+	}
+}
+
+func TestAStopWithoutAWorkerIsKeptForLater(t *testing.T) {
+	c := newCluster(t)
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	c.OnNoWorker = func(taskQueue string) {
+		if interrupt(); taskQueue != c.taskQueue {
+			t.Errorf("the run is said to wait on %s", taskQueue)
+		}
+	}
+	interrupted := c.background(ctx, "start: a\nnodes: {a: {wait: 1h, next: end}}")
+	<-ctx.Done()
+	for _, run := range []*runtime.Run{holding(c.Stop(t.Context(), c.id())), interrupted()} {
+		if run.Error == nil || run.Error.Code != event.StaleState || !strings.Contains(run.Error.Message, "once a worker serves") {
+			t.Errorf("without a worker, the run is %+v", run)
+		}
+	}
+	c.startWorker(Config{})
+	if _, err := c.awaitClosing(t.Context(), c.id(), ""); err != nil {
+		t.Fatal(err)
+	}
+	if run := holding(c.Get(t.Context(), c.id())); run.Status != event.Stopped {
+		t.Errorf("with a worker, the run is %+v", run)
 	}
 }

@@ -109,7 +109,7 @@ func PrintNextStep(cmd *cobra.Command, run *runtime.Run) {
 	}
 	step := "resume " + run.ID
 	switch {
-	case isRefusal(run.Error) || run.Status == event.Completed || run.Status == event.Running:
+	case isRefusal(run.Error) || run.Status == event.Completed || run.Status == event.Running || code == event.Serialization:
 		return
 	case code == event.StepLimit:
 		step += " --max-steps N"
