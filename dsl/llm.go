@@ -171,7 +171,7 @@ func keepOrder(written *Value, schema any) {
 					names = append(names, entry.Key.Text)
 				}
 				if field.Key.Text == "properties" && len(named) > 1 {
-					schema["x-graphc-order"] = names
+					schema["x-graphc-order"] = names // part of the plan's format: the runtime's chat package reads it
 				}
 			default:
 				keepOrder(field.Value, schema[field.Key.Text])

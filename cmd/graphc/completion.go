@@ -28,9 +28,6 @@ func addCompletions(root *cobra.Command) {
 		case argument == "" || argument[0] == '-':
 			cmd.ValidArgsFunction = cobra.NoFileCompletions
 		}
-		// These fail for a command without the flag.
-		_ = cmd.RegisterFlagCompletionFunc("run", completeRuns)
-		_ = cmd.RegisterFlagCompletionFunc("status", completeStatuses)
 	}
 	root.InitDefaultCompletionCmd()
 	for _, cmd := range root.Commands() {

@@ -36,6 +36,7 @@ dot program of Graphviz.`,
 	format := cli.FormatFlag(cmd, diagram.Formats()...)
 	output := cmd.Flags().StringP("output", "o", "", "the `file` to write (default: standard output)")
 	runID := cmd.Flags().String("run", "", "show what the run with this `id` did")
+	_ = cmd.RegisterFlagCompletionFunc("run", completeRuns) // the flag exists
 	where := addStoreFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if len(args) == 0 && *runID == "" {

@@ -34,6 +34,7 @@ func runsCommand() *cobra.Command {
 	var filter store.Filter
 	cmd.Flags().StringVar(&filter.Graph, "graph", "", "only the runs of the graph with this `name`")
 	statuses := cmd.Flags().StringSlice("status", nil, "only the runs with one of these `statuses`")
+	_ = cmd.RegisterFlagCompletionFunc("status", completeStatuses) // the flag exists
 	cmd.Flags().IntVar(&filter.Limit, "limit", 50, "how many to list; 0 means all")
 	format, where := cli.FormatFlag(cmd, "text", "json"), addStoreFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

@@ -82,16 +82,18 @@ func askedFor(expr *dsl.Expr, read expression.Read) (dsl.Name, bool) {
 }
 
 // mayBlame finds a node's name as a string or a field, where it is not plainly something else.
-func mayBlame(expr *dsl.Expr, node string) []dsl.Name {
+func mayBlame(exprs []*dsl.Expr, node string) []dsl.Name {
 	uses := regexp.MustCompile(`(\.(?:code|tier|message)\s*[=!]=\s*|\b(?:error|inputs|meta|secrets|state)\??)?["'.` + "`" + `](` + regexp.QuoteMeta(node) + `)\b`)
-	code := newFragment(expr.Text).code
 	var found []dsl.Name
-	for _, match := range uses.FindAllStringSubmatchIndex(expr.Text, -1) {
-		start, end := match[4], match[5]
-		isField := code[start-1] == '.' && code[start] != ' '
-		isString := code[start-1] == expr.Text[start-1] && code[start] == ' ' && (code[end] != ' ' || expr.Text[end] == '/')
-		if match[2] < 0 && (isField || isString) {
-			found = append(found, wordOf(expr, start, end))
+	for _, expr := range exprs {
+		code := newFragment(expr.Text).code
+		for _, match := range uses.FindAllStringSubmatchIndex(expr.Text, -1) {
+			start, end := match[4], match[5]
+			isField := code[start-1] == '.' && code[start] != ' '
+			isString := code[start-1] == expr.Text[start-1] && code[start] == ' ' && (code[end] != ' ' || expr.Text[end] == '/')
+			if match[2] < 0 && (isField || isString) {
+				found = append(found, wordOf(expr, start, end))
+			}
 		}
 	}
 	return found

@@ -83,11 +83,12 @@ func (d *document) indirect(s symbol) error {
 
 // unsure refuses a node that an expression may look for among the failures in a way that is not followed here.
 func (d *document) unsure(s symbol) error {
-	for _, expr := range d.indexed().failureReads {
-		for _, use := range mayBlame(expr, s.name) {
-			if s.kind == aNode && !slices.ContainsFunc(d.mentions(), func(m mention) bool { return m.span == use.Span }) {
-				return fmt.Errorf("line %d reads the failures, and may mean the node by `%s`: change it there first", d.lineOf(use.Span.Start), s.name)
-			}
+	if s.kind != aNode {
+		return nil
+	}
+	for _, use := range mayBlame(d.indexed().failureReads, s.name) {
+		if !slices.ContainsFunc(d.mentions(), func(m mention) bool { return m.span == use.Span }) {
+			return fmt.Errorf("line %d reads the failures, and may mean the node by `%s`: change it there first", d.lineOf(use.Span.Start), s.name)
 		}
 	}
 	return nil
