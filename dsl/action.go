@@ -2,121 +2,125 @@ package dsl
 
 import (
 	"path"
+	"slices"
 	"strings"
 
+	"github.com/graphc/graphc/dsl/internal/language"
 	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
-var httpMethods = section{keys: []string{
-	"GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS", "TRACE", "QUERY", "PURGE",
-	"PROPFIND", "PROPPATCH", "MKCOL", "COPY", "MOVE", "LOCK", "UNLOCK", "REPORT", "SEARCH",
-}}
-
+// action reads what stands under an action's key.
 func (p *parser) action(f Field) *Action {
-	v := f.Value
-	switch f.Key.Text {
-	case "http":
-		p.arguments(f, &httpSection)
-		p.exclusive(v, []string{"json", "form", "body"}, "a request has one body")
-	case "exec":
-		p.arguments(f, &execSection)
-	case "llm":
-		p.llm(f)
-	case "call":
-		p.arguments(f, &callSection)
-	case "graph":
-		p.arguments(f, &subgraphSection)
-	case "interrupt":
-		p.arguments(f, &interruptSection)
-	case "mcp":
-		p.mcp(f)
-	case "wait":
+	switch v, args := f.Value, language.ActionNamed(f.Key.Text).Args; args.Kind {
+	case language.Mapping:
+		p.arguments(f, args)
+	case language.Duration:
 		if p.template(v); len(v.Exprs) == 0 && p.duration(f).Given && v.Scalar == 0 {
 			v.Scalar = "0s"
 		}
-	case "fail":
+	default:
 		p.template(v)
 		if _, ok := v.text(); !ok {
-			p.wrong(f, "a message", "say why the node fails: `fail: a core source is missing`")
+			p.wrong(f, args.Name, args.Help)
 		}
 	}
-	return &Action{Kind: f.Key, Args: v}
+	return &Action{Kind: f.Key, Args: f.Value}
 }
 
 // arguments reads a mapping of templates. One `${{ }}` may stand for a value of
 // any shape, which is then checked when the graph runs.
-func (p *parser) arguments(f Field, s *section) {
+func (p *parser) arguments(f Field, s *language.Shape) {
 	for _, field := range p.fields(f, s) {
-		switch field.Key.Text {
-		case "func", "file", "tools", "models", "inputs", "ok":
-			p.fixedArgument(field)
-		default:
-			if p.template(field.Value); !field.Value.Whole {
-				p.argument(field)
+		key := s.Key(field.Key.Text)
+		if key.Timing != language.Fixed {
+			p.template(field.Value)
+		}
+		if key.Timing != language.Computed || !field.Value.Whole {
+			p.argument(field, key.Shape)
+		}
+	}
+	for _, choice := range s.Choices {
+		chosen := p.choose(f, choice).Key.Text
+		for _, field := range f.Value.Fields {
+			if with := s.Key(field.Key.Text).With; chosen != "" && with != chosen && slices.Contains(choice.Keys, with) {
+				p.misshapen(field.Key.Span, quote(field.Key.Text)+" has no meaning beside "+quote(chosen), pairings(s, choice))
 			}
 		}
 	}
 }
 
-// fixedArgument checks the arguments whose shape must be known before the run.
-func (p *parser) fixedArgument(f Field) {
-	switch f.Key.Text {
-	case "func":
+// pairings reads like "`env` and `dir` go with `command`, and `headers` with `url`".
+func pairings(s *language.Shape, choice language.Choice) string {
+	var pairs []string
+	for _, owner := range choice.Keys {
+		var keys []string
+		for _, key := range s.Keys {
+			if key.With == owner {
+				keys = append(keys, key.Name)
+			}
+		}
+		if keys != nil {
+			pairs = append(pairs, language.Join(keys, "and")+" with "+quote(owner))
+		}
+	}
+	return strings.Replace(strings.Join(pairs, ", and "), " with ", " go with ", 1)
+}
+
+// argument checks a value that is written out against its shape.
+func (p *parser) argument(f Field, s *language.Shape) {
+	each := func(entry Field) { p.argument(entry, s.Each) }
+	switch s.Kind {
+	case language.Mapping:
+		p.arguments(f, s)
+	case language.Entries:
+		p.mappingOf(f, each)
+	case language.List:
+		p.listOf(f, s.Example, each)
+	case language.Text, language.String:
+		if s.Help != "" && f.Value.isCollection() {
+			p.wrong(f, "text", s.Help)
+		}
+		p.text(f)
+	case language.Word:
 		p.word(f)
-	case "file":
+	case language.Words:
+		p.words(f, s.Example)
+	case language.OneOf:
+		p.oneOf(f, s)
+	case language.Scalar:
+		p.scalarArgument(f)
+	case language.Parameter:
+		p.parameter(f)
+	case language.Boolean:
+		p.boolean(f)
+	case language.Count:
+		p.count(f, s.Least)
+	case language.Duration:
+		p.duration(f)
+	case language.Status:
+		if code, _ := f.Value.Scalar.(int); code < 100 || code > 599 {
+			p.wrong(f, "an HTTP status from 100 to 599", "list the error statuses to accept, such as `ok: [404, 409]`")
+		}
+	case language.URL:
+		p.url(f)
+	case language.Path:
 		if file, ok := p.word(f); ok && (path.IsAbs(file.Text) || strings.Contains(file.Text, ":")) {
 			p.wrong(f, "a relative path", "write the path from the folder of this file")
 		}
-	case "tools":
-		p.words(f, "[search]")
-	case "inputs":
-		p.template(f.Value)
-		p.mappingOf(f, nil)
-	case "ok":
-		p.listOf(f, "[404]", func(status Field) {
-			if code, _ := status.Value.Scalar.(int); code < 100 || code > 599 {
-				p.wrong(status, "an HTTP status from 100 to 599", "list the error statuses to accept, such as `ok: [404, 409]`")
-			}
-		})
-	}
-}
-
-// argument checks the other arguments. A key means the same in every action that has it.
-func (p *parser) argument(f Field) {
-	switch f.Key.Text {
-	case "url", "base_url":
-		p.url(f)
-	case "method":
+	case language.Method:
 		p.method(f)
-	case "query", "form":
-		p.mappingOf(f, p.parameter)
-	case "headers":
+	case language.Headers:
 		p.mappingOf(f, p.header)
-	case "env":
-		p.mappingOf(f, p.scalarArgument)
-	case "command":
+	case language.Command:
 		p.command(f)
-	case "with":
-		p.mappingOf(f, nil)
-	case "params":
-		p.mappingOf(f, p.param)
-	case "body", "dir", "system", "prompt", "message", "api_key":
-		if f.Key.Text == "body" && f.Value.isCollection() {
-			p.wrong(f, "text", "use `json` or `form` to send fields")
-		}
-		p.text(f)
-	case "model":
+	case language.Model:
 		p.modelName(f)
-	case "fallback_models":
-		p.listOf(f, "[provider/name]", p.modelName)
-	case "messages":
-		p.listOf(f, "[{role: user, content: Hello}]", p.message)
-	case "attachments":
-		p.listOf(f, "[{url: ..., media_type: image/png}]", p.attachment)
-	case "max_turns":
-		p.count(f, 1)
-	case "stream":
-		p.boolean(f)
+	case language.Params:
+		p.mappingOf(f, func(param Field) { p.param(param, s.Words) })
+	case language.Message:
+		p.message(f)
+	case language.Attachment:
+		p.attachment(f)
 	}
 }
 
@@ -125,9 +129,7 @@ func (p *parser) mappingOf(f Field, check func(Field)) {
 		p.wrong(f, "a mapping", "write each entry as `name: value`")
 	}
 	for _, field := range f.Value.Fields {
-		if check != nil {
-			check(field)
-		}
+		check(field)
 	}
 }
 
@@ -189,7 +191,7 @@ func (p *parser) method(f Field) {
 	if text, ok := v.text(); ok {
 		v.Scalar = strings.ToUpper(text)
 	}
-	if method, ok := p.oneOf(f, &httpMethods); ok {
+	if method, ok := p.oneOf(f, language.Methods); ok {
 		v.Scalar = method
 	}
 }

@@ -3,6 +3,8 @@ package dsl
 import (
 	"slices"
 	"strings"
+
+	"github.com/graphc/graphc/dsl/internal/language"
 )
 
 // edge reads a `start`, `next` or `fallback`. The result is never nil.
@@ -26,7 +28,7 @@ func (p *parser) edge(f Field) *Edge {
 
 func (p *parser) choice(edge *Edge, f Field) {
 	edge.Choose = &Expr{Span: f.Value.Span}
-	for _, field := range p.fields(f, &chooseSection) {
+	for _, field := range p.fields(f, language.Choose) {
 		if field.Key.Text == "choose" {
 			edge.Choose = p.expression(field)
 			continue
@@ -51,7 +53,7 @@ func (p *parser) routes(edge *Edge, f Field) {
 			unsure = true
 			continue
 		}
-		p.fields(item(f, v), &routeSection)
+		p.fields(item(f, v), language.Route)
 		when, to, last := v.entry("when"), v.entry("to"), v.entry("else")
 		if otherwise.Value != nil {
 			p.misshapen(v.Span, "this route follows `else`, so it is never taken", "keep one `else`, and put it last").note(otherwise.Key.Span, "`else` is here")

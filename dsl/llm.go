@@ -3,34 +3,9 @@ package dsl
 import (
 	"slices"
 	"strings"
+
+	"github.com/graphc/graphc/dsl/internal/language"
 )
-
-var (
-	toolActions = []string{"http", "exec", "call", "mcp"}
-	mediaKinds  = section{
-		keys:     []string{"text", "image", "audio", "video", "pdf", "file"},
-		synonyms: []synonym{{words: "vision", key: "image"}},
-	}
-	messageRoles = section{
-		keys:     []string{"system", "developer", "user", "assistant", "tool"},
-		synonyms: []synonym{{words: "human", key: "user"}, {words: "ai model", key: "assistant"}},
-	}
-)
-
-func (p *parser) llm(f Field) {
-	p.arguments(f, &llmSection)
-	p.requireOne(f, []string{"prompt", "messages"}, "`prompt` is one message from the user, and `messages` a whole conversation: give one of them")
-}
-
-// requireOne holds f's mapping to exactly one of keys, and returns it.
-func (p *parser) requireOne(f Field, keys []string, help string) Field {
-	v := f.Value
-	chosen := p.exclusive(v, keys, help)
-	if chosen.Value == nil && v.Kind == MappingValue && !v.has(flagPartial) {
-		p.misshapen(headOf(f), subjectOf(f)+" needs "+listOf(keys, "or"), help)
-	}
-	return chosen
-}
 
 func (p *parser) modelName(f Field) {
 	text, ok := p.text(f)
@@ -45,7 +20,7 @@ func (p *parser) message(f Field) {
 	case role.Value == nil:
 		p.wrong(f, "a mapping with a `role`", "write `{role: user, content: Hello}`")
 	case len(role.Value.Exprs) == 0:
-		p.oneOf(role, &messageRoles)
+		p.oneOf(role, language.Roles)
 	}
 }
 
@@ -54,14 +29,14 @@ func (p *parser) attachment(f Field) {
 		p.attachmentURL(f)
 		return
 	}
-	for _, field := range p.fields(f, &attachmentSection) {
+	for _, field := range p.fields(f, language.AttachmentFields) {
 		if field.Key.Text == "url" {
 			p.attachmentURL(field)
 		} else {
 			p.text(field)
 		}
 	}
-	source := p.requireOne(f, []string{"url", "data"}, "an attachment is at a `url`, or given as `data` in base64")
+	source := p.choose(f, language.AttachmentFields.Choices[0])
 	if source.Key.Text == "data" && f.Value.Field("media_type") == nil && !f.Value.has(flagPartial) {
 		p.misshapen(source.Key.Span, "an attachment with `data` needs a `media_type`", "add one, such as `media_type: image/png`")
 	}
@@ -75,15 +50,15 @@ func (p *parser) attachmentURL(f Field) {
 }
 
 // param refuses the fields of a request that the node's own arguments fill in.
-func (p *parser) param(f Field) {
-	if key := f.Key.Text; key == "model" || key == "messages" || key == "stream" {
+func (p *parser) param(f Field, filledIn []string) {
+	if key := f.Key.Text; slices.Contains(filledIn, key) {
 		p.misshapen(f.Key.Span, quote(key)+" has no effect under `params`", "write it beside `params`, as an argument of `llm`")
 	}
 }
 
 func (p *parser) provider(f Field) *Provider {
 	p.checkName(f.Key, "a provider")
-	p.arguments(f, &providerSection)
+	p.arguments(f, language.Provider)
 	provider := &Provider{Name: f.Key, Args: f.Value}
 	if models := f.Value.entry("models"); models.Value != nil {
 		entries, _ := p.entries(models, "write each model under its name: `small: {accepts: [text]}`")
@@ -97,14 +72,14 @@ func (p *parser) provider(f Field) *Provider {
 
 func (p *parser) model(f Field) Model {
 	model := Model{Name: f.Key}
-	for _, accepts := range p.optionalFields(f, &modelSection) {
+	for _, accepts := range p.fields(f, language.ModelSettings) {
 		items, complete := p.list(accepts, "[text, image]")
 		media := make([]string, len(items))
 		for i, v := range items {
 			media[i], _ = v.text()
 			if kind, subtype, _ := strings.Cut(media[i], "/"); kind == "" || subtype == "" || v.looksTemplated() {
 				var ok bool
-				media[i], ok = p.oneOf(item(accepts, v), &mediaKinds)
+				media[i], ok = p.oneOf(item(accepts, v), language.MediaKinds)
 				complete = complete && ok
 			}
 		}
@@ -118,18 +93,17 @@ func (p *parser) model(f Field) Model {
 func (p *parser) tool(f Field) *Tool {
 	p.checkName(f.Key, "a tool")
 	tool := &Tool{Name: f.Key}
-	p.fields(f, &toolSection)
-	action := p.requireOne(f, toolActions, "a tool does one thing when the model calls it")
+	p.fields(f, language.Tool)
+	action := language.ActionNamed(p.choose(f, language.Tool.Choices[0]).Key.Text)
 	for _, field := range f.Value.Fields {
+		if action != nil && p.refuses(action, field) {
+			continue
+		}
 		switch field.Key.Text {
 		case "description":
 			description, _ := p.word(field)
 			tool.Description = description.Text
 		case "parameters":
-			if action.Key.Text == "mcp" {
-				p.misshapen(field.Key.Span, "`parameters` has no meaning beside `mcp`, since the server describes its own tools", "remove it")
-				continue
-			}
 			parameters := p.schema(field, nil)
 			tool.Parameters = &parameters
 		case "timeout":
@@ -139,16 +113,6 @@ func (p *parser) tool(f Field) *Tool {
 		}
 	}
 	return tool
-}
-
-func (p *parser) mcp(f Field) {
-	p.arguments(f, &mcpSection)
-	server := p.requireOne(f, []string{"command", "url"}, "graphc starts the server with `command`, or reaches it at `url`").Key.Text
-	for _, field := range f.Value.Fields {
-		if key := field.Key.Text; server == "url" && (key == "env" || key == "dir") || server == "command" && key == "headers" {
-			p.misshapen(field.Key.Span, quote(key)+" has no meaning beside "+quote(server), "`env` and `dir` go with `command`, and `headers` with `url`")
-		}
-	}
 }
 
 // keepOrder notes in a schema the order in which its `properties` were written,

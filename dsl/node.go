@@ -4,14 +4,7 @@ import (
 	"slices"
 
 	"github.com/graphc/graphc/dsl/diag"
-)
-
-var (
-	nodeActions = []string{"http", "exec", "llm", "call", "graph", "interrupt", "wait", "fail"}
-	tierNames   = section{
-		keys:     []string{"core", "supplementary"},
-		synonyms: []synonym{{words: "critical required", key: "core"}, {words: "optional supplemental", key: "supplementary"}},
-	}
+	"github.com/graphc/graphc/dsl/internal/language"
 )
 
 func isReserved(name string) bool { return name == "end" || name == "fail" || name == "dead_letter" }
@@ -19,11 +12,11 @@ func isReserved(name string) bool { return name == "end" || name == "fail" || na
 // isStrayKey reports whether an entry of `nodes` is rather a key of the node before it.
 func isStrayKey(f Field) bool {
 	v := f.Value
-	if !slices.Contains(nodeSection.keys, f.Key.Text) || v.isNull() || v.Kind == BrokenValue {
+	if !language.Node.Has(f.Key.Text) || v.isNull() || v.Kind == BrokenValue {
 		return false
 	}
 	return v.Kind != MappingValue || len(v.Fields) > 0 && !slices.ContainsFunc(v.Fields, func(field Field) bool {
-		key, help := nodeSection.guess(field.Key.Text)
+		key, help := guess(language.Node, field.Key.Text)
 		return key != "" || help != ""
 	})
 }
@@ -43,22 +36,22 @@ func (p *parser) node(f Field) *Node {
 	p.checkName(f.Key, "a node")
 	body, lost := f.Value, p.lost
 	node := &Node{Name: f.Key, Span: Span{f.Key.Span.Start, max(f.Key.Span.End, body.Span.End)}}
-	p.optionalFields(f, &nodeSection)
-	action := p.exclusive(body, nodeActions, "a node has one action: split this one in two, joined by `next`")
+	p.fields(f, language.Node)
+	action := language.ActionNamed(p.choose(f, language.Node.Choices[0]).Key.Text)
 	for _, field := range body.Fields {
-		if p.hasMeaning(field, body, action.Key.Text) {
+		if !p.isIdle(field, body, action) {
 			p.nodeKey(node, field)
 		}
 	}
 	node.Broken = p.lost > lost
-	if action.Key.Text == "llm" && node.Returns != nil {
+	if action.Is(language.KeepsOrder) && node.Returns != nil {
 		keepOrder(body.Field("returns"), node.Returns.JSON)
 	}
-	if action.Key.Text == "fail" && node.Next == nil && !node.Broken && (node.If != nil || node.Foreach != nil) {
+	if action.Is(language.AlwaysFails) && node.Next == nil && !node.Broken && (node.If != nil || node.Foreach != nil) {
 		p.report(codeDeadEnd, f.Key.Span, quote(f.Key.Text)+" does not always fail, and has no `next`", "say which node follows when it is skipped, or add `next: end`")
 		node.Next = &Edge{Key: Name{"next", f.Key.Span}, Span: f.Key.Span, Broken: true}
 	}
-	if action.Key.Text == "fail" && node.Fallback != nil {
+	if action.Is(language.AlwaysFails) && node.Fallback != nil {
 		p.refuseDeadLetter(node.Fallback)
 	}
 	return node
@@ -99,7 +92,7 @@ func (p *parser) nodeKey(node *Node, f Field) {
 	case "fallback":
 		node.Fallback = p.edge(f)
 	case "tier":
-		if tier, ok := p.oneOf(f, &tierNames); ok {
+		if tier, ok := p.oneOf(f, language.Tiers); ok {
 			node.Tier = given(tier, f.Value)
 		}
 	case "repair":
@@ -109,38 +102,44 @@ func (p *parser) nodeKey(node *Node, f Field) {
 	}
 }
 
-// hasMeaning reports a key that cannot do anything beside the node's others.
-func (p *parser) hasMeaning(f Field, body *Value, action string) bool {
-	key := f.Key.Text
-	isPolicy := key == "timeout" || key == "retry" || key == "breaker"
-	var reason, help string
+// isIdle reports a key that cannot do anything beside the node's others. The action may be nil.
+func (p *parser) isIdle(f Field, body *Value, action *language.Action) bool {
+	key := language.Node.Key(f.Key.Text)
 	switch {
-	case action == "" && body.has(flagPartial): // the unknown key may be its action
-		return true
-	case key == "concurrency" && body.Field("foreach") == nil:
-		reason, help = "without `foreach`", "remove it; `limits.concurrency` bounds the whole run"
-	case action == "wait" && (isPolicy || key == "returns"):
-		reason, help = "on a `wait` node, which has no attempts and no result", "remove it"
-	case action == "fail" && (isPolicy || key == "returns" || key == "expect"):
-		reason, help = "on a `fail` node, which fails at once and has no result", "remove it"
-	case action == "fail" && (key == "next" || key == "set" || key == "reset") && body.Field("if") == nil && body.Field("foreach") == nil:
-		reason, help = "on a `fail` node, which never succeeds", "remove it, or add an `if` so that the node only fails sometimes"
-		if key == "next" {
+	case action == nil && body.has(flagPartial): // the unknown key may be its action
+		return false
+	case key.Needs != "" && body.Field(key.Needs) == nil:
+		p.noMeaning(f, "without "+quote(key.Needs), key.NeedsHelp)
+	case action.Is(language.AlwaysFails) && slices.Contains(language.AfterSuccess, key.Name) && body.Field("if") == nil && body.Field("foreach") == nil:
+		help := "remove it, or add an `if` so that the node only fails sometimes"
+		if key.Name == "next" {
 			help += "; `fallback` is the edge that a failure takes"
 		}
+		p.noMeaning(f, "on a "+quote(action.Name)+" node, which never succeeds", help)
 		p.lost++
-	case action == "interrupt" && key == "breaker":
-		reason, help = "on an `interrupt` node, which calls no service", "remove it"
-	case action == "" && key == "returns":
-		reason, help = "on a node without an action, which has no result", "add an action, or remove it"
-	case action == "" && isPolicy && (key == "timeout" || body.Field("expect") == nil):
+	case action != nil:
+		return p.refuses(action, f)
+	case key.Name == "returns":
+		p.noMeaning(f, "on a node without an action, which has no result", "add an action, or remove it")
+	case language.Defaults.Has(key.Name) && (key.Name == "timeout" || body.Field("expect") == nil):
 		p.idlePolicy(f)
-		return false
 	default:
-		return true
+		return false
 	}
-	p.misshapen(f.Key.Span, quote(key)+" has no meaning "+reason, help)
-	return false
+	return true
+}
+
+// refuses reports a key of a node or a tool that its action has no use for.
+func (p *parser) refuses(action *language.Action, f Field) bool {
+	reason := action.Refusal(f.Key.Text)
+	if reason != "" {
+		p.noMeaning(f, reason, "remove it")
+	}
+	return reason != ""
+}
+
+func (p *parser) noMeaning(f Field, reason, help string) {
+	p.misshapen(f.Key.Span, quote(f.Key.Text)+" has no meaning "+reason, help)
 }
 
 // idlePolicy only warns, since the key does no harm and may come from an

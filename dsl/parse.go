@@ -8,6 +8,7 @@ import (
 
 	"github.com/graphc/graphc/dsl/diag"
 	"github.com/graphc/graphc/dsl/expression"
+	"github.com/graphc/graphc/dsl/internal/language"
 )
 
 // Parse reads a graph from YAML or JSON, in UTF-8 or UTF-16. The diagnostics
@@ -45,7 +46,7 @@ const graphHelp = "a graph is a mapping with `name`, `start` and `nodes`; `graph
 func (p *parser) looksLikeGraph() bool {
 	root := p.root
 	for _, field := range root.Fields {
-		key, _ := graphSection.guess(field.Key.Text)
+		key, _ := guess(language.Graph, field.Key.Text)
 		// Other tools' files have `steps` or `jobs` too.
 		if key == "start" || key == "nodes" && strings.HasPrefix(bareWord(field.Key.Text), "n") {
 			return true
@@ -74,7 +75,7 @@ func (p *parser) sections() {
 	g := p.graph
 	p.root.Fields = slices.DeleteFunc(p.root.Fields, func(f Field) bool { return strings.HasPrefix(f.Key.Text, "x-") })
 	lostKeys := p.root.has(flagPartial)
-	fields := p.fields(Field{Value: p.root}, &graphSection)
+	fields := p.fields(Field{Value: p.root}, language.Graph)
 	g.Broken = p.lost > 0
 	for _, f := range fields {
 		g.Broken = !p.section(f) || g.Broken
@@ -116,7 +117,7 @@ func (p *parser) section(f Field) (complete bool) {
 	case "secrets":
 		return p.secrets(f)
 	case "defaults":
-		for _, field := range p.optionalFields(f, &defaultsSection) {
+		for _, field := range p.fields(f, language.Defaults) {
 			p.policy(&g.Defaults, field)
 		}
 	case "limits":
@@ -156,14 +157,6 @@ func declare[T any](p *parser, f Field, help string, list *[]*T, read func(Field
 		}
 	}
 	return complete
-}
-
-// optionalFields is fields, except that nothing at all counts as an empty mapping.
-func (p *parser) optionalFields(f Field, s *section) []Field {
-	if f.Value.isNull() {
-		return nil
-	}
-	return p.fields(f, s)
 }
 
 func (p *parser) requireSections() {
@@ -228,7 +221,7 @@ func (p *parser) secrets(f Field) (complete bool) {
 
 func (p *parser) limits(f Field) {
 	limits := &p.graph.Limits
-	for _, field := range p.optionalFields(f, &limitsSection) {
+	for _, field := range p.fields(f, language.Limits) {
 		switch field.Key.Text {
 		case "max_steps":
 			limits.MaxSteps = p.count(field, 0)

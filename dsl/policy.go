@@ -4,13 +4,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/graphc/graphc/dsl/internal/language"
 	"github.com/graphc/graphc/schema/jsonvalue"
 )
-
-var retryableCodes = section{
-	keys:     []string{"timeout", "connection", "http", "exit", "bad_result", "failed", "model", "circuit_open", "subgraph", "4xx", "5xx"},
-	synonyms: []synonym{{words: "network", key: "connection"}, {words: "ratelimit", key: "429"}},
-}
 
 func (p *parser) policy(policy *Policy, f Field) {
 	switch f.Key.Text {
@@ -24,14 +20,14 @@ func (p *parser) policy(policy *Policy, f Field) {
 }
 
 // switchable reads a key that is `true`, `false` or a mapping of settings.
-func (p *parser) switchable(f Field, s *section) (fields []Field, off bool) {
+func (p *parser) switchable(f Field, s *language.Shape) (fields []Field, off bool) {
 	if on, ok := f.Value.Scalar.(bool); ok {
 		return nil, !on
 	}
 	if f.Value.Kind != MappingValue {
-		example := s.example
+		example := s.Example
 		if count, ok := f.Value.Scalar.(int); ok && count > 0 {
-			example = "{" + s.keys[0] + ": " + strconv.Itoa(count) + "}"
+			example = "{" + s.Keys[0].Name + ": " + strconv.Itoa(count) + "}"
 		}
 		p.wrong(f, "`true`, `false` or a mapping", "write "+quote(f.Key.Text+": "+example)+", or `true` for the defaults")
 		return nil, false
@@ -40,7 +36,7 @@ func (p *parser) switchable(f Field, s *section) (fields []Field, off bool) {
 }
 
 func (p *parser) retry(f Field) *Retry {
-	fields, off := p.switchable(f, &retrySection)
+	fields, off := p.switchable(f, language.Retry)
 	retry := &Retry{Span: f.Value.Span, Off: off}
 	for _, field := range fields {
 		switch field.Key.Text {
@@ -85,7 +81,7 @@ func (p *parser) retryErrors(f Field) Setting[[]string] {
 			complete = false
 		default:
 			var ok bool
-			errors[i], ok = p.oneOf(item(f, v), &retryableCodes)
+			errors[i], ok = p.oneOf(item(f, v), language.RetryableCodes)
 			complete = complete && ok
 		}
 	}
@@ -96,7 +92,7 @@ func (p *parser) retryErrors(f Field) Setting[[]string] {
 }
 
 func (p *parser) breaker(f Field) *Breaker {
-	fields, off := p.switchable(f, &breakerSection)
+	fields, off := p.switchable(f, language.Breaker)
 	breaker := &Breaker{Span: f.Value.Span, Off: off}
 	for _, field := range fields {
 		if field.Key.Text == "threshold" {

@@ -131,15 +131,6 @@ func printable(text string) string {
 	return out.String()
 }
 
-// listOf reads like "`a`, `b` or `c`".
-func listOf(words []string, conjunction string) string {
-	last := len(words) - 1
-	if last == 0 {
-		return "`" + words[0] + "`"
-	}
-	return "`" + strings.Join(words[:last], "`, `") + "` " + conjunction + " `" + words[last] + "`"
-}
-
 // yamlString writes one line of text as a quoted YAML scalar.
 func yamlString(text string) string {
 	if !strings.ContainsAny(text, `"\`) {

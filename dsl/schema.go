@@ -5,43 +5,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/graphc/graphc/dsl/internal/language"
 	"github.com/graphc/graphc/schema"
 )
 
+// graphc's own keys, which may stand at the top of a schema.
 var (
-	typeSection = section{
-		keys: []string{"string", "number", "integer", "boolean", "array", "object", "null", "any"},
-		synonyms: []synonym{
-			{words: "str text", key: "string"}, {words: "float double decimal", key: "number"}, {words: "int long", key: "integer"},
-			{words: "bool", key: "boolean"}, {words: "list", key: "array"}, {words: "dict map mapping", key: "object"}, {words: "nil none", key: "null"},
-		},
-	}
-
-	// graphc's own keys, which may stand at the top of a schema.
 	inputKeys = []string{"default"}
-	stateKeys = []string{"default", "reducer", "keep"}
-
-	keywordSection = section{
-		keys: []string{
-			"type", "properties", "required", "items", "enum", "const", "default", "description", "title", "reducer", "keep",
-			"additionalProperties", "patternProperties", "propertyNames", "unevaluatedProperties", "minProperties", "maxProperties",
-			"dependentRequired", "dependentSchemas", "prefixItems", "unevaluatedItems", "contains", "minContains", "maxContains",
-			"minItems", "maxItems", "uniqueItems", "minLength", "maxLength", "pattern", "format",
-			"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf",
-			"allOf", "anyOf", "oneOf", "not", "if", "then", "else", "examples", "deprecated", "readOnly", "writeOnly",
-			"contentEncoding", "contentMediaType", "contentSchema", "definitions", "dependencies",
-			"$ref", "$defs", "$id", "$schema", "$anchor", "$comment", "$dynamicRef", "$dynamicAnchor", "$vocabulary",
-		},
-		synonyms: []synonym{
-			{words: "min", key: "minimum"}, {words: "max", key: "maximum"}, {words: "fields props", key: "properties"},
-			{words: "choices options", key: "enum"}, {words: "regex", key: "pattern"}, {words: "initial init", key: "default"},
-			{words: "nullable", help: "add null to the type: `type: [string, \"null\"]`"},
-			{words: "optional", help: optionalHelp},
-		},
-	}
+	stateKeys = append(language.StateOnly.Names(), "default")
 )
-
-const optionalHelp = "an input is required unless it has a `default`, and an object lists the fields that it needs: `required: [id]`"
 
 // schema reads an inline JSON Schema or a type's name. The keys in own are
 // graphc's, and are left in f's mapping for the caller.
@@ -127,7 +99,7 @@ func elementType(v *Value) string {
 	} else {
 		text = strings.Trim(text[open:], "[]<>")
 	}
-	element, _ := typeSection.guess(text)
+	element, _ := guess(language.TypeNames, text)
 	return element
 }
 
@@ -144,7 +116,7 @@ func (w *schemaWalk) schema(f Field, own []string) any {
 	case bool:
 		return scalar
 	case string:
-		if meant, _ := typeSection.guess(scalar); meant != "" && elementType(v) == "" {
+		if meant, _ := guess(language.TypeNames, scalar); meant != "" && elementType(v) == "" {
 			return withType(map[string]any{}, w.typeName(Field{Name{"type", f.Key.Span}, v}))
 		}
 	}
@@ -182,11 +154,11 @@ func withType(keywords map[string]any, types any) map[string]any {
 // A word that is like no keyword is an annotation, as JSON Schema has it.
 func (w *schemaWalk) checkKeyword(v *Value, field *Field, own []string) bool {
 	key := field.Key
-	if !slices.Contains(keywordSection.keys, key.Text) && !strings.HasPrefix(key.Text, "x-") {
+	if !language.Keywords.Has(key.Text) && !strings.HasPrefix(key.Text, "x-") {
 		message := "a schema has no keyword " + quote(key.Text)
 		text, _ := field.Value.text()
-		switch meant, help := keywordSection.guess(key.Text); {
-		case slices.Contains(typeSection.keys, text) && (meant != "type" && meant != "items"), meant == "" && field.Value.Field("type") != nil:
+		switch meant, help := guess(language.Keywords, key.Text); {
+		case language.TypeNames.Has(text) && (meant != "type" && meant != "items"), meant == "" && field.Value.Field("type") != nil:
 			w.misshapen(key.Span, message, "the fields of an object go under `properties`")
 			return false
 		case help != "":
@@ -208,15 +180,19 @@ func (w *schemaWalk) checkKeyword(v *Value, field *Field, own []string) bool {
 }
 
 func isStateOnly(key string, own []string) bool {
-	return (key == "reducer" || key == "keep") && !slices.Contains(own, key)
+	return language.StateOnly.Has(key) && !slices.Contains(own, key)
 }
 
 func (w *schemaWalk) keyword(f Field) any {
 	v := f.Value
-	switch f.Key.Text {
-	case "items", "additionalProperties", "propertyNames", "unevaluatedProperties", "unevaluatedItems", "contains", "not", "if", "then", "else", "contentSchema":
+	holds := language.Special
+	if key := language.Keywords.Key(f.Key.Text); key != nil && key.Shape != nil {
+		holds = key.Shape.Kind
+	}
+	switch holds {
+	case language.Subschema:
 		return w.schema(f, nil)
-	case "properties", "patternProperties", "dependentSchemas", "$defs", "definitions":
+	case language.Entries:
 		if v.Kind != MappingValue {
 			w.wrong(f, "a mapping", "write each entry as `name: type`")
 			break
@@ -226,7 +202,7 @@ func (w *schemaWalk) keyword(f Field) any {
 			schemas[field.Key.Text] = w.schema(field, nil)
 		}
 		return schemas
-	case "allOf", "anyOf", "oneOf", "prefixItems":
+	case language.List:
 		items, ok := w.list(f, "[string, number]")
 		if !ok {
 			break
@@ -236,9 +212,9 @@ func (w *schemaWalk) keyword(f Field) any {
 			schemas[i] = w.schema(item(f, entry), nil)
 		}
 		return schemas
-	case "required":
-		if v.Kind != ListValue {
-			w.wrong(f, "a list of field names", optionalHelp)
+	default:
+		if f.Key.Text == "required" && v.Kind != ListValue {
+			w.wrong(f, "a list of field names", language.OptionalHelp)
 		}
 	}
 	w.failed = w.failed || usable(v) == nil
@@ -266,7 +242,7 @@ func (w *schemaWalk) typeName(f Field) string {
 		w.failed = true
 		return ""
 	}
-	name, ok := w.oneOf(f, &typeSection)
+	name, ok := w.oneOf(f, language.TypeNames)
 	w.failed = w.failed || !ok
 	return name
 }

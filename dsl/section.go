@@ -7,34 +7,20 @@ import (
 	"unicode/utf8"
 
 	"github.com/graphc/graphc/dsl/diag"
+	"github.com/graphc/graphc/dsl/internal/language"
 )
-
-// section is a mapping whose keys the language fixes.
-type section struct {
-	name     string // for messages
-	keys     []string
-	required []string
-	example  string
-	// synonyms has other tools' words for its keys, in lower case without `_`.
-	synonyms []synonym
-}
-
-// synonym says what to write in place of some words.
-type synonym struct {
-	words string // separated by spaces
-	key   string // the key that they stand for, if there is one
-	// help is set when renaming the key is not enough. Its value is then not read.
-	help string
-}
 
 // fields checks the keys of f's mapping. A key that was misspelt is renamed to
 // the one that was meant, and any other unknown key is taken out.
-func (p *parser) fields(f Field, s *section) []Field {
+func (p *parser) fields(f Field, s *language.Shape) []Field {
 	v := f.Value
+	if s.MayBeEmpty && v.isNull() {
+		return nil
+	}
 	if v.Kind != MappingValue {
-		help := "write " + quote(f.Key.Text+": "+s.example)
+		help := "write " + quote(f.Key.Text+": "+s.Example)
 		text, _ := v.text()
-		if key, _, ok := strings.Cut(text, ":"); ok && slices.Contains(s.keys, key) {
+		if key, _, ok := strings.Cut(text, ":"); ok && s.Has(key) {
 			help = "put a space after the colon of " + quote(key+":") + ", or YAML reads no key there"
 		}
 		p.wrong(f, "a mapping", help)
@@ -46,7 +32,7 @@ func (p *parser) fields(f Field, s *section) []Field {
 	}
 	var unknown []Field
 	v.Fields = slices.DeleteFunc(v.Fields, func(field Field) bool {
-		known := slices.Contains(s.keys, field.Key.Text)
+		known := s.Has(field.Key.Text)
 		if !known {
 			unknown = append(unknown, field)
 		}
@@ -58,13 +44,13 @@ func (p *parser) fields(f Field, s *section) []Field {
 			unplaced = report
 		}
 	}
-	for _, key := range s.required {
+	for _, key := range s.Keys {
 		switch {
-		case v.Field(key) != nil || v.has(flagPartial):
+		case !key.Required || s == language.Graph || v.Field(key.Name) != nil || v.has(flagPartial): // requireSections knows more of a graph
 		case unplaced != nil: // most likely one mistake, not two
-			unplaced.Help += "; " + quote(key) + " is required"
+			unplaced.Help += "; " + quote(key.Name) + " is required"
 		default:
-			p.misshapen(headOf(f), s.name+" has no "+quote(key), "add it, as in "+quote(s.example))
+			p.misshapen(headOf(f), s.Name+" has no "+quote(key.Name), "add it, as in "+quote(s.Example))
 		}
 	}
 	if unplaced != nil {
@@ -82,12 +68,12 @@ func headOf(f Field) Span {
 }
 
 // unknownKey reports a field, and puts it back into v if its meaning is clear.
-func (p *parser) unknownKey(v *Value, field Field, s *section) (report *finding, placed bool) {
+func (p *parser) unknownKey(v *Value, field Field, s *language.Shape) (report *finding, placed bool) {
 	key := field.Key
-	message := s.name + " has no key " + quote(key.Text)
-	meant, help := s.guess(key.Text)
+	message := s.Name + " has no key " + quote(key.Text)
+	meant, help := guess(s, key.Text)
 	first, _ := utf8.DecodeRuneInString(key.Text)
-	switch owner := s.ownerOf(key.Text, v); {
+	switch owner := ownerOf(s, key.Text, v); {
 	case owner.Value != nil && owner.Value.has(flagEmpty):
 		// One slip of indentation has emptied the owner and put all its keys here.
 		report = &finding{source: p.source}
@@ -113,10 +99,10 @@ func (p *parser) unknownKey(v *Value, field Field, s *section) (report *finding,
 		return report, true
 	case help != "":
 		report = p.misshapen(key.Span, message, help)
-		p.edgesElsewhere = p.edgesElsewhere || help == edgesHelp
+		p.edgesElsewhere = p.edgesElsewhere || help == language.EdgesHelp
 	default:
-		report = p.misshapen(key.Span, message, s.elsewhere(field, v))
-		if (s == &graphSection || s == &nodeSection) && field.Value.Field("next") != nil {
+		report = p.misshapen(key.Span, message, elsewhere(s, field, v))
+		if (s == language.Graph || s == language.Node) && field.Value.Field("next") != nil {
 			p.strayNodes = append(p.strayNodes, key)
 		}
 	}
@@ -127,30 +113,31 @@ func (p *parser) unknownKey(v *Value, field Field, s *section) (report *finding,
 }
 
 // guess finds the key that word stands for, or advice, or both.
-func (s *section) guess(word string) (key, help string) {
+func guess(s *language.Shape, word string) (key, help string) {
 	if len(word) > 40 {
 		return "", ""
 	}
-	if slices.Contains(s.keys, word) {
+	if s.Has(word) {
 		return word, ""
 	}
 	bare := bareWord(word)
-	for _, key := range s.keys {
+	names := s.Names()
+	for _, key := range names {
 		if bareWord(key) == bare {
 			return key, ""
 		}
 	}
-	for _, synonym := range s.synonyms {
-		for known := range strings.SplitSeq(synonym.words, " ") {
+	for _, synonym := range s.Synonyms {
+		for known := range strings.SplitSeq(synonym.Words, " ") {
 			if known == bare {
-				return synonym.key, synonym.help
+				return synonym.Key, synonym.Help
 			}
 		}
 	}
-	if s != &nodeSection && slices.Contains(nodeSection.keys, word) {
+	if s != language.Node && language.Node.Has(word) {
 		return "", "" // misplaced, not misspelt
 	}
-	key, _ = diag.Suggest(word, s.keys)
+	key, _ = diag.Suggest(word, names)
 	return key, ""
 }
 
@@ -164,16 +151,13 @@ func bareWord(word string) string {
 	}, word)
 }
 
-// innerSections are the mappings that a node's keys hold.
-var innerSections = []*section{&httpSection, &execSection, &llmSection, &callSection, &subgraphSection, &interruptSection, &retrySection, &breakerSection}
-
 // ownerOf returns the field of a node under which a key belongs, if it has one.
-func (s *section) ownerOf(key string, v *Value) Field {
-	if s != &nodeSection {
+func ownerOf(s *language.Shape, key string, v *Value) Field {
+	if s != language.Node {
 		return Field{}
 	}
-	for _, inner := range innerSections {
-		if owner := v.entry(strings.Trim(inner.name, "`")); owner.Value != nil && slices.Contains(inner.keys, key) {
+	for _, outer := range s.Keys {
+		if owner := v.entry(outer.Name); owner.Value != nil && outer.Shape.Key(key) != nil {
 			return owner
 		}
 	}
@@ -181,30 +165,30 @@ func (s *section) ownerOf(key string, v *Value) Field {
 }
 
 // elsewhere is the help for a key that is no slip: it may be indented wrongly.
-func (s *section) elsewhere(field Field, v *Value) string {
+func elsewhere(s *language.Shape, field Field, v *Value) string {
 	key := field.Key.Text
-	switch owner := s.ownerOf(key, v); {
+	switch owner := ownerOf(s, key, v); {
 	case owner.Value != nil:
 		return "it belongs under " + quote(owner.Key.Text)
-	case s == &graphSection && slices.Contains(defaultsSection.keys, key):
+	case s == language.Graph && language.Defaults.Has(key):
 		return "put it under `defaults`, or under a node"
-	case s == &graphSection && slices.Contains(limitsSection.keys, key):
+	case s == language.Graph && language.Limits.Has(key):
 		return "put it under `limits`"
-	case s == &graphSection && field.Value.Field("next") != nil:
+	case s == language.Graph && field.Value.Field("next") != nil:
 		return "if it is a node, indent it under `nodes`"
-	case s == &nodeSection && field.Value.Field("next") != nil:
+	case s == language.Node && field.Value.Field("next") != nil:
 		return "if it is a node, line it up with the other nodes' names"
-	case s == &nodeSection:
-		for _, inner := range innerSections {
-			if slices.Contains(inner.keys, key) {
-				return "it belongs under " + inner.name
+	case s == language.Node:
+		for _, outer := range s.Keys {
+			if outer.Shape.Key(key) != nil {
+				return "it belongs under " + quote(outer.Name)
 			}
 		}
-	case slices.Contains(nodeSection.keys, key) && s != &defaultsSection && s != &toolSection:
+	case language.Node.Has(key) && s != language.Defaults && s != language.Tool:
 		return "it belongs to a node: line it up with the node's other keys"
 	}
-	help := "the keys are " + listOf(s.keys, "and")
-	if s == &graphSection {
+	help := "the keys are " + language.Join(s.Names(), "and")
+	if s == language.Graph {
 		help += "; one that starts with `x-` is ignored"
 	}
 	return help
@@ -218,19 +202,23 @@ func (p *parser) mayMatter(v *Value) bool {
 		strings.Contains(text, "${{") || strings.Contains(text, "state.") || strings.Contains(text, "inputs.")
 }
 
-// exclusive keeps the first of the keys that v has, and reports the others.
-func (p *parser) exclusive(v *Value, keys []string, help string) (first Field) {
+// choose holds f's mapping to a choice of keys. It keeps the first of them, and returns it.
+func (p *parser) choose(f Field, choice language.Choice) (first Field) {
+	v := f.Value
 	v.Fields = slices.DeleteFunc(v.Fields, func(field Field) bool {
-		if !slices.Contains(keys, field.Key.Text) {
+		if !slices.Contains(choice.Keys, field.Key.Text) {
 			return false
 		}
 		if first.Value == nil {
 			first = field
 			return false
 		}
-		p.misshapen(field.Key.Span, quote(field.Key.Text)+" cannot stand beside "+quote(first.Key.Text), help).
+		p.misshapen(field.Key.Span, quote(field.Key.Text)+" cannot stand beside "+quote(first.Key.Text), choice.Help).
 			note(first.Key.Span, quote(first.Key.Text)+" is here")
 		return true
 	})
+	if choice.Required && first.Value == nil && v.Kind == MappingValue && !v.has(flagPartial) {
+		p.misshapen(headOf(f), subjectOf(f)+" needs "+language.Join(choice.Keys, "or"), choice.Help)
+	}
 	return first
 }

@@ -2,11 +2,11 @@ package dsl
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/graphc/graphc/dsl/internal/language"
 	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
@@ -101,14 +101,14 @@ func (p *parser) words(f Field, example string) (words []Name, complete bool) {
 }
 
 // oneOf reads one of a few words. A near miss is reported, and read as meant.
-func (p *parser) oneOf(f Field, words *section) (string, bool) {
+func (p *parser) oneOf(f Field, words *language.Shape) (string, bool) {
 	text, _ := f.Value.text()
-	if slices.Contains(words.keys, text) {
+	if words.Has(text) {
 		return text, true
 	}
-	meant, _ := words.guess(text)
+	meant, _ := guess(words, text)
 	if meant == "" {
-		p.wrong(f, listOf(words.keys, "or"), "write one of those")
+		p.wrong(f, language.Join(words.Names(), "or"), "write one of those")
 		return "", false
 	}
 	p.misshapen(f.Value.Span, subjectOf(f)+" cannot be "+quote(text), "did you mean "+quote(meant)+"?").respell(f.Value.Span, meant)

@@ -3,14 +3,9 @@ package dsl
 import (
 	"slices"
 	"strings"
-)
 
-var reducerNames = section{
-	keys: []string{"append", "merge", "sum", "min", "max", "last"},
-	synonyms: []synonym{
-		{words: "concat extend push addmessages", key: "append"}, {words: "update", key: "merge"}, {words: "replace overwrite latest", key: "last"},
-	},
-}
+	"github.com/graphc/graphc/dsl/internal/language"
+)
 
 func (p *parser) input(f Field) *Input {
 	p.checkName(f.Key, "an input")
@@ -52,12 +47,12 @@ func usable(v *Value) *Value {
 
 func (p *parser) reducer(key *StateKey, f Field) {
 	if f.Value.Kind == MappingValue {
-		for _, field := range p.fields(f, &reducerSection) {
+		for _, field := range p.fields(f, language.CustomReducer) {
 			key.Reducer, key.Reduce = Name{"expr", field.Key.Span}, p.expression(field)
 		}
 	} else if text, _ := f.Value.text(); strings.Contains(text, "current") && strings.Contains(text, "update") {
 		p.wrong(f, "a reducer's name or a mapping", "put the expression under `expr`: "+quote("reducer: {expr: "+yamlString(text)+"}"))
-	} else if name, ok := p.oneOf(f, &reducerNames); ok {
+	} else if name, ok := p.oneOf(f, language.Reducers); ok {
 		key.Reducer = Name{name, f.Value.Span}
 	}
 	key.Broken = key.Broken || key.Reducer.Text == ""

@@ -1,0 +1,135 @@
+package language
+
+import "slices"
+
+// Trait is something that an action is or does, which other parts of graphc act on.
+type Trait uint16
+
+const (
+	// OnNode and OnTool say where the action may stand.
+	OnNode Trait = 1 << iota
+	OnTool
+	// ReachesOut says that it makes attempts on the outside world. Such an action
+	// takes `defaults`, may read secrets, and needs a mock in a scenario.
+	ReachesOut
+	// Retries says that it is retried unless its node says otherwise.
+	Retries
+	// Waits says that it lets time pass, or waits for a person.
+	Waits
+	// AlwaysFails says that it never succeeds.
+	AlwaysFails
+	// HasParts says that its models, tools or nodes may fail and be recorded while it succeeds.
+	HasParts
+	// KeepsOrder says that the order of the properties under `returns` matters to it.
+	KeepsOrder
+)
+
+// Action is an entry of the table of actions.
+type Action struct {
+	Name   string
+	Doc    string
+	Traits Trait
+	Args   *Shape
+	// ScalarArg is the name that a plan gives to Args, when that is no mapping.
+	ScalarArg string
+	// Refuses has the keys of a node or a tool that can do nothing beside it.
+	Refuses []Refusal
+	// Result is the schema of `result` without `returns`, as JSON; "" for any.
+	Result string
+	// Meta has the schemas of the fields that it adds to `meta`, as a JSON object.
+	Meta string
+}
+
+// Refusal says why some keys have no meaning beside an action.
+type Refusal struct {
+	Keys   []string
+	Reason string // completes "`KEY` has no meaning ..."
+}
+
+// Is reports whether the action has a trait. A nil action has none.
+func (a *Action) Is(trait Trait) bool { return a != nil && a.Traits&trait != 0 }
+
+// Refusal returns why a key has no meaning beside the action, or "".
+func (a *Action) Refusal(key string) string {
+	for _, refusal := range a.Refuses {
+		if slices.Contains(refusal.Keys, key) {
+			return refusal.Reason
+		}
+	}
+	return ""
+}
+
+// ActionNamed returns an entry of [Actions], or nil.
+func ActionNamed(name string) *Action {
+	for _, action := range Actions {
+		if action.Name == name {
+			return action
+		}
+	}
+	return nil
+}
+
+// Actions is the table of actions.
+var Actions = []*Action{
+	{
+		Name: "http", Doc: "Make an HTTP request. `result` is the body, parsed if it is JSON.",
+		Traits: OnNode | OnTool | ReachesOut, Args: httpArgs,
+		Meta: `{"status": {"type": "integer"}, "headers": {"type": "object", "additionalProperties": {"type": ["string", "null"]}}}`,
+	},
+	{
+		Name: "exec", Doc: "Run a program. `result` is its standard output.",
+		Traits: OnNode | OnTool | ReachesOut, Args: execArgs,
+		Result: `{"type": "string"}`, Meta: `{"stderr": {"type": "string"}}`,
+	},
+	{
+		Name: "llm", Doc: "Ask a model. `result` is its text, or the structured answer under `returns`.",
+		Traits: OnNode | ReachesOut | Retries | HasParts | KeepsOrder, Args: llmArgs,
+		Result: `{"type": "string"}`,
+		Meta: `{"model": {"type": "string"}, "messages": {"type": "array"}, "usage": {"type": "object",
+			"properties": {"prompt_tokens": {"type": "integer"}, "completion_tokens": {"type": "integer"}, "total_tokens": {"type": "integer"}},
+			"required": ["prompt_tokens", "completion_tokens", "total_tokens"]}}`,
+	},
+	{
+		Name: "call", Doc: "Call a Go function that the embedding program has registered.",
+		Traits: OnNode | OnTool | ReachesOut, Args: callArgs,
+	},
+	{
+		Name: "graph", Doc: "Run another graph. `result` is its outputs.",
+		Traits: OnNode | HasParts, Args: subgraphArgs,
+	},
+	{
+		Name: "interrupt", Doc: "Pause for an answer, which becomes `result`.",
+		Traits: OnNode | Waits, Args: interruptArgs,
+		Refuses: []Refusal{{[]string{"breaker"}, "on an `interrupt` node, which calls no service"}},
+	},
+	{
+		Name: "wait", Doc: "Wait for a duration.",
+		Traits: OnNode | Waits, Args: duration, ScalarArg: "duration",
+		Refuses: []Refusal{{[]string{"timeout", "retry", "breaker", "returns"}, "on a `wait` node, which has no attempts and no result"}},
+		Result:  `{"type": "null"}`,
+	},
+	{
+		Name: "fail", Doc: "Fail with this message.",
+		Traits: OnNode | AlwaysFails, ScalarArg: "message",
+		Args:    &Shape{Kind: Text, Name: "a message", Help: "say why the node fails: `fail: a core source is missing`"},
+		Refuses: []Refusal{{[]string{"timeout", "retry", "breaker", "returns", "expect"}, "on a `fail` node, which fails at once and has no result"}},
+	},
+	{
+		Name: "mcp", Doc: "Offer the tools of an MCP server.",
+		Traits: OnTool | ReachesOut, Args: mcpArgs,
+		Refuses: []Refusal{{[]string{"parameters"}, "beside `mcp`, since the server describes its own tools"}},
+	},
+}
+
+// actionKeys gives the actions that may stand in a place as keys of its mapping.
+func actionKeys(place Trait) []Key {
+	var keys []Key
+	for _, action := range Actions {
+		if action.Is(place) {
+			keys = append(keys, Key{Name: action.Name, Doc: action.Doc, Shape: action.Args})
+		}
+	}
+	return keys
+}
+
+func actionNames(place Trait) []string { return (&Shape{Keys: actionKeys(place)}).Names() }

@@ -1,0 +1,164 @@
+package language
+
+// The arguments of the actions and of providers.
+
+var httpArgs = &Shape{
+	Name: "`http`", Def: "http", Example: `{url: "https://example.com"}`,
+	Keys: []Key{
+		{Name: "url", Shape: address, Required: true, Doc: "The address. An expression at its start is taken as it is, and later ones are percent-escaped."},
+		{Name: "method", Shape: Methods, Doc: "GET by default, or POST with a body."},
+		{Name: "query", Shape: parameters, Doc: "Query parameters. A nil value is left out."},
+		{Name: "headers", Shape: headers, Doc: headersDoc},
+		{Name: "json", Shape: template, Doc: "A body, sent as JSON."},
+		{Name: "form", Shape: parameters, Doc: "A body, sent as a form."},
+		{Name: "body", Shape: &Shape{Kind: Text, Help: "use `json` or `form` to send fields"}, Doc: "A body, sent as it is."},
+		{Name: "ok", Shape: &Shape{Kind: List, Each: &Shape{Kind: Status}, Example: "[404]"}, Timing: Fixed, Doc: "Statuses of 400 or more that count as success."},
+	},
+	Choices:  []Choice{{Keys: []string{"json", "form", "body"}, Help: "a request has one body"}},
+	Synonyms: []Synonym{{Words: "uri endpoint", Key: "url"}, {Words: "params", Key: "query"}, {Words: "data payload", Key: "json"}},
+}
+
+// Methods is the shape of an HTTP method, in any case.
+var Methods = &Shape{Kind: Method, Words: []string{
+	"GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS", "TRACE", "QUERY", "PURGE",
+	"PROPFIND", "PROPPATCH", "MKCOL", "COPY", "MOVE", "LOCK", "UNLOCK", "REPORT", "SEARCH",
+}}
+
+const (
+	headersDoc = "Request headers. A nil value is left out."
+	commandDoc = "The program and its arguments. No shell is involved."
+	envDoc     = "Environment variables to add."
+	argsHelp   = "the arguments follow the program in `command`"
+)
+
+var execArgs = &Shape{
+	Name: "`exec`", Def: "exec", Example: "{command: [program, argument]}",
+	Keys: []Key{
+		{Name: "command", Shape: command, Required: true, Doc: commandDoc},
+		{Name: "env", Shape: variables, Doc: envDoc},
+		{Name: "stdin", Shape: template, Doc: "Standard input. Anything but a string is sent as JSON."},
+		{Name: "dir", Shape: folder, Doc: "The working folder, from the folder of the graph's file."},
+	},
+	Synonyms: []Synonym{
+		{Words: "cmd argv", Key: "command"}, {Words: "cwd workdir workingdirectory", Key: "dir"}, {Words: "environment", Key: "env"},
+		{Words: "args", Help: argsHelp},
+	},
+}
+
+var llmArgs = &Shape{
+	Name: "`llm`", Def: "llm", Example: "{model: provider/name, prompt: Hello}",
+	Keys: []Key{
+		{Name: "model", Shape: model, Required: true, Doc: "`provider/name`."},
+		{Name: "fallback_models", Shape: &Shape{Kind: List, Each: model, Example: "[provider/name]"}, Doc: "Models to try in turn when the one before fails."},
+		{Name: "system", Shape: text, Doc: "The system prompt."},
+		{Name: "prompt", Shape: text, Doc: "One message from the user."},
+		{
+			Name: "messages", Doc: "A conversation, as the OpenAI chat API writes it.",
+			Shape: &Shape{Kind: List, Each: &Shape{Kind: Message}, Example: "[{role: user, content: Hello}]"},
+		},
+		{
+			Name: "attachments", Doc: "Files for the model to read.",
+			Shape: &Shape{Kind: List, Each: &Shape{Kind: Attachment}, Example: "[{url: ..., media_type: image/png}]"},
+		},
+		{Name: "tools", Shape: toolNames, Timing: Fixed, Doc: "The entries of `tools` that the model may call."},
+		{Name: "max_turns", Shape: fromOne, Doc: "The most model requests. 10 by default."},
+		{Name: "params", Shape: &Shape{Kind: Params, Words: []string{"model", "messages", "stream"}}, Doc: "Further fields of the request, such as `temperature`."},
+		{Name: "stream", Shape: boolean, Doc: "Receive the answer as it is written."},
+	},
+	Choices: []Choice{{
+		Keys: []string{"prompt", "messages"}, Required: true,
+		Help: "`prompt` is one message from the user, and `messages` a whole conversation: give one of them",
+	}},
+	Synonyms: []Synonym{
+		{Words: "systemprompt instructions", Key: "system"},
+		{Words: "temperature maxtokens topp seed stop", Help: "put the model's own settings under `params`"},
+		{Words: "responseformat schema", Help: "give the node a `returns` schema to get a structured answer"},
+	},
+}
+
+var toolNames = &Shape{Kind: Words, Example: "[search]"}
+
+// Roles has the roles of a message.
+var Roles = &Shape{
+	Kind: OneOf, Words: []string{"system", "developer", "user", "assistant", "tool"},
+	Synonyms: []Synonym{{Words: "human", Key: "user"}, {Words: "ai model", Key: "assistant"}},
+}
+
+// AttachmentFields is an attachment that is more than a URL.
+var AttachmentFields = &Shape{
+	Name: "an attachment", Example: `{url: "https://example.com/a.png", media_type: image/png}`,
+	Keys: []Key{
+		{Name: "url", Shape: special(anyURL), Doc: "Where the file is."},
+		{Name: "data", Shape: text, Doc: "The file in base64."},
+		{Name: "media_type", Shape: text, Doc: "Such as `image/png`."},
+		{Name: "name", Shape: text, Doc: "The file's name."},
+	},
+	Choices:  []Choice{{Keys: []string{"url", "data"}, Required: true, Help: "an attachment is at a `url`, or given as `data` in base64"}},
+	Synonyms: []Synonym{{Words: "type mimetype contenttype", Key: "media_type"}, {Words: "filename", Key: "name"}},
+	Schema:   `"dependentRequired": {"data": ["media_type"]}`,
+}
+
+var callArgs = &Shape{
+	Name: "`call`", Def: "call", Example: "{func: lookup, with: {id: 1}}",
+	Keys: []Key{
+		{Name: "func", Shape: word, Required: true, Timing: Fixed, Doc: "The name that the function was registered under."},
+		{Name: "with", Shape: templates, Doc: "The function's arguments."},
+	},
+	Synonyms: []Synonym{{Words: "function fn name", Key: "func"}, {Words: "args params inputs", Key: "with"}},
+}
+
+var subgraphArgs = &Shape{
+	Name: "`graph`", Example: "{file: child.graph.yaml}",
+	Keys: []Key{
+		{Name: "file", Shape: &Shape{Kind: Path}, Required: true, Timing: Fixed, Doc: "The graph's file, relative to this one."},
+		{Name: "inputs", Shape: templates, Timing: WrittenOut, Doc: "Its inputs."},
+	},
+	Synonyms: []Synonym{{Words: "path", Key: "file"}, {Words: "with args", Key: "inputs"}},
+}
+
+var interruptArgs = &Shape{
+	Name: "`interrupt`", Example: "{message: Approve this?}",
+	Keys: []Key{
+		{Name: "message", Shape: text, Doc: "The question."},
+		{Name: "data", Shape: template, Doc: "What the person needs in order to answer."},
+	},
+	Synonyms: []Synonym{{Words: "prompt question", Key: "message"}},
+}
+
+var mcpArgs = &Shape{
+	Name: "`mcp`", Example: "{command: [server, --stdio]}",
+	Keys: []Key{
+		{Name: "command", Shape: command, Doc: commandDoc},
+		{Name: "env", Shape: variables, With: "command", Doc: envDoc},
+		{Name: "dir", Shape: folder, With: "command", Doc: "The server's working folder."},
+		{Name: "url", Shape: address, Doc: "The address of a running server."},
+		{Name: "headers", Shape: headers, With: "url", Doc: headersDoc},
+		{Name: "tools", Shape: toolNames, Timing: Fixed, Doc: "Which of the server's tools to offer."},
+	},
+	Choices:  []Choice{{Keys: []string{"command", "url"}, Required: true, Help: "graphc starts the server with `command`, or reaches it at `url`"}},
+	Synonyms: []Synonym{{Words: "args", Help: argsHelp}, {Words: "cwd", Key: "dir"}},
+}
+
+// Provider is an entry of `providers`.
+var Provider = &Shape{
+	Name: "a provider", Def: "provider", Example: `{base_url: "https://example.com/v1"}`,
+	Keys: []Key{
+		{Name: "base_url", Shape: address, Required: true, Doc: "The root of an OpenAI-compatible API."},
+		{Name: "api_key", Shape: text, Doc: "Usually `${{ secrets.NAME }}`."},
+		{Name: "models", Shape: &Shape{Kind: Special, Each: ModelSettings, MayBeEmpty: true}, Timing: Fixed, Doc: "What is known of each model."},
+	},
+	Synonyms: []Synonym{{Words: "url endpoint apibase", Key: "base_url"}, {Words: "key token", Key: "api_key"}},
+}
+
+// ModelSettings is an entry of a provider's `models`.
+var ModelSettings = &Shape{
+	Name: "a model", Example: "{accepts: [text, image]}", MayBeEmpty: true,
+	Keys: []Key{{Name: "accepts", Shape: &Shape{Kind: List, Each: MediaKinds}, Doc: "The kinds of media, or media types, that the model takes."}},
+}
+
+// MediaKinds has the words that `accepts` takes beside media types.
+var MediaKinds = &Shape{
+	Kind: OneOf, Words: []string{"text", "image", "audio", "video", "pdf", "file"},
+	Synonyms: []Synonym{{Words: "vision", Key: "image"}},
+	Schema:   `"anyOf": [{"$ref": "#/$defs/fixedText", "pattern": "^[^/]+/."}]`,
+}

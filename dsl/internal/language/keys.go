@@ -1,0 +1,219 @@
+package language
+
+import (
+	"slices"
+	"strings"
+)
+
+// The keys of a graph and its parts, and what other tools call them.
+
+// EdgesHelp is for edges that are written in another tool's way.
+const EdgesHelp = "edges point forwards from a node: give each node a `next`, and name the first under `start`. A node waits for all that lead to it"
+
+const retriesHelp = "write `retry: {max_attempts: 4}`; the first try counts as an attempt"
+
+// section is a top-level mapping of the user's own names, of which some may be reserved.
+func section(each *Shape, mayBeEmpty bool, reserved ...string) *Shape {
+	names := `"propertyNames": {"$ref": "#/$defs/name"}`
+	if reserved != nil {
+		names = `"propertyNames": {"$ref": "#/$defs/name", "not": {"enum": ["` + strings.Join(reserved, `", "`) + `"]}}`
+	}
+	return &Shape{Kind: Special, Each: each, MayBeEmpty: mayBeEmpty, Schema: names}
+}
+
+// Graph is a whole file.
+var Graph = &Shape{
+	Name: "a graph",
+	Keys: []Key{
+		{
+			Name: "name", Required: true, Doc: "The graph's name, used in file names and URLs.",
+			Shape: special(`"type": "string", "pattern": "^[A-Za-z0-9_][-A-Za-z0-9_]*$", "maxLength": 128`),
+		},
+		{Name: "description", Shape: prose, Doc: "What the graph does."},
+		{Name: "version", Shape: special(`"const": 1`), Doc: "The version of the language."},
+		{Name: "inputs", Shape: section(valueSchema, true), Doc: "What a run is given. An input is required unless it has a `default`."},
+		{Name: "state", Shape: section(defined("stateKey"), true, "failures", "dead_letters"), Doc: "The keys that nodes write."},
+		{
+			Name: "secrets", Doc: "The environment variables that actions may read as `secrets.NAME`.",
+			Shape: special(`"type": ["array", "null"], "items": {"$ref": "#/$defs/name"}, "uniqueItems": true`),
+		},
+		{Name: "defaults", Shape: Defaults, Doc: "Settings for every `http`, `exec`, `llm` and `call` node. A node's own fields win."},
+		{Name: "limits", Shape: Limits, Doc: "Bounds on a run."},
+		{Name: "providers", Shape: section(Provider, true), Doc: "The endpoints that `llm` nodes use."},
+		{Name: "tools", Shape: section(Tool, true), Doc: "What a model may call."},
+		{Name: "start", Shape: defined("edge"), Required: true, Doc: "The edge that a run begins with."},
+		{Name: "nodes", Shape: section(Node, false, "end", "fail", "dead_letter"), Required: true, Doc: "The steps of the graph, by name."},
+		{Name: "outputs", Shape: section(template, true), Doc: "What a run gives back. Without it, the state keys that are set."},
+	},
+	Synonyms: []Synonym{
+		{Words: "entry entrypoint startat begin initial", Key: "start"},
+		{Words: "steps jobs tasks states stages", Key: "nodes"},
+		{Words: "params parameters args", Key: "inputs"},
+		{Words: "vars variables channels", Key: "state"},
+		{Words: "title id", Key: "name"},
+		{Words: "edges conditionaledges transitions connections", Help: EdgesHelp},
+		{Words: "recursionlimit", Help: "write `limits: {max_steps: 50}`"},
+		{Words: "env", Help: "list the environment variables under `secrets`, and read them as `${{ secrets.NAME }}`"},
+		{Words: "$schema", Help: "point an editor at the schema with a comment: `# yaml-language-server: $schema=FILE`"},
+	},
+	Schema: `"patternProperties": {"^x-": {"description": "Ignored: a place for YAML anchors."}}`,
+}
+
+// Node is an entry of `nodes`.
+var Node = &Shape{
+	Name: "a node", Def: "node", Example: "{next: end}", MayBeEmpty: true,
+	Keys: slices.Concat(actionKeys(OnNode), []Key{
+		{Name: "if", Shape: expression, Doc: "When false, the action and `set` are skipped and the node follows `next`."},
+		{Name: "foreach", Shape: expression, Doc: "A list. The action runs once for each `item`."},
+		{
+			Name: "concurrency", Shape: fromOne, Doc: "Items at once. 8 by default.",
+			Needs: "foreach", NeedsHelp: "remove it; `limits.concurrency` bounds the whole run",
+		},
+	}, Defaults.Keys, []Key{
+		{Name: "returns", Shape: valueSchema, Doc: "The schema of `result`. A result that breaks it is the failure `bad_result`."},
+		{Name: "expect", Shape: expression, Doc: "A condition on `result`. When false, the attempt fails with `bad_result`."},
+		{Name: "set", Shape: &Shape{Kind: Entries, Each: template, MayBeEmpty: true}, Doc: "State keys to write, all or none."},
+		{Name: "reset", Shape: &Shape{Kind: Words}, Doc: "State keys to put back to their starting value before `set`."},
+		{Name: "next", Shape: defined("edge"), Doc: "The edge taken on success."},
+		{Name: "fallback", Shape: defined("fallback"), Doc: "The edge taken when the node fails after its retries. Without one the run fails."},
+		{Name: "tier", Shape: Tiers, Doc: "Whether a gap left by this source must be acted on. `supplementary` by default."},
+		{Name: "repair", Shape: boolean, Doc: "`false` keeps `graphc repair` from trying this source again."},
+		{Name: "description", Shape: prose, Doc: "Shown in diagrams and hovers."},
+	}),
+	Choices: []Choice{{Keys: actionNames(OnNode), Help: "a node has one action: split this one in two, joined by `next`"}},
+	Synonyms: []Synonym{
+		{Words: "onerror onfailure onfail catch except rescue errorhandler", Key: "fallback"},
+		{Words: "then goto to onsuccess", Key: "next"},
+		{Words: "edges transitions routes", Key: "next", Help: "write `next`: a node, a list of nodes, or a list of `when` and `to`"},
+		{Words: "dependson needs after requires upstream dependencies", Help: EdgesHelp},
+		{Words: "end terminal", Key: "next", Help: "write `next: end`"},
+		{Words: "continueonerror ignoreerrors allowfailure", Key: "fallback", Help: "write `fallback: dead_letter`, which records the gap and carries on"},
+		{Words: "retries maxretries attempts maxattempts", Key: "retry", Help: retriesHelp},
+		{Words: "retrypolicy", Key: "retry"},
+		{Words: "circuitbreaker", Key: "breaker"},
+		{Words: "timeoutseconds timeoutminutes timeoutms", Key: "timeout", Help: "write `timeout` with a unit, such as `timeout: 30s`"},
+		{Words: "when condition", Key: "if"},
+		{Words: "loop each map withitems items", Key: "foreach"},
+		{Words: "sleep", Key: "wait"},
+		{Words: "subgraph", Key: "graph"},
+		{Words: "assign writes update output outputs", Key: "set"},
+		{Words: "assert", Key: "expect"},
+		{Words: "run shell script", Key: "exec", Help: "write `exec: {command: [program, argument]}`"},
+		{Words: "type action uses kind", Help: "the action is a key of its own: " + Join(actionNames(OnNode), "or")},
+		{Words: "name id", Help: "a node's name is its key under `nodes`; `description` takes a longer label"},
+		{Words: "choose among else", Key: "next", Help: "it belongs under `next`"},
+	},
+}
+
+// AfterSuccess has the keys of a node that act only when it succeeds, or is skipped.
+var AfterSuccess = []string{"next", "set", "reset"}
+
+// Tool is an entry of `tools`.
+var Tool = &Shape{
+	Name: "a tool", Def: "tool", Example: "{call: {func: lookup}}",
+	Keys: append([]Key{
+		{Name: "description", Shape: word, Doc: "What the model is told about the tool."},
+		{Name: "parameters", Shape: valueSchema, Doc: "The schema of `args`."},
+		{Name: "timeout", Shape: duration, Doc: "The longest that one call may take. 300s by default."},
+	}, actionKeys(OnTool)...),
+	Choices:  []Choice{{Keys: actionNames(OnTool), Required: true, Help: "a tool does one thing when the model calls it"}},
+	Synonyms: []Synonym{{Words: "params args schema inputschema", Key: "parameters"}},
+}
+
+// Defaults has the policies, which a node can have too.
+var Defaults = &Shape{
+	Name: "`defaults`", Example: "{timeout: 30s, retry: true}", MayBeEmpty: true,
+	Keys: []Key{
+		{Name: "timeout", Shape: duration, Doc: "The longest that one attempt may take: 900s by default, 0 for no limit."},
+		{Name: "retry", Shape: Retry, Doc: "Whether and how a failed attempt is made again. `true` takes the defaults."},
+		{Name: "breaker", Shape: Breaker, Doc: "A circuit breaker, shared by the runs of one process. `true` takes the defaults."},
+	},
+	Synonyms: []Synonym{{Words: "retries maxretries attempts maxattempts", Key: "retry", Help: retriesHelp}},
+}
+
+// Limits is the `limits` section.
+var Limits = &Shape{
+	Name: "`limits`", Example: "{max_steps: 50, deadline: 10m}", MayBeEmpty: true,
+	Keys: []Key{
+		{Name: "max_steps", Shape: fromZero, Doc: "The longest chain of nodes in a run: 25 by default in a graph with a loop, 0 for no limit."},
+		{Name: "concurrency", Shape: fromOne, Doc: "Actions at once. 64 by default."},
+		{Name: "deadline", Shape: duration, Doc: "The longest that a run may take, pauses aside."},
+	},
+	Synonyms: []Synonym{{Words: "recursionlimit steps", Key: "max_steps"}, {Words: "timeout", Key: "deadline"}, {Words: "maxconcurrency", Key: "concurrency"}},
+}
+
+// Retry is the value of `retry`.
+var Retry = &Shape{
+	Name: "`retry`", Def: "retry", Example: "{max_attempts: 4}", Switch: true,
+	Keys: []Key{
+		{Name: "max_attempts", Shape: fromOne, Doc: "Attempts in all, the first included. 4 by default."},
+		{Name: "delay", Shape: duration, Doc: "The wait after the first failure. 1s by default."},
+		{Name: "factor", Shape: special(`"type": "number", "minimum": 1`), Doc: "What each wait is multiplied by. 2 by default."},
+		{Name: "max_delay", Shape: duration, Doc: "The longest wait, `Retry-After` included. 30s by default."},
+		{Name: "jitter", Shape: boolean, Doc: "Vary the waits at random. On by default."},
+		{Name: "errors", Shape: &Shape{Kind: List, Each: RetryableCodes}, Doc: "The failures to retry. By default timeout, connection, bad_result, 429 and 5xx."},
+	},
+	Synonyms: []Synonym{
+		{Words: "attempts maximumattempts tries max", Key: "max_attempts"},
+		{Words: "retries maxretries count limit", Key: "max_attempts", Help: "write `max_attempts`, which counts the first try too"},
+		{Words: "interval initialinterval initialdelay", Key: "delay"},
+		{Words: "backofffactor backoffrate backoffcoefficient multiplier", Key: "factor"},
+		{Words: "backoff", Help: "the wait starts at `delay` and grows by `factor`, up to `max_delay`"},
+		{Words: "maxinterval maximuminterval", Key: "max_delay"},
+		{Words: "on retryon", Key: "errors"},
+	},
+}
+
+// RetryableCodes has the words that `retry.errors` takes beside statuses.
+var RetryableCodes = &Shape{
+	Kind:     OneOf,
+	Words:    []string{"timeout", "connection", "http", "exit", "bad_result", "failed", "model", "circuit_open", "subgraph", "4xx", "5xx"},
+	Synonyms: []Synonym{{Words: "network", Key: "connection"}, {Words: "ratelimit", Key: "429"}},
+	Schema:   `"anyOf": [{"$ref": "#/$defs/status"}, {"type": "string", "pattern": "^[1-5][0-9][0-9]$"}]`,
+}
+
+// Breaker is the value of `breaker`.
+var Breaker = &Shape{
+	Name: "`breaker`", Def: "breaker", Example: "{threshold: 5, reset: 30s}", Switch: true,
+	Keys: []Key{
+		{Name: "threshold", Shape: fromOne, Doc: "Failures in a row that open it. 5 by default."},
+		{Name: "reset", Shape: duration, Doc: "How long it stays open. 30s by default."},
+	},
+	Synonyms: []Synonym{{Words: "failures failurethreshold", Key: "threshold"}, {Words: "cooldown resettimeout", Key: "reset"}},
+}
+
+// Tiers has the values of `tier`.
+var Tiers = &Shape{
+	Kind: OneOf, Words: []string{"core", "supplementary"},
+	Synonyms: []Synonym{{Words: "critical required", Key: "core"}, {Words: "optional supplemental", Key: "supplementary"}},
+}
+
+// Route is an item of an edge with conditions. What its targets may be depends on the edge.
+var Route = &Shape{
+	Name: "a route", Example: "{when: state.done, to: end}",
+	Keys: []Key{
+		{Name: "when", Shape: expression, Doc: "A condition. The first that holds wins."},
+		{Name: "to", Doc: "Where to go when the condition holds."},
+		{Name: "else", Doc: "Where to go when no condition holds. It is the last item."},
+	},
+	Synonyms: []Synonym{{Words: "if condition", Key: "when"}, {Words: "then goto next target", Key: "to"}, {Words: "default otherwise", Key: "else"}},
+}
+
+// Choose is an edge that computes its target.
+var Choose = &Shape{
+	Name: "an edge that chooses", Example: "{choose: result.team, among: [billing, support]}",
+	Keys: []Key{
+		{Name: "choose", Shape: expression, Required: true, Doc: "An expression that gives the name of one target."},
+		{Name: "among", Required: true, Doc: "Every target that `choose` may name."},
+	},
+	Synonyms: []Synonym{{Words: "switch", Key: "choose"}, {Words: "options choices targets from", Key: "among"}},
+}
+
+// Join reads like "`a`, `b` or `c`".
+func Join(words []string, conjunction string) string {
+	last := len(words) - 1
+	if last == 0 {
+		return "`" + words[0] + "`"
+	}
+	return "`" + strings.Join(words[:last], "`, `") + "` " + conjunction + " `" + words[last] + "`"
+}
