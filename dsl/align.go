@@ -24,8 +24,9 @@ func isBreak(c byte) bool { return c == '\n' || c == '\r' }
 func isSpace(c byte) bool { return c == ' ' || c == '\t' || isBreak(c) }
 func isQuote(c byte) bool { return c == '"' || c == '\'' }
 
-// align calls visit for each piece of the value of the scalar at text[start:].
-func align(text string, start int, flags valueFlags, value string, visit func(piece)) {
+// align calls visit for each piece of the value of the scalar at an offset.
+func (s *Source) align(start int, flags valueFlags, value string, visit func(piece)) {
+	text := s.Text
 	var quote byte
 	j := start
 	switch {
@@ -45,14 +46,14 @@ func align(text string, start int, flags valueFlags, value string, visit func(pi
 			j += width
 		case width > 0:
 			_, size := utf8.DecodeRuneInString(value[i:])
-			visit(piece{i, i + size, Span{j, j + width}})
+			visit(piece{i, i + size, s.span(j, j+width)})
 			i, j = i+size, j+width
 		case text[j] == value[i]:
 			n := 1
 			for i+n < len(value) && j+n < len(text) && text[j+n] == value[i+n] && !startsEscape(text[j+n], quote) {
 				n++
 			}
-			visit(piece{i, i + n, Span{j, j + n}})
+			visit(piece{i, i + n, s.span(j, j+n)})
 			i, j = i+n, j+n
 		default:
 			j++
@@ -111,14 +112,16 @@ func endOfQuoted(text string, start int) (end int, closed bool) {
 	return len(text), false
 }
 
+func (s Span) atEnd() Span { return Span{s.End, s.End, s.File} }
+
 // locate returns where value[start:end] is written.
 func locate(pieces []piece, start, end int) Span {
 	i := sort.Search(len(pieces), func(i int) bool { return pieces[i].to > start })
 	if i == len(pieces) {
-		return Span{pieces[i-1].span.End, pieces[i-1].span.End}
+		return pieces[i-1].span.atEnd()
 	}
-	span := Span{Start: pieces[i].span.Start + max(start-pieces[i].from, 0)}
-	span.End = span.Start
+	into := max(start-pieces[i].from, 0)
+	span := pieces[i].span.Sub(into, into)
 	if j := sort.Search(len(pieces), func(j int) bool { return pieces[j].from >= end }) - 1; j >= i && end > start {
 		span.End = pieces[j].span.End - max(pieces[j].to-end, 0)
 	}
@@ -131,9 +134,9 @@ func (e *Expr) Sub(start, end int) Span {
 	end = min(max(end, start), len(e.Text))
 	switch {
 	case e.pieces == nil:
-		return Span{e.Span.Start + start, e.Span.Start + end}
+		return e.Span.Sub(start, end)
 	case start == len(e.Text):
-		return Span{e.Span.End, e.Span.End}
+		return e.Span.atEnd()
 	}
 	return locate(e.pieces, e.offset+start, e.offset+end)
 }

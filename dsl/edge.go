@@ -153,7 +153,7 @@ func (p *parser) target(edge *Edge, f Field) (Name, bool) {
 	text, _ := v.text()
 	edge.Broken = edge.Broken || v.has(flagTwice)
 	switch {
-	case text == "" && v.Kind == ScalarValue && p.nodeNames()[p.source.text(v.Span)] && !v.has(flagEmpty):
+	case text == "" && v.Kind == ScalarValue && p.nodeNames()[p.source.TextAt(v.Span)] && !v.has(flagEmpty):
 		p.text(f) // a node called `true` or `null`
 	case text == "":
 		p.wrong(f, "the name of a node", "name a node or a list of nodes; `end` ends the branch")

@@ -66,10 +66,10 @@ func exampleExpression(key string) string {
 func (p *parser) scalarText(v *Value, text string) Expr {
 	whole := Expr{Text: text, Span: v.Span}
 	if v.has(flagQuoted) {
-		whole.Span = Span{v.Span.Start + 1, v.Span.End - 1}
+		whole.Span = p.source.span(v.Span.Start+1, v.Span.End-1)
 	}
-	if p.source.text(whole.Span) != text {
-		align(p.source.Text, v.Span.Start, v.flags, text, func(part piece) { whole.pieces = append(whole.pieces, part) })
+	if p.source.TextAt(whole.Span) != text {
+		p.source.align(v.Span.Start, v.flags, text, func(part piece) { whole.pieces = append(whole.pieces, part) })
 		if whole.pieces == nil { // only white space
 			whole.pieces = []piece{{0, 0, v.Span}}
 		}
@@ -107,7 +107,7 @@ func (p *parser) cutAtComment(v *Value, broken bool) bool {
 	text := p.source.Text
 	rest := strings.TrimLeft(text[v.Span.End:], " \t")
 	if v.has(flagQuoted|flagBlock) || !strings.HasPrefix(rest, "#") ||
-		!strings.HasPrefix(rest, "#${{") && (!broken || isBalanced(p.source.text(v.Span))) {
+		!strings.HasPrefix(rest, "#${{") && (!broken || isBalanced(p.source.TextAt(v.Span))) {
 		return false
 	}
 	// A real comment may follow what was taken for one.
@@ -115,7 +115,7 @@ func (p *parser) cutAtComment(v *Value, broken bool) bool {
 	for _, part := range strings.SplitN(rest[:endOfLine(rest, 0)], " #", mostHashes) {
 		end += len(" #") + len(part)
 		if whole := strings.TrimRight(text[v.Span.Start:end], " \t"); isBalanced(whole) {
-			p.askForQuotes(codeBadExpression, Span{v.Span.Start, v.Span.Start + len(whole)},
+			p.askForQuotes(codeBadExpression, p.source.span(v.Span.Start, v.Span.Start+len(whole)),
 				"YAML takes the ` #` in this value for the start of a comment, and drops the rest")
 			return true
 		}
@@ -136,7 +136,7 @@ func (p *parser) lostToComment(v *Value) {
 	word, _, _ := strings.Cut(rest[:endOfLine(rest, 0)], " #")
 	if word = strings.TrimRight(word, " \t"); len(word) > 1 && (!strings.ContainsAny(word, " \t") || strings.HasPrefix(word, "#${{")) {
 		start := len(text) - len(rest)
-		p.askForQuotes(codeBadExpression, Span{start, start + len(word)}, "YAML takes this value for a comment, and leaves the key empty")
+		p.askForQuotes(codeBadExpression, p.source.span(start, start+len(word)), "YAML takes this value for a comment, and leaves the key empty")
 		v.discard()
 	}
 }

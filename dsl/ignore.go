@@ -31,14 +31,14 @@ func (r *reader) ignores() []Ignore {
 		}
 		rest := strings.TrimLeft(text[at:end], " \t")
 		if rest == "" {
-			r.misshapen(Span{hash, at}, "this comment does not say what to ignore", "write `# graphc:ignore CODE reason`")
+			r.misshapen(r.source.span(hash, at), "this comment does not say what to ignore", "write `# graphc:ignore CODE reason`")
 			continue
 		}
 		codes, start := strings.Fields(rest + " .")[0], end-len(rest)
 		reason := strings.TrimSpace(strings.TrimPrefix(rest, codes))
 		for code := range strings.SplitSeq(strings.TrimSuffix(codes, ":"), ",") {
 			if code != "" {
-				found = append(found, Ignore{Name{code, Span{start, min(start+len(code), end)}}, reason, line, r.lastLineOf(line)})
+				found = append(found, Ignore{Name{code, r.source.span(start, min(start+len(code), end))}, reason, line, r.lastLineOf(line)})
 			}
 			start += len(code) + 1
 		}

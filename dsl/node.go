@@ -35,7 +35,7 @@ func (p *parser) node(f Field) *Node {
 	}
 	p.checkName(f.Key, "a node")
 	body, lost := f.Value, p.lost
-	node := &Node{Name: f.Key, Span: Span{f.Key.Span.Start, max(f.Key.Span.End, body.Span.End)}}
+	node := &Node{Name: f.Key, Span: p.source.span(f.Key.Span.Start, max(f.Key.Span.End, body.Span.End))}
 	p.fields(f, language.Node)
 	action := language.ActionNamed(p.choose(f, language.Node.Choices[0]).Key.Text)
 	for _, field := range body.Fields {

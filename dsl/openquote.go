@@ -23,7 +23,7 @@ func (r *reader) explainOpenQuote(p problem) bool {
 }
 
 func (r *reader) reportOpenQuote(start int) {
-	r.report(codeSyntax, Span{start, endOfLine(r.source.Text, start)}, "this quote is never closed",
+	r.report(codeSyntax, r.source.span(start, endOfLine(r.source.Text, start)), "this quote is never closed",
 		"add the closing quote, or indent the lines that belong to the string")
 }
 
@@ -36,13 +36,15 @@ func (r *reader) catchRunaway(collection *yaml.Node, start int, node *yaml.Node,
 	}
 }
 
-func (r *reader) isMultiline(span Span) bool { return strings.ContainsAny(r.source.text(span), "\r\n") }
+func (r *reader) isMultiline(span Span) bool {
+	return strings.ContainsAny(r.source.TextAt(span), "\r\n")
+}
 
 // runawayBefore finds the first string that takes in a key, or else one from an
 // earlier line that ends on the line of an offset. It is -1 if there is neither.
 func (r *reader) runawayBefore(offset int) int {
 	text, last := r.source.Text, r.source.lineOf(offset)
-	startsValue, brackets, lastString := true, 0, Span{-1, -1}
+	startsValue, brackets, lastString := true, 0, r.source.span(-1, -1)
 	for at := 0; at < offset; at++ {
 		switch char := text[at]; {
 		case char == '\n' || char == '\r':
@@ -52,11 +54,11 @@ func (r *reader) runawayBefore(offset int) int {
 			at = endOfLine(text, at) - 1
 		case startsValue && isQuote(char):
 			end, _ := endOfQuoted(text, at)
-			if r.isMultiline(Span{at, end}) && r.takesInKey(Span{at, end}, r.ownerColumn(at)) {
+			if r.isMultiline(r.source.span(at, end)) && r.takesInKey(r.source.span(at, end), r.ownerColumn(at)) {
 				return at
 			}
 			if r.source.lineOf(at) < last {
-				lastString = Span{at, end}
+				lastString = r.source.span(at, end)
 			}
 			at, startsValue = end-1, false
 		case startsValue && (char == '|' || char == '>'):
@@ -79,7 +81,7 @@ func (r *reader) runawayBefore(offset int) int {
 // item, and is indented no further than the string's owner.
 func (r *reader) takesInKey(quoted Span, owner int) bool {
 	for line, last := r.source.lineOf(quoted.Start)+1, r.source.lineOf(quoted.End-1); line <= last; line++ {
-		written := r.source.text(r.contentOf(line))
+		written := r.source.TextAt(r.contentOf(line))
 		key, _, isKey := strings.Cut(written+" ", ": ")
 		if r.indentOf(line) <= owner && (strings.HasPrefix(written, "- ") || isKey && isName(strings.Trim(key, `"'`))) {
 			return true

@@ -15,7 +15,11 @@ import (
 // are in file order. The graph is never nil: when nothing could be read, it is
 // Broken and empty but for its Source.
 func Parse(name string, data []byte) (*Graph, []diag.Diagnostic) {
-	p := &parser{reader: newReader(name), expressions: map[string]*expression.Expr{}}
+	return parse(newReader(name), data)
+}
+
+func parse(r *reader, data []byte) (*Graph, []diag.Diagnostic) {
+	p := &parser{reader: r, expressions: map[string]*expression.Expr{}}
 	p.graph = &Graph{Source: p.source, Start: &Edge{Key: Name{Text: "start"}, Broken: true}}
 	if p.root = p.document(data); p.root != nil && p.looksLikeGraph() {
 		p.sections()

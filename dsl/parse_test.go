@@ -140,7 +140,7 @@ func TestTreeHasWhatTheFileSays(t *testing.T) {
 		{[]any{fetch.Tier.Value, fetch.Repair.Given, fetch.Expect.Text, fetch.Action.Args.Field("method").Scalar}, "[core true result != nil POST]"},
 		{[]any{fetch.Set[0].Value.Items[0].Whole, fetch.Fallback.Routes[0].When.Text, fetch.Fallback.Routes[1].Targets[0].Text}, `[true error.code == "timeout" fail]`},
 		{[]any{count.Timeout.Given, count.Retry.Off, count.Breaker.Off, len(count.Fallback.Routes), count.Fallback.Choose.Text}, "[true false true 2 error.code]"},
-		{g.Source.text(g.Nodes[3].Span), "pause: {wait: 1s, next: end}"},
+		{g.Source.TextAt(g.Nodes[3].Span), "pause: {wait: 1s, next: end}"},
 	} {
 		if got := fmt.Sprint(c.got); got != c.want {
 			t.Errorf("got %s, want %s", got, c.want)
@@ -198,7 +198,7 @@ nodes:
 		g := mustParse(t, strings.ReplaceAll(text, "\n", lineBreak))
 		var got []string
 		for _, ignore := range g.Ignores {
-			got = append(got, fmt.Sprintf("%s %d-%d %s", g.Source.text(ignore.Code.Span), ignore.Line, ignore.EndLine, ignore.Reason))
+			got = append(got, fmt.Sprintf("%s %d-%d %s", g.Source.TextAt(ignore.Code.Span), ignore.Line, ignore.EndLine, ignore.Reason))
 		}
 		if want := []string{"own-line 1-1 because", "first 7-7 two at once", "second 7-7 two at once", "header 10-12 "}; !slices.Equal(got, want) {
 			t.Errorf("got %q", got)
@@ -277,7 +277,7 @@ func TestAMissingQuoteIsReportedAtItsLine(t *testing.T) {
 			tried++
 			line := source.lineOf(v.Span.Start)
 			if _, _, found := ParseData(path, []byte(text[:v.Span.End-1]+text[v.Span.End:])); len(found) != 1 || found[0].Line != line {
-				t.Errorf("%s, without the quote that ends %s on line %d:\n%s", path, source.text(v.Span), line, render(found))
+				t.Errorf("%s, without the quote that ends %s on line %d:\n%s", path, source.TextAt(v.Span), line, render(found))
 			}
 		}
 		drop(root)

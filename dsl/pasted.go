@@ -20,8 +20,8 @@ func (r *reader) explainPasted(p problem) bool {
 	if !strings.HasPrefix(p.text, "found") {
 		return false
 	}
-	indent := Span{r.source.lineSpan(line).Start, r.contentOf(line).Start}
-	tab := strings.IndexByte(r.source.text(indent), '\t')
+	indent := r.source.span(r.source.lineSpan(line).Start, r.contentOf(line).Start)
+	tab := strings.IndexByte(r.source.TextAt(indent), '\t')
 	if tab < 0 || p.at >= indent.End {
 		return false
 	}
@@ -38,7 +38,7 @@ func (r *reader) explainPasted(p problem) bool {
 // foreignLine reports a line that is no YAML or JSON at all.
 func (r *reader) foreignLine(line int) bool {
 	span := r.contentOf(line)
-	switch written := r.source.text(span); {
+	switch written := r.source.TextAt(span); {
 	case strings.HasPrefix(written, "<<<<<<< "):
 		r.report(codeSyntax, span, "a merge conflict is still marked here", "resolve the conflict and remove its marks")
 	case strings.HasPrefix(written, "```") && span.Start == r.source.lineSpan(line).Start:
@@ -54,7 +54,7 @@ func (r *reader) foreignLine(line int) bool {
 // lookalike reports an odd space or colon in a line's indentation or after its key.
 func (r *reader) lookalike(line int) bool {
 	span := r.source.lineSpan(line)
-	rest := strings.TrimLeftFunc(r.source.text(span), func(char rune) bool { return isNameChar(char) || strings.ContainsRune(" \t-", char) })
+	rest := strings.TrimLeftFunc(r.source.TextAt(span), func(char rune) bool { return isNameChar(char) || strings.ContainsRune(" \t-", char) })
 	rest = strings.TrimPrefix(rest, ":")
 	char, _ := utf8.DecodeRuneInString(rest)
 	meant := "space"

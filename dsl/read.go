@@ -41,7 +41,7 @@ func (r *reader) startOf(node *yaml.Node) int { return r.source.Offset(node.Line
 
 func (r *reader) aliasSpan(node *yaml.Node) Span {
 	start := r.startOf(node)
-	return Span{start, min(start+1+len(node.Value), len(r.source.Text))}
+	return r.source.span(start, min(start+1+len(node.Value), len(r.source.Text)))
 }
 
 // value reads the node under key. It also returns where the node's own text
@@ -64,8 +64,8 @@ func (r *reader) value(node *yaml.Node, key string) (v *Value, end int) {
 		r.scalar(v, node, start, tag)
 	}
 	end = max(v.Span.End, tag.End)
-	if tag != (Span{}) && !isStandardTag(r.source.text(tag), node.Kind) {
-		r.strayTag(v, Span{tag.Start, end}, key)
+	if tag != (Span{}) && !isStandardTag(r.source.TextAt(tag), node.Kind) {
+		r.strayTag(v, r.source.span(tag.Start, end), key)
 	}
 	return v, end
 }
@@ -86,7 +86,7 @@ func (r *reader) skipProperties(node *yaml.Node) (start int, tag Span) {
 			for start = at; start < len(text) && !isSpace(text[start]); {
 				start++
 			}
-			tag = Span{at, start}
+			tag = r.source.span(at, start)
 		case empty:
 			return start, tag
 		default:
@@ -122,7 +122,7 @@ func isStandardTag(tag string, kind yaml.Kind) bool {
 }
 
 func (r *reader) strayTag(v *Value, span Span, key string) {
-	written := r.source.text(span)
+	written := r.source.TextAt(span)
 	if v.isCollection() || v.has(flagQuoted|flagBlock) || strings.ContainsAny(written, "\r\n") {
 		r.report(changedCode(key), span, "YAML reads the leading `!` as a tag, and tags have no meaning here",
 			"remove the tag, or quote the whole value if the `!` belongs to it")
@@ -143,7 +143,7 @@ func changedCode(key string) diag.Code {
 }
 
 func (r *reader) list(v *Value, node *yaml.Node, start int) {
-	v.Kind, v.Span = ListValue, Span{start, start}
+	v.Kind, v.Span = ListValue, r.source.span(start, start)
 	v.Items = make([]*Value, len(node.Content))
 	for i, child := range node.Content {
 		v.Items[i], v.Span.End = r.value(child, "")
@@ -169,11 +169,11 @@ func (r *reader) closeBracket(v *Value, node *yaml.Node, opener, closer byte) {
 
 func (r *reader) mapping(v *Value, node *yaml.Node, start int) {
 	if strings.HasPrefix(r.source.Text[start:], "{{") {
-		v.Kind, v.Span = BrokenValue, Span{start, start + 2}
+		v.Kind, v.Span = BrokenValue, r.source.span(start, start+2)
 		r.report(codeSyntax, v.Span, "YAML reads `{{ }}` as one mapping inside another", "an expression is written `${{ }}`")
 		return
 	}
-	v.Kind, v.Span = MappingValue, Span{start, start}
+	v.Kind, v.Span = MappingValue, r.source.span(start, start)
 	entries := fieldSet{fields: make([]Field, 0, len(node.Content)/2)}
 	for i := 0; i+1 < len(node.Content); i += 2 {
 		key, keyEnd, ok := r.key(node.Content[i])
@@ -199,7 +199,7 @@ func (r *reader) mapping(v *Value, node *yaml.Node, start int) {
 	}
 	v.Fields = entries.fields
 	r.closeBracket(v, node, '{', '}')
-	if merge := entries.find("<<"); merge != nil && r.source.text(merge.Key.Span) == "<<" {
+	if merge := entries.find("<<"); merge != nil && r.source.TextAt(merge.Key.Span) == "<<" {
 		r.merge(v, &entries, merge.Value)
 	}
 	r.catchSplitTemplate(v)
@@ -209,8 +209,8 @@ func (r *reader) key(node *yaml.Node) (key Name, end int, ok bool) {
 	if node.Kind == yaml.ScalarNode && node.Style == 0 && node.Value != "" {
 		// The everyday key needs no Value.
 		if start := r.startOf(node); strings.HasPrefix(r.source.Text[start:], node.Value) {
-			span := Span{start, start + len(node.Value)}
-			return Name{r.source.text(span), span}, span.End, true
+			span := r.source.span(start, start+len(node.Value))
+			return Name{r.source.TextAt(span), span}, span.End, true
 		}
 	}
 	v, end := r.value(node, "")
@@ -234,7 +234,7 @@ func (r *reader) keyWithoutColon(key Name, earlier []Field) {
 		return
 	}
 	if last := earlier[len(earlier)-1]; last.Value.Kind != BrokenValue {
-		r.report(changedCode(last.Key.Text), Span{last.Value.Span.Start, key.Span.End},
+		r.report(changedCode(last.Key.Text), r.source.span(last.Value.Span.Start, key.Span.End),
 			"inside `{ }`, YAML ends the value of "+quote(last.Key.Text)+" at the comma", "quote the value, or put a list in `[ ]`")
 		last.Value.discard()
 	}
@@ -245,7 +245,7 @@ func (r *reader) catchSplitTemplate(v *Value) {
 	if len(v.Fields) != 1 {
 		return
 	}
-	key := r.source.text(v.Fields[0].Key.Span)
+	key := r.source.TextAt(v.Fields[0].Key.Span)
 	if open := strings.LastIndex(key, "${{"); open >= 0 && !isQuote(key[0]) && !strings.Contains(key[open:], "}}") {
 		r.askForQuotes(codeBadExpression, v.Span, "YAML splits this value at the `: ` inside `${{ }}`")
 		v.discard()

@@ -101,7 +101,7 @@ func TestSpansInsideScalars(t *testing.T) {
 		for _, e := range exprs {
 			first, second := from+strings.Index(file[from:], "first"), from+strings.Index(file[from:], "second")
 			from = second + len("second")
-			if e.Span != (Span{first, from}) || e.Sub(0, 5) != (Span{first, first + 5}) || e.Sub(len(e.Text)-6, len(e.Text)) != (Span{second, from}) {
+			if e.Span != (Span{Start: first, End: from}) || e.Sub(0, 5) != (Span{Start: first, End: first + 5}) || e.Sub(len(e.Text)-6, len(e.Text)) != (Span{Start: second, End: from}) {
 				t.Fatalf("%q is put at %v in:\n%s", e.Text, e.Span, file)
 			}
 		}
@@ -112,7 +112,7 @@ func TestLocateAndOffsetAgree(t *testing.T) {
 	source := &Source{Text: strings.Repeat("aé😀", 50) + "\r\n\rb\n" + strings.Repeat("株", 100)}
 	line, column := 1, 1
 	for offset, char := range source.Text {
-		if at := source.Locate(Span{offset, offset}); char != '\n' && (at.Line != line || at.Column != column || source.Offset(line, column) != offset) {
+		if at := source.Locate(Span{Start: offset, End: offset}); char != '\n' && (at.Line != line || at.Column != column || source.Offset(line, column) != offset) {
 			t.Fatalf("offset %d is %d:%d, got %d:%d and back %d", offset, line, column, at.Line, at.Column, source.Offset(line, column))
 		}
 		if column++; char == '\n' || char == '\r' && source.Text[offset+1] != '\n' {

@@ -82,8 +82,8 @@ func (f *finding) fix(span Span, text string) {
 
 // respell offers word in place of the one at span, inside the same quotes.
 func (f *finding) respell(span Span, word string) {
-	if old := f.source.text(span); len(old) >= 2 && isQuote(old[0]) {
-		span = Span{span.Start + 1, span.End - 1}
+	if old := f.source.TextAt(span); len(old) >= 2 && isQuote(old[0]) {
+		span = span.Sub(1, len(old)-1)
 	}
 	f.fix(span, word)
 }
@@ -102,10 +102,10 @@ func (r *reporter) diagnostics() []diag.Diagnostic {
 func (r *reporter) runeAt(offset int) Span {
 	rest := r.source.Text[offset:]
 	if rest == "" || isBreak(rest[0]) {
-		return Span{offset, offset}
+		return r.source.span(offset, offset)
 	}
 	_, size := utf8.DecodeRuneInString(rest)
-	return Span{offset, offset + size}
+	return r.source.span(offset, offset+size)
 }
 
 // quote sets text from the file in a message.
@@ -141,6 +141,6 @@ func yamlString(text string) string {
 
 // askForQuotes reports text that YAML does not read as the one string that it is.
 func (r *reporter) askForQuotes(code diag.Code, span Span, message string) {
-	quoted := yamlString(r.source.text(span))
+	quoted := yamlString(r.source.TextAt(span))
 	r.report(code, span, message, "quote the value: "+quote(quoted)).fix(span, quoted)
 }

@@ -14,7 +14,7 @@ import (
 func (r *reader) scalar(v *Value, node *yaml.Node, start int, tag Span) {
 	text := r.source.Text
 	value := r.masks.restore(node.Value, node.Style&yaml.DoubleQuotedStyle != 0)
-	v.Span = Span{start, start}
+	v.Span = r.source.span(start, start)
 	switch {
 	case start >= len(text):
 		v.flags = flagEmpty
@@ -24,19 +24,19 @@ func (r *reader) scalar(v *Value, node *yaml.Node, start int, tag Span) {
 	case node.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0:
 		v.flags = flagBlock
 		v.Span.End++
-		align(text, start, flagBlock, value, func(p piece) { v.Span.End = p.span.End })
+		r.source.align(start, flagBlock, value, func(p piece) { v.Span.End = p.span.End })
 	case value == "":
 		v.flags = flagEmpty
 	case strings.HasPrefix(text[start:], value):
 		v.Span.End += len(value)
 	default:
-		align(text, start, 0, value, func(p piece) { v.Span.End = p.span.End })
+		r.source.align(start, 0, value, func(p piece) { v.Span.End = p.span.End })
 	}
-	if written := r.source.text(v.Span); r.inAlias == 0 && (strings.Contains(written, ignoreWord) || strings.ContainsAny(written, "\r\n")) {
+	if written := r.source.TextAt(v.Span); r.inAlias == 0 && (strings.Contains(written, ignoreWord) || strings.ContainsAny(written, "\r\n")) {
 		r.prose = append(r.prose, v.Span)
 	}
 
-	tagName := r.source.text(tag)
+	tagName := r.source.TextAt(tag)
 	if tagName == "!!str" || tagName == "" && v.has(flagQuoted|flagBlock) {
 		v.Scalar = value
 		return

@@ -63,7 +63,7 @@ func (p *parser) text(f Field) (string, bool) {
 	switch {
 	case ok:
 	case v.Kind == ScalarValue && !v.has(flagEmpty):
-		quoted := yamlString(p.source.text(v.Span))
+		quoted := yamlString(p.source.TextAt(v.Span))
 		p.wrong(f, "text", "quote it: "+quote(quoted)).fix(v.Span, quoted)
 	default:
 		p.wrong(f, "text", "write the text after the colon, in quotes if it has `: ` in it or starts with a bracket or `#`")

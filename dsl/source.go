@@ -1,6 +1,7 @@
 package dsl
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -14,6 +15,9 @@ import (
 type Source struct {
 	Name string
 	Text string // UTF-8, without a byte order mark
+
+	// shared says that the file is a part of other files' graphs, so its spans name it.
+	shared bool
 
 	indexed    sync.Once
 	lineStarts []int
@@ -62,8 +66,16 @@ func (s *Source) runeIndex(offset int) int {
 	return s.runesBefore[offset/stride] + countRuneStarts(s.Text[offset-offset%stride:offset])
 }
 
-// Locate turns a span into lines and columns.
+func (s *Source) span(start, end int) Span {
+	if s.shared {
+		return Span{start, end, s}
+	}
+	return Span{Start: start, End: end}
+}
+
+// Locate turns a span into lines and columns. A span that names another file is located there.
 func (s *Source) Locate(span Span) diag.Location {
+	s = cmp.Or(span.File, s)
 	location := diag.Location{File: s.Name}
 	location.Line, location.Column = s.position(span.Start)
 	location.EndLine, location.EndColumn = s.position(max(span.Start, span.End))
@@ -84,9 +96,10 @@ func (s *Source) lineOf(offset int) int {
 
 // Line returns line n, counted from 1, without its line break. It is empty
 // when there is no such line.
-func (s *Source) Line(n int) string { return s.text(s.lineSpan(n)) }
+func (s *Source) Line(n int) string { return s.TextAt(s.lineSpan(n)) }
 
-func (s *Source) text(span Span) string { return s.Text[span.Start:span.End] }
+// TextAt returns what stands at a span, in this file or in the one that the span names.
+func (s *Source) TextAt(span Span) string { return cmp.Or(span.File, s).Text[span.Start:span.End] }
 
 func (s *Source) lineSpan(n int) Span {
 	s.index()
@@ -94,15 +107,15 @@ func (s *Source) lineSpan(n int) Span {
 	case n < 1:
 		return Span{}
 	case n > len(s.lineStarts):
-		return Span{len(s.Text), len(s.Text)}
+		return s.span(len(s.Text), len(s.Text))
 	case n == len(s.lineStarts):
-		return Span{s.lineStarts[n-1], len(s.Text)}
+		return s.span(s.lineStarts[n-1], len(s.Text))
 	}
 	start, end := s.lineStarts[n-1], s.lineStarts[n]-1
 	if end > start && s.Text[end-1] == '\r' {
 		end--
 	}
-	return Span{start, end}
+	return s.span(start, end)
 }
 
 // Offset is the inverse of [Source.Locate]. A column past the end of its line

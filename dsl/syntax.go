@@ -47,7 +47,7 @@ func (r *reader) explainSyntax(p problem) {
 			"put a colon and a space after the key, or indent the line if it continues the one above")
 	case "mapping values are not allowed in this context":
 		above := r.contentAbove(line)
-		if written := r.source.text(above); written != "" && written[0] != '-' && !strings.Contains(written, ": ") && !strings.HasSuffix(written, ":") {
+		if written := r.source.TextAt(above); written != "" && written[0] != '-' && !strings.Contains(written, ": ") && !strings.HasSuffix(written, ":") {
 			r.report(codeSyntax, above, "this line is not `key: value`", "put a colon and a space after the key")
 			return
 		}
@@ -64,15 +64,15 @@ func (r *reader) explainSyntax(p problem) {
 		opener, closer := r.runeAt(p.within), p.text[len(p.text)-2:len(p.text)-1]
 		opened := r.source.lineOf(p.within)
 		if p.at == len(text) || opened < line && r.indentOf(line) <= r.indentOf(opened) {
-			r.report(codeSyntax, opener, "this "+quote(r.source.text(opener))+" is never closed", "add the "+quote(closer))
+			r.report(codeSyntax, opener, "this "+quote(r.source.TextAt(opener))+" is never closed", "add the "+quote(closer))
 			return
 		}
 		r.report(codeSyntax, at, "expected a comma or "+quote(closer)+" here",
 			"separate entries with commas, and quote a value that has `: `, `?`, brackets or braces in it").note(opener, "it opens here")
 	case "found unknown escape character", "did not find expected hexdecimal number", "found invalid Unicode character escape code":
 		start := max(strings.LastIndexByte(text[:min(p.at+1, len(text))], '\\'), 0)
-		escape := Span{start, r.runeAt(start + 1).End}
-		r.report(codeSyntax, escape, quote(r.source.text(escape))+" starts no valid escape in double quotes", "double the backslash, or use single quotes")
+		escape := r.source.span(start, r.runeAt(start+1).End)
+		r.report(codeSyntax, escape, quote(r.source.TextAt(escape))+" starts no valid escape in double quotes", "double the backslash, or use single quotes")
 	case "did not find expected node content":
 		r.report(codeSyntax, at, "a value is missing here", "remove the extra comma, or close the bracket that is still open")
 	case "did not find expected <document start>":
@@ -85,8 +85,8 @@ func (r *reader) explainSyntax(p problem) {
 // contentOf is a line without the white space around it.
 func (r *reader) contentOf(line int) Span {
 	span := r.source.lineSpan(line)
-	span.Start = span.End - len(strings.TrimLeft(r.source.text(span), " \t"))
-	span.End = span.Start + len(strings.TrimRight(r.source.text(span), " \t"))
+	span.Start = span.End - len(strings.TrimLeft(r.source.TextAt(span), " \t"))
+	span.End = span.Start + len(strings.TrimRight(r.source.TextAt(span), " \t"))
 	return span
 }
 
@@ -112,7 +112,7 @@ func (r *reader) explainBareTemplate(p problem) bool {
 	if _, value, ok := strings.Cut(before[start:], ": "); ok {
 		start = len(before) - len(value)
 	}
-	span := Span{skipBlank(text, line.Start+start), p.at}
+	span := r.source.span(skipBlank(text, line.Start+start), p.at)
 	for depth := 0; span.End < line.End; span.End++ {
 		c := text[span.End]
 		if depth == 0 && (c == ',' || c == '}' || c == ']') {
@@ -126,7 +126,7 @@ func (r *reader) explainBareTemplate(p problem) bool {
 		}
 	}
 	span.Start = min(span.Start, p.at)
-	span.End = span.Start + len(strings.TrimRight(r.source.text(span), " \t"))
+	span.End = span.Start + len(strings.TrimRight(r.source.TextAt(span), " \t"))
 	r.askForQuotes(codeSyntax, span, "inside `{ }` or `[ ]`, YAML takes the braces of `${{ }}` for its own")
 	return true
 }
@@ -146,7 +146,7 @@ func (r *reader) explainNegation(p problem) bool {
 // valueOf is what follows `key: ` or `- ` on a line.
 func (r *reader) valueOf(line int) Span {
 	span := r.contentOf(line)
-	written := r.source.text(span)
+	written := r.source.TextAt(span)
 	value := written
 	for strings.HasPrefix(value, "- ") {
 		value = strings.TrimLeft(value[1:], " ")
@@ -156,13 +156,13 @@ func (r *reader) valueOf(line int) Span {
 	} else if len(value) == len(written) {
 		value = ""
 	}
-	return Span{span.End - len(value), span.End}
+	return r.source.span(span.End-len(value), span.End)
 }
 
 // explainBareValue finds a value with a character that means something to YAML.
 func (r *reader) explainBareValue(p problem) bool {
 	span := r.valueOf(r.source.lineOf(p.at))
-	value := r.source.text(span)
+	value := r.source.TextAt(span)
 	if value == "" || p.at < span.Start || strings.Contains(p.text, "escape") || strings.Contains(p.text, "hexdecimal") {
 		return false
 	}
@@ -171,8 +171,8 @@ func (r *reader) explainBareValue(p problem) bool {
 	}
 	var reason string
 	switch first := value[0]; {
-	case first == '*' && strings.HasPrefix(p.text, "unknown anchor") && !strings.Contains(r.source.text(span), " "):
-		r.report(codeSyntax, span, quote(r.source.text(span))+" names no anchor",
+	case first == '*' && strings.HasPrefix(p.text, "unknown anchor") && !strings.Contains(r.source.TextAt(span), " "):
+		r.report(codeSyntax, span, quote(r.source.TextAt(span))+" names no anchor",
 			"an anchor (`&name`) must stand above its aliases; quote the value if it is text")
 		return true
 	case isQuote(first):

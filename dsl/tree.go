@@ -7,7 +7,15 @@ import (
 )
 
 // Span is a range of bytes in a [Source]'s text. The end is exclusive.
-type Span struct{ Start, End int }
+type Span struct {
+	Start, End int
+	// File is the file that the span is in, when that is not the graph's own.
+	// [Source.Locate] and [Source.TextAt] go by it.
+	File *Source
+}
+
+// Sub returns the part of the span between two offsets from its start.
+func (s Span) Sub(start, end int) Span { return Span{s.Start + start, s.Start + end, s.File} }
 
 // Name is a key or a word as it stands in the file.
 type Name struct {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/graphc/graphc/compiler/plan"
+	"github.com/graphc/graphc/dsl"
 	"github.com/graphc/graphc/dsl/diag"
 )
 
@@ -57,9 +58,7 @@ func (t target) isServer() bool {
 }
 
 // reachesOut reports whether the target makes attempts on the outside world.
-func (t target) reachesOut() bool {
-	return slices.Contains([]plan.ActionKind{plan.HTTP, plan.Exec, plan.LLM, plan.Call, plan.MCP}, t.kind())
-}
+func (t target) reachesOut() bool { return dsl.SpecOf(string(t.kind())).ReachesOut() }
 
 // find gives no node for a path that names nothing, but may give the one meant.
 func (c *catalog) find(path string) (t target, meant string) {

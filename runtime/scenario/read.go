@@ -30,7 +30,7 @@ func read(path string, data []byte) *Suite {
 }
 
 func (r *reader) file(root *dsl.Value) {
-	top := dsl.Span{Start: root.Span.Start, End: root.Span.Start}
+	top := root.Span.Sub(0, 0)
 	switch {
 	case root.Field("nodes") != nil:
 		r.report(codeSchema, top, fileHelp, "this is a graph, not a file of scenarios")
@@ -105,7 +105,7 @@ func (r *reader) tests(list dsl.Field) {
 		t := &test{name: r.text(fields["name"]), line: r.line(f.Value.Span), setting: r.setting(fields), expect: r.expectation(fields["expect"])}
 		switch first, taken := lines[t.name]; {
 		case fields["name"].Value == nil && fields[""].Value == nil:
-			r.report(codeSchema, dsl.Span{Start: f.Value.Span.Start, End: f.Value.Span.Start}, "say what it shows: `name: the backup answers`", "this test has no `name`")
+			r.report(codeSchema, f.Value.Span.Sub(0, 0), "say what it shows: `name: the backup answers`", "this test has no `name`")
 		case taken && t.name != "":
 			r.report(codeSchema, fields["name"].Value.Span, "rename one of the two", "the test on line %d has this name too", first)
 		}

@@ -201,11 +201,11 @@ func (r *reader) checkTemplate(v *dsl.Value, names vocabulary) {
 // expression parses text that stands within a span, and checks its names.
 func (r *reader) expression(text string, within dsl.Span, names vocabulary) *expression.Expr {
 	at := func(start, end int) dsl.Span {
-		offset := strings.Index(r.source.Text[within.Start:within.End], text)
+		offset := strings.Index(r.source.TextAt(within), text)
 		if offset < 0 { // escapes or line breaks have changed it
 			return within
 		}
-		return dsl.Span{Start: within.Start + offset + start, End: within.Start + offset + end}
+		return within.Sub(offset+start, offset+end)
 	}
 	parsed, err := expression.Parse(text)
 	if err != nil {

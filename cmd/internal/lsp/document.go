@@ -7,6 +7,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/graphc/graphc/compiler"
+	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/dsl"
 	"github.com/graphc/graphc/dsl/diag"
 )
@@ -86,7 +87,7 @@ func (d *document) hasSubgraphs() bool {
 }
 
 func subgraphFile(node *dsl.Node) *dsl.Value {
-	if node.Action == nil || node.Action.Kind.Text != "graph" {
+	if node.Action == nil || node.Action.Kind.Text != string(plan.Subgraph) {
 		return nil
 	}
 	return node.Action.Args.Field("file")

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/dsl"
 	"github.com/graphc/graphc/dsl/expression"
 )
@@ -117,7 +118,7 @@ func (x *index) action(action *dsl.Action) {
 		return
 	}
 	x.template(action.Args)
-	if tools := action.Args.Field("tools"); tools != nil && action.Kind.Text == "llm" {
+	if tools := action.Args.Field("tools"); tools != nil && action.Kind.Text == string(plan.LLM) {
 		for _, tool := range tools.Items {
 			if name, ok := tool.Scalar.(string); ok {
 				x.add(aTool, names, dsl.Name{Text: name, Span: tool.Span})

@@ -3,6 +3,7 @@ package check
 import (
 	"errors"
 
+	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/dsl"
 	"github.com/graphc/graphc/dsl/diag"
 	"github.com/graphc/graphc/dsl/expression"
@@ -67,7 +68,7 @@ func (p *pass) face() *Interface {
 func checkSubgraphs(p *pass) {
 	for _, n := range p.nodes {
 		if n.childErr != nil && !errors.Is(n.childErr, ErrTooDeep) {
-			p.report(n.argument("graph", "file").Span, "%v", n.childErr).help("`file` names another graph, relative to this file's folder")
+			p.report(n.argument(plan.Subgraph, "file").Span, "%v", n.childErr).help("`file` names another graph, relative to this file's folder")
 		}
 	}
 }
@@ -88,7 +89,7 @@ func (p *pass) checkSubgraphTypes(n *node) {
 				help("change `returns`, or leave it out: the subgraph's outputs have their types already")
 		}
 	}
-	given := n.argument("graph", "inputs")
+	given := n.argument(plan.Subgraph, "inputs")
 	if given == nil {
 		given = &dsl.Value{Kind: dsl.MappingValue}
 	}

@@ -83,24 +83,32 @@ func (f *finding) suggest(at dsl.Span, word, meant string) *finding {
 	if meant == "" {
 		return f
 	}
-	if i := strings.LastIndex(f.source.Text[at.Start:at.End], word); i >= 0 {
-		exact := dsl.Span{Start: at.Start + i, End: at.Start + i + len(word)}
-		f.Fix = &diag.Fix{Location: f.source.Locate(exact), Title: "change to `" + meant + "`", Text: meant}
+	if i := strings.LastIndex(f.source.TextAt(at), word); i >= 0 {
+		f.Fix = &diag.Fix{Location: f.source.Locate(at.Sub(i, i+len(word))), Title: "change to `" + meant + "`", Text: meant}
 	}
 	return f.help("did you mean `%s`?", meant)
+}
+
+// narrow returns where a text first stands in a span, or else the whole span.
+func (p *pass) narrow(span dsl.Span, text string) dsl.Span {
+	if i := strings.Index(p.tree.Source.TextAt(span), text); i >= 0 {
+		return span.Sub(i, i+len(text))
+	}
+	return span
 }
 
 // diagnostics drops what is silenced, and what an alias has made stand twice.
 func (p *pass) diagnostics() []diag.Diagnostic {
 	type place struct {
 		code diag.Code
+		file string
 		line int
 	}
 	ignored := map[place]bool{}
 	for _, ignore := range slices.Concat(p.tree.Ignores, p.misspeltIgnores) {
 		if c := p.lookUp(ignore.Code.Text); c != nil && c.CanIgnore() {
 			for line := ignore.Line; line <= max(ignore.Line, ignore.EndLine); line++ {
-				ignored[place{c.Code, line}] = true
+				ignored[place{c.Code, p.tree.Source.Locate(ignore.Code.Span).File, line}] = true
 			}
 		}
 	}
@@ -111,7 +119,7 @@ func (p *pass) diagnostics() []diag.Diagnostic {
 	seen := map[identity]bool{}
 	var list []diag.Diagnostic
 	for _, f := range p.findings {
-		if id := (identity{f.Location, f.Message}); !seen[id] && !ignored[place{f.Code, f.Line}] {
+		if id := (identity{f.Location, f.Message}); !seen[id] && !ignored[place{f.Code, f.File, f.Line}] {
 			seen[id], list = true, append(list, f.Diagnostic)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/dsl"
 	"github.com/graphc/graphc/dsl/diag"
 )
@@ -94,7 +95,7 @@ func (p *pass) reportConstant(condition *dsl.Expr, ifTrue, ifFalse string) (done
 // checkStatusRoute reports a `when` under `next` that waits for an error status,
 // which takes the fallback instead.
 func (p *pass) checkStatusRoute(n *node, condition *dsl.Expr) {
-	if n.kind != "http" || n.Broken || n.skipsResult() != "" || condition == nil || condition.Parsed == nil {
+	if n.kind != plan.HTTP || n.Broken || n.skipsResult() != "" || condition == nil || condition.Parsed == nil {
 		return
 	}
 	test, ok := strings.CutPrefix(condition.Text, "meta.status")
@@ -107,7 +108,7 @@ func (p *pass) checkStatusRoute(n *node, condition *dsl.Expr) {
 	if operator == ">" {
 		least++
 	}
-	accepted := n.argument("http", "ok")
+	accepted := n.argument(plan.HTTP, "ok")
 	if err != nil || operator == "" || least < 400 || accepted != nil && !isConstant(accepted) {
 		return
 	}

@@ -26,7 +26,7 @@ nodes:
 
 func checkDeadEnds(p *pass) {
 	for _, n := range p.declared() {
-		if n.Next == nil && n.kind != "fail" && !n.Broken {
+		if n.Next == nil && !n.spec.AlwaysFails() && !n.Broken {
 			p.report(n.Name.Span, "`%s` has no `next`", n.name()).
 				help("say which node follows it, or add `next: end` to end the branch here")
 		}

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/graphc/graphc/compiler/internal/flow"
+	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/dsl/diag"
 )
 
@@ -51,7 +52,7 @@ func checkLimits(p *pass) {
 	}
 	for _, n := range p.nodes {
 		if errors.Is(n.childErr, ErrTooDeep) {
-			p.report(n.argument("graph", "file").Span, "%v", n.childErr).help("put some of these graphs together in one file")
+			p.report(n.argument(plan.Subgraph, "file").Span, "%v", n.childErr).help("put some of these graphs together in one file")
 		}
 	}
 }

@@ -3,11 +3,12 @@ package check
 import (
 	"strings"
 
+	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/dsl"
 )
 
 func (p *pass) checkModelNames(n *node) {
-	for _, use := range n.providerUses(p.tree.Source) {
+	for _, use := range p.providerUses(n) {
 		if !p.providers.has(use.Text) {
 			p.reportUndeclared(&p.providers, use.Span, use.Text)
 		}
@@ -20,23 +21,16 @@ func (p *pass) checkModelNames(n *node) {
 }
 
 // providerUses returns the providers that an `llm` node names outright.
-func (n *node) providerUses(source *dsl.Source) []dsl.Name {
-	if n.kind != "llm" {
-		return nil
-	}
+func (p *pass) providerUses(n *node) []dsl.Name {
 	var uses []dsl.Name
-	for _, model := range append([]*dsl.Value{n.argument("llm", "model")}, items(n.argument("llm", "fallback_models"))...) {
+	for _, model := range append([]*dsl.Value{n.argument(plan.LLM, "model")}, items(n.argument(plan.LLM, "fallback_models"))...) {
 		if model == nil {
 			continue
 		}
 		text, _ := model.Scalar.(string)
 		if provider, _, ok := strings.Cut(text, "/"); ok && !strings.Contains(provider, "${{") {
 			// The model's name may hold the provider's again, which a fix must leave alone.
-			at := model.Span
-			if i := strings.Index(source.Text[at.Start:at.End], provider); i >= 0 {
-				at = dsl.Span{Start: at.Start + i, End: at.Start + i + len(provider)}
-			}
-			uses = append(uses, dsl.Name{Text: provider, Span: at})
+			uses = append(uses, dsl.Name{Text: provider, Span: p.narrow(model.Span, provider)})
 		}
 	}
 	return uses
@@ -45,7 +39,7 @@ func (n *node) providerUses(source *dsl.Source) []dsl.Name {
 // toolUses returns the tools that an `llm` node names outright.
 func (n *node) toolUses() []dsl.Name {
 	var uses []dsl.Name
-	for _, tool := range items(n.argument("llm", "tools")) {
+	for _, tool := range items(n.argument(plan.LLM, "tools")) {
 		if name, ok := constantText(tool); ok {
 			uses = append(uses, dsl.Name{Text: name, Span: tool.Span})
 		}

@@ -3,6 +3,7 @@ package check
 import (
 	"slices"
 
+	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/dsl"
 	"github.com/graphc/graphc/dsl/diag"
 	"github.com/graphc/graphc/dsl/expression"
@@ -42,7 +43,8 @@ type pass struct {
 type node struct {
 	*dsl.Node
 	id    int
-	kind  string // its action's, or ""
+	kind  plan.ActionKind // its action's, or ""
+	spec  dsl.ActionSpec
 	sites []*Site
 
 	deadLetter  *dsl.Name // where its fallback says `dead_letter`, if it does
@@ -65,9 +67,9 @@ func newPass(tree *dsl.Graph, parsed []diag.Diagnostic, include Include) *pass {
 	for id, from := range tree.Nodes {
 		n := &node{Node: from, id: id}
 		if n.Action != nil {
-			n.kind = n.Action.Kind.Text
+			n.kind, n.spec = plan.ActionKind(n.Action.Kind.Text), dsl.SpecOf(n.Action.Kind.Text)
 		}
-		if file, ok := constantText(n.argument("graph", "file")); ok {
+		if file, ok := constantText(n.argument(plan.Subgraph, "file")); ok {
 			n.child, n.childErr = include(from, file)
 		}
 		p.nodes = append(p.nodes, n)
@@ -88,11 +90,18 @@ func (n *node) name() string { return n.Name.Text }
 func (n *node) edges() [2]*dsl.Edge { return [2]*dsl.Edge{n.Next, n.Fallback} }
 
 // argument returns an argument of the node's action if that is of the kind, or else nil.
-func (n *node) argument(kind, name string) *dsl.Value {
+func (n *node) argument(kind plan.ActionKind, name string) *dsl.Value {
 	if n.kind != kind {
 		return nil
 	}
 	return n.Action.Args.Field(name)
+}
+
+func (n *node) runsSubgraph() bool { return n.kind == plan.Subgraph }
+
+func (n *node) takesFixed(argument string) bool {
+	_, fixed := n.spec.Argument(argument)
+	return fixed
 }
 
 // stateKey returns a declared key, and nil for any other name.

@@ -88,7 +88,7 @@ func (p *pass) checkTexts(value *dsl.Value, scope *Scope) {
 		p.checkTexts(item, scope)
 	}
 	for _, field := range value.Fields {
-		if name := field.Key.Text; scope.place != inAction || name != "func" && name != "file" {
+		if scope.place != inAction || !scope.node.takesFixed(field.Key.Text) {
 			p.checkTexts(field.Value, scope)
 		}
 	}
@@ -144,11 +144,7 @@ func (p *pass) placeholder(piece string, scope *Scope) (written, inner string) {
 }
 
 func (p *pass) reportText(within dsl.Span, written, meant string) {
-	at := within
-	if i := strings.Index(p.tree.Source.Text[at.Start:at.End], written); i >= 0 {
-		at = dsl.Span{Start: at.Start + i, End: at.Start + i + len(written)}
-	}
-	p.report(at, "`%s` is text here, and is not evaluated", strings.TrimSpace(written)).help("write `${{ %s }}`", strings.TrimSpace(meant))
+	p.report(p.narrow(within, written), "`%s` is text here, and is not evaluated", strings.TrimSpace(written)).help("write `${{ %s }}`", strings.TrimSpace(meant))
 }
 
 // markMeant keeps `unused` from reporting what the text was meant to read.

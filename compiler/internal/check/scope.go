@@ -100,9 +100,9 @@ func (s *Scope) Type(name string) (*expression.Type, bool) {
 		if s.node.Broken {
 			return nil, true
 		}
-		return p.builtIn(name, s.node.kind), true
+		return p.typesOf(s.node.spec).meta, true
 	case "run", "node", "error":
-		return p.builtIn(name, ""), true
+		return p.builtIn(name), true
 	}
 	return s.own, true
 }

@@ -1,8 +1,6 @@
 package check
 
 import (
-	"slices"
-
 	"github.com/graphc/graphc/dsl/diag"
 )
 
@@ -52,7 +50,7 @@ func checkSecretLeaks(p *pass) {
 			}
 			f := p.report(s.span(read), "a secret cannot be used here, where it could be stored with the run or shown").
 				help("use it only in the arguments of `http`, `exec`, `llm` or `call`, or under `providers` or `tools`")
-			if s.Scope.place == inAction && s.Scope.node.kind == "graph" {
+			if s.Scope.place == inAction && s.Scope.node.runsSubgraph() {
 				f.help("a subgraph's inputs are stored: let the subgraph declare the secret under its own `secrets`")
 			}
 		}
@@ -61,5 +59,5 @@ func checkSecretLeaks(p *pass) {
 
 func (s *Site) leaksSecrets() bool {
 	return !s.Scope.has("secrets") ||
-		s.Scope.place == inAction && slices.Contains([]string{"interrupt", "fail", "wait", "graph"}, s.Scope.node.kind)
+		s.Scope.place == inAction && !s.Scope.node.spec.ReachesOut()
 }

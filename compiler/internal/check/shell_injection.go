@@ -42,7 +42,7 @@ nodes:
 
 func checkShellInjection(p *pass) {
 	check := func(action *dsl.Action) {
-		if action == nil || action.Kind.Text != "exec" && action.Kind.Text != "mcp" {
+		if action == nil {
 			return
 		}
 		shell, scripts := findScripts(items(action.Args.Field("command")), action.Args.Field("stdin"))

@@ -48,7 +48,7 @@ func checkShortLimits(p *pass) {
 	told := false // one setting mends them all
 	p.loops(func(id int, loop *flow.Level) {
 		for _, member := range p.flow.Nodes(id) {
-			if n := p.nodes[member]; !told && (n.kind == "wait" || n.kind == "interrupt") && p.stepsToEnd()[p.flow.Start] <= DefaultMaxSteps {
+			if n := p.nodes[member]; !told && n.spec.Waits() && p.stepsToEnd()[p.flow.Start] <= DefaultMaxSteps {
 				told = true
 				p.report(p.head(loop).Name.Span, "the loop at `%s` waits, and the run fails after the default of %d steps", p.head(loop).name(), DefaultMaxSteps).
 					note(n.Action.Kind.Span, "`%s` waits", n.name()).

@@ -63,7 +63,7 @@ func (p *pass) collectSites() {
 
 func (p *pass) addNode(n *node) {
 	at := func(place place) Site { return Site{Scope: Scope{pass: p, node: n, place: place}} }
-	n.result = resultType(n)
+	n.result = p.resultType(n)
 	p.addExpr(at(inIf), n.If)
 	n.item = p.addExpr(at(inForeach), n.Foreach).Element()
 	if n.Action != nil {
@@ -217,7 +217,7 @@ func (s *Site) decides() bool {
 // sharedSites returns the expressions of the providers and tools that an `llm` node uses.
 func (p *pass) sharedSites(n *node) []*Site {
 	var sites []*Site
-	for _, use := range n.providerUses(p.tree.Source) {
+	for _, use := range p.providerUses(n) {
 		if id, ok := p.providers.ids[use.Text]; ok {
 			sites = append(sites, p.providerSites[id]...)
 		}

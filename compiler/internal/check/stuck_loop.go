@@ -59,7 +59,7 @@ func checkStuckLoops(p *pass) {
 				changed[name.Text] = true
 			}
 			// Models, tools and subgraphs add to the record even when their node succeeds.
-			if n.deadLetter != nil || n.kind == "llm" || n.kind == "graph" {
+			if n.deadLetter != nil || n.spec.HasParts() {
 				changed[failures], changed[deadLetters] = true, true
 			}
 			for _, s := range n.sites {

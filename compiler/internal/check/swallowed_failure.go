@@ -49,7 +49,7 @@ func checkSwallowedFailures(p *pass) {
 			// A loop back to try again, or a `fail` node, handles the failure.
 			handles := func(to int) bool {
 				_, same := slices.BinarySearch(next, to)
-				return !same || p.nodes[to].kind == "fail" || p.flow.Repeats(n.id, to) && len(next) > 1
+				return !same || p.nodes[to].spec.AlwaysFails() || p.flow.Repeats(n.id, to) && len(next) > 1
 			}
 			if !choice.Fallback || slices.ContainsFunc(choice.To, handles) || p.failureIsSeen(n, choice, next) {
 				continue

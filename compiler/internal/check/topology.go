@@ -60,7 +60,7 @@ func (p *pass) connect() {
 				loose = !p.connectEdge(n, edge, named) || edge.Broken || loose
 			}
 		}
-		if n.kind != "fail" && (n.Next == nil || len(n.Next.Routes) == 0) {
+		if !n.spec.AlwaysFails() && (n.Next == nil || len(n.Next.Routes) == 0) {
 			p.choices, p.routes, loose = append(p.choices, flow.Choice{From: n.id}), append(p.routes, route{}), true
 		}
 		if loose {

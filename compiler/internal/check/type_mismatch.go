@@ -220,8 +220,9 @@ func (p *pass) checkArguments(action *dsl.Action, n *node) {
 	if action == nil || action.Args == nil {
 		return
 	}
-	check := func(name string, value *dsl.Value) {
-		if kind := argumentKind(name); kind != "" && value.Whole {
+	spec := dsl.SpecOf(action.Kind.Text)
+	check := func(name, argument string, value *dsl.Value) {
+		if kind, _ := spec.Argument(argument); kind != "" && value.Whole {
 			if t := p.typeOf(value, n); !t.IsNil() && !t.Allows(kind) {
 				want := expression.TypeOf(map[string]any{"type": kind})
 				p.report(value.Span, "`%s` must be %s, and this is %s", name, want.Describe(), t.Describe()).
@@ -229,26 +230,8 @@ func (p *pass) checkArguments(action *dsl.Action, n *node) {
 			}
 		}
 	}
-	check(action.Kind.Text, action.Args)
+	check(action.Kind.Text, spec.ScalarArg(), action.Args)
 	for _, field := range action.Args.Fields {
-		check(field.Key.Text, field.Value)
+		check(field.Key.Text, field.Key.Text, field.Value)
 	}
-}
-
-// argumentKind returns the JSON type of an argument, which is the same in every
-// action that has it, or "" for one that takes any.
-func argumentKind(name string) string {
-	switch name {
-	case "url", "method", "dir", "model", "func", "wait":
-		return "string"
-	case "query", "headers", "form", "env", "params", "with", "inputs":
-		return "object"
-	case "command", "ok", "fallback_models", "messages", "attachments", "tools":
-		return "array"
-	case "max_turns":
-		return "integer"
-	case "stream":
-		return "boolean"
-	}
-	return ""
 }

@@ -14,14 +14,15 @@ type types struct {
 	inputsType, stateType, secretsType *expression.Type
 
 	keyTypes []*expression.Type // by state key
-	builtIns map[[2]string]*expression.Type
+	builtIns map[string]*expression.Type
+	actions  map[dsl.ActionSpec]actionTypes
 
 	fitting map[[2]*expression.Type]bool // a value's type and a key's: large schemas are compared once
 	misfits map[*dsl.Value]bool          // the writes and defaults that were reported
 }
 
 func (p *pass) declareTypes() {
-	p.builtIns = map[[2]string]*expression.Type{}
+	p.builtIns, p.actions = map[string]*expression.Type{}, map[dsl.ActionSpec]actionTypes{}
 	record := expression.ArrayOf(expression.ObjectOf(p.failureFields()))
 	inputs, state, secrets := fields{}, fields{failures: record, deadLetters: record}, fields{}
 	for _, in := range p.tree.Inputs {
@@ -87,7 +88,7 @@ func (p *pass) failureFields() fields {
 		"timeout", "connection", "http", "exit", "bad_result", "bad_write", "expression",
 		"model", "unsupported_media", "circuit_open", "subgraph", "failed",
 	})
-	if p.tree.Broken || len(p.tree.Nodes) == 0 || slices.ContainsFunc(p.nodes, func(n *node) bool { return n.kind == "graph" || n.Broken }) {
+	if p.tree.Broken || len(p.tree.Nodes) == 0 || slices.ContainsFunc(p.nodes, func(n *node) bool { return n.runsSubgraph() || n.Broken }) {
 		name = text // a child's failures are named `node/child`
 	}
 	return fields{
@@ -97,50 +98,51 @@ func (p *pass) failureFields() fields {
 	}
 }
 
-// builtIn returns the type of `run`, `node`, `error`, or of `meta` for a kind of action.
-func (p *pass) builtIn(name, action string) *expression.Type {
-	if t := p.builtIns[[2]string{name, action}]; t != nil {
-		return t
+// builtIn returns the type of `run`, `node` or `error`.
+func (p *pass) builtIn(name string) *expression.Type {
+	if p.builtIns[name] == nil {
+		text := expression.String
+		var f fields
+		switch name {
+		case "run":
+			f = fields{"id": text, "started_at": text}
+		case "node":
+			f = fields{"key": text}
+		case "error":
+			f = p.failureFields()
+			f["items"] = expression.Nullable(expression.ArrayOf(nil))
+		}
+		p.builtIns[name] = expression.ObjectOf(f)
 	}
-	text, count := expression.String, expression.Integer
-	var f fields
-	switch name {
-	case "run":
-		f = fields{"id": text, "started_at": text}
-	case "node":
-		f = fields{"key": text}
-	case "error":
-		f = p.failureFields()
-		f["items"] = expression.Nullable(expression.ArrayOf(nil))
-	default:
-		f = fields{"attempts": count, "finished_at": text}
-	}
-	switch action {
-	case "http":
-		f["status"], f["headers"] = count, expression.OpenObjectOf(fields{}, expression.Nullable(text))
-	case "exec":
-		f["stderr"] = text
-	case "llm":
-		f["model"], f["messages"] = text, expression.ArrayOf(nil)
-		f["usage"] = expression.ObjectOf(fields{"prompt_tokens": count, "completion_tokens": count, "total_tokens": count})
-	}
-	t := expression.ObjectOf(f)
-	p.builtIns[[2]string{name, action}] = t
-	return t
+	return p.builtIns[name]
 }
 
-func resultType(n *node) *expression.Type {
+// actionTypes has the types of `result`, without `returns`, and of `meta`.
+type actionTypes struct{ result, meta *expression.Type }
+
+func (p *pass) typesOf(action dsl.ActionSpec) actionTypes {
+	known, ok := p.actions[action]
+	if !ok {
+		result, added := action.Schemas()
+		meta := fields{"attempts": expression.Integer, "finished_at": expression.String}
+		for name, field := range added {
+			keywords, _ := field.(map[string]any)
+			meta[name] = expression.TypeOf(keywords)
+		}
+		known = actionTypes{expression.TypeOf(result), expression.ObjectOf(meta)}
+		p.actions[action] = known
+	}
+	return known
+}
+
+func (p *pass) resultType(n *node) *expression.Type {
 	switch {
 	case n.Returns != nil:
 		return expression.TypeOf(n.Returns.JSON)
 	case n.Broken:
 		return nil
-	case n.kind == "exec" || n.kind == "llm":
-		return expression.String
-	case n.kind == "" || n.kind == "wait":
-		return expression.Nil
 	case n.child != nil:
 		return n.child.outputs
 	}
-	return nil
+	return p.typesOf(n.spec).result
 }

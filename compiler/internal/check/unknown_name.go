@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/dsl"
 	"github.com/graphc/graphc/dsl/diag"
 	"github.com/graphc/graphc/dsl/expression"
@@ -52,7 +53,7 @@ func checkNames(p *pass) {
 				p.reportOutOfScope(s, read)
 			case space != nil:
 				p.reportUndeclared(space, s.span(read), read.Field)
-			case read.Name == "meta" && read.Field == "headers" && s.Scope.node.kind == "http":
+			case read.Name == "meta" && read.Field == "headers" && s.Scope.node.kind == plan.HTTP:
 				p.checkHeaderName(s, read)
 			}
 		}

@@ -89,7 +89,7 @@ func (p *pass) excusedNodes(next [][]int, namedBy []*node) []bool {
 		for _, to := range next[n.id] {
 			excuse(to)
 		}
-		forgotten := n.Next == nil && n.kind != "fail"
+		forgotten := n.Next == nil && !n.spec.AlwaysFails()
 		for _, edge := range n.edges() {
 			if edge != nil && edge.Broken {
 				if forgotten = true; !withoutElse[p.tree.Source.Locate(edge.Key.Span)] {
