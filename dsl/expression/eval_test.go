@@ -251,7 +251,7 @@ func TestEveryFunctionTakesWhatItsSignatureAllows(t *testing.T) {
 			}
 		}
 		for _, sample := range samples {
-			if len(args) < len(s.params) && kindOf(start(nil).evalRaw(mustParse(t, sample)))&s.param(len(args)) != 0 {
+			if len(args) < len(s.params) && kindOf(start(nil, LatestSemantics).evalRaw(mustParse(t, sample)))&s.param(len(args)) != 0 {
 				worked = try(s, append(args, sample)) || worked
 			}
 		}

@@ -22,6 +22,8 @@ const (
 // machine holds what changes during an evaluation.
 type machine struct {
 	*Expr
+	// semantics is that of the whole evaluation: a template sets it for all its expressions.
+	semantics     Semantics
 	scope         Scope
 	steps, memory int
 	locals        []any
@@ -40,9 +42,9 @@ type failure string
 
 var machines = sync.Pool{New: func() any { return new(machine) }}
 
-func start(scope Scope) *machine {
+func start(scope Scope, semantics Semantics) *machine {
 	m := machines.Get().(*machine)
-	m.scope, m.steps, m.memory = scope, maxSteps, maxMemory
+	m.scope, m.semantics, m.steps, m.memory = scope, semantics, maxSteps, maxMemory
 	return m
 }
 
@@ -152,14 +154,14 @@ func (e *Expr) Eval(scope Scope) (value any, err error) {
 	if value, ok := readPath(e.root, scope); ok {
 		return value, nil
 	}
-	m := start(scope)
+	m := start(scope, e.semantics)
 	defer m.stop(&err)
 	return m.run(e), nil
 }
 
 // Test evaluates a condition. Anything but true or false is an error.
 func (e *Expr) Test(scope Scope) (holds bool, err error) {
-	m := start(scope)
+	m := start(scope, e.semantics)
 	defer m.stop(&err)
 	m.Expr = e
 	value := m.eval(e.root)
@@ -178,13 +180,14 @@ func (e *Expr) Constant() (value any, ok bool) {
 	}
 	var err error
 	m := startBriefly(nil)
+	m.semantics = e.semantics
 	defer m.stop(&err)
 	return m.run(e), true
 }
 
 // startBriefly is for the compiler's questions, which may go unanswered.
 func startBriefly(scope Scope) *machine {
-	m := start(scope)
+	m := start(scope, LatestSemantics)
 	m.steps, m.memory = 2_000, 100_000
 	return m
 }

@@ -37,8 +37,9 @@ func (e *Error) Error() string { return e.Message }
 
 // Expr is a parsed expression. It is safe for concurrent use.
 type Expr struct {
-	text string
-	root *term
+	text      string
+	root      *term
+	semantics Semantics
 	// usesTime is set when the result may hold dates, which JSON does not have.
 	usesTime bool
 	// repeats is set when the result may hold one value many times over.
@@ -56,13 +57,13 @@ func Parse(text string) (*Expr, *Error) {
 		return nil, &Error{End: len(text), Message: "the expression is not valid UTF-8"}
 	}
 	if root := parseSimple(text); root != nil {
-		return &Expr{text: text, root: root}, nil
+		return &Expr{text: text, root: root, semantics: LatestSemantics}, nil
 	}
 	return parseGeneral(text)
 }
 
 func parseGeneral(text string) (*Expr, *Error) {
-	b := builder{expr: &Expr{text: text}, offsets: runeOffsets(text)}
+	b := builder{expr: &Expr{text: text, semantics: LatestSemantics}, offsets: runeOffsets(text)}
 	tree, err := parser.Parse(text)
 	if err != nil {
 		var located *file.Error

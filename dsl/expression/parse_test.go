@@ -165,7 +165,7 @@ func wantShortcutsAgree(t *testing.T, text string, scope Scope) (taken bool) {
 	if err != nil || !reflect.DeepEqual(root, general.root) {
 		t.Fatalf("%s is read in two ways (%v)", text, err)
 	}
-	if value, ok := readPath(root, scope); ok && !reflect.DeepEqual(value, start(scope).run(general)) {
+	if value, ok := readPath(root, scope); ok && !reflect.DeepEqual(value, start(scope, LatestSemantics).run(general)) {
 		t.Fatalf("%s has two values", text)
 	}
 	return true

@@ -21,6 +21,8 @@ type Prepared struct {
 	holes []hole
 	// names has just the values that the held-back expressions read.
 	names map[string]any
+	// semantics is zero if nothing is held back.
+	semantics Semantics
 }
 
 // hole is a string of Value that Finish replaces.
@@ -50,11 +52,11 @@ func (t *Template) Prepare(scope Scope) (prepared Prepared, err error) {
 		prepared.Value, err = t.Render(scope)
 		return prepared, err
 	}
-	m := start(scope)
+	m := start(scope, t.semantics)
 	defer m.stop(&err)
 	var h holder
 	value := m.render(t.root, &h)
-	return Prepared{Value: value, holes: h.holes, names: capture(scope, t.reads)}, nil
+	return Prepared{Value: value, holes: h.holes, names: capture(scope, t.reads), semantics: t.semantics}, nil
 }
 
 // holder gathers the holes while a template is rendered.
@@ -122,7 +124,7 @@ func (p Prepared) With(key string, q Prepared) Prepared {
 	value := map[string]any{}
 	maps.Copy(value, fields)
 	value[key] = q.Value
-	joined := Prepared{Value: value, holes: slices.Clone(p.holes), names: maps.Clone(p.names)}
+	joined := Prepared{Value: value, holes: slices.Clone(p.holes), names: maps.Clone(p.names), semantics: max(p.semantics, q.semantics)}
 	for _, h := range q.holes {
 		joined.holes = append(joined.holes, hole{Path: append([]string{key}, h.Path...), Fragments: h.Fragments})
 	}
@@ -146,7 +148,7 @@ func (p Prepared) Held() bool { return len(p.holes) > 0 }
 
 // Equal reports whether the two finish alike, given the same secrets and key.
 func (p Prepared) Equal(q Prepared) bool {
-	return jsonvalue.Equal(p.Value, q.Value) && jsonvalue.Equal(p.names, q.names) &&
+	return p.semantics == q.semantics && jsonvalue.Equal(p.Value, q.Value) && jsonvalue.Equal(p.names, q.names) &&
 		slices.EqualFunc(p.holes, q.holes, func(a, b hole) bool {
 			return slices.Equal(a.Path, b.Path) && slices.Equal(a.Fragments, b.Fragments)
 		})
@@ -158,7 +160,7 @@ func (p Prepared) Finish(secrets map[string]string, nodeKey string) (value any, 
 	if !p.Held() {
 		return p.Value, nil
 	}
-	m := start(lateScope{p.names, secrets, nodeKey})
+	m := start(lateScope{p.names, secrets, nodeKey}, p.semantics)
 	defer m.stop(&err)
 	m.secret = true
 	return m.fill(p.Value, p.holes, 0), nil
@@ -249,11 +251,17 @@ type preparedJSON struct {
 	Value any            `json:"value"`
 	Holes []hole         `json:"holes,omitempty"`
 	Names map[string]any `json:"names,omitempty"`
+	// Semantics is absent for version 1.
+	Semantics Semantics `json:"semantics,omitempty"`
 }
 
 // MarshalJSON writes all that Finish needs.
 func (p Prepared) MarshalJSON() ([]byte, error) {
-	return jsonvalue.Encode(preparedJSON{p.Value, p.holes, p.names})
+	stored := preparedJSON{Value: p.Value, Holes: p.holes, Names: p.names}
+	if p.semantics > Semantics1 {
+		stored.Semantics = p.semantics
+	}
+	return jsonvalue.Encode(stored)
 }
 
 // UnmarshalJSON reads what MarshalJSON wrote, keeping every digit of an integer.
@@ -262,12 +270,18 @@ func (p *Prepared) UnmarshalJSON(data []byte) error {
 	if err := jsonvalue.Decode(data, &stored); err != nil {
 		return err
 	}
+	if stored.Semantics > LatestSemantics {
+		return fmt.Errorf("prepared arguments: they have semantics %d, and this release knows up to %d", stored.Semantics, LatestSemantics)
+	}
 	value, valueErr := jsonvalue.From(stored.Value)
 	names, namesErr := jsonvalue.From(stored.Names)
 	if err := errors.Join(valueErr, namesErr); err != nil {
 		return fmt.Errorf("prepared arguments: %w", err)
 	}
 	*p = Prepared{Value: value, holes: stored.Holes}
+	if p.Held() {
+		p.semantics = max(stored.Semantics, Semantics1)
+	}
 	if len(stored.Names) > 0 {
 		p.names = names.(map[string]any)
 	}

@@ -12,7 +12,8 @@ import (
 // Template is a JSON value whose strings may hold `${{ }}`. It is safe for
 // concurrent use.
 type Template struct {
-	root *cell
+	root      *cell
+	semantics Semantics
 	// reads has what the held-back expressions read, but for `secrets` and `node`.
 	reads []path
 	holds bool
@@ -41,7 +42,7 @@ type piece struct {
 
 // NewTemplate parses the strings of a JSON value. An object's keys stay as they are.
 func NewTemplate(value any) (*Template, error) {
-	t := &Template{}
+	t := &Template{semantics: LatestSemantics}
 	root, err := t.parse(value)
 	if err != nil {
 		return nil, err
@@ -131,7 +132,7 @@ func (t *Template) Render(scope Scope) (value any, err error) {
 			return value, nil
 		}
 	}
-	m := start(scope)
+	m := start(scope, t.semantics)
 	defer m.stop(&err)
 	return m.render(t.root, nil), nil
 }

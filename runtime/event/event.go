@@ -96,4 +96,7 @@ type Settings struct {
 	Seed        uint32         `json:"seed,omitempty"` // for jitter and `node.key`
 	MaxSteps    *int           `json:"max_steps,omitempty"`
 	Concurrency int            `json:"concurrency,omitempty"`
+	// Semantics is the version of what the run's expressions mean. Only RunStarted
+	// has it, and it holds for the run and its forks. Absent, it is 1.
+	Semantics int `json:"semantics,omitempty"`
 }

@@ -7,6 +7,7 @@ import (
 	"sort"
 	"time"
 
+	"github.com/graphc/graphc/dsl/expression"
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/internal/sched"
 )
@@ -56,7 +57,7 @@ func (s *Suite) play(t *test) *run {
 		return r
 	}
 	r.inputs, r.machine = inputs, sched.New(s.program, runID)
-	r.step(event.Event{Type: event.RunStarted, Settings: &event.Settings{Inputs: inputs, Seed: seed}})
+	r.step(event.Event{Type: event.RunStarted, Settings: &event.Settings{Inputs: inputs, Seed: seed, Semantics: int(expression.LatestSemantics)}})
 	r.trail.start(r.machine.StartTargets())
 	for r.stuck == nil && r.advance() {
 	}

@@ -54,7 +54,7 @@ func (c *Client) start(ctx context.Context, run *runtime.Run, p *plan.Plan, opti
 	if size := sizeOf(encode(settings.Inputs)); size > maxPayload {
 		return nil, admit.InvalidInput("%s", tooLarge("the inputs' JSON", size, maxPayload))
 	}
-	o := opening{Format: format, Request: &request{Type: event.RunStarted, Settings: settings}, Snapshot: snapshot{Graph: run.Graph, Dir: p.Dir}}
+	o := newOpening(&request{Type: event.RunStarted, Settings: settings}, snapshot{Graph: run.Graph, Dir: p.Dir})
 	if o.Snapshot.Plan, err = journal.EncodePlan(p); err != nil {
 		return nil, err
 	}
@@ -179,7 +179,7 @@ func (c *Client) reopen(ctx context.Context, stored *storedRun, r *request) (exe
 	if latest.execution != stored.execution {
 		return "", admit.Stale(stored.id)
 	}
-	o := opening{Format: format, Request: r, Snapshot: *stored.snapshot}
+	o := newOpening(r, *stored.snapshot)
 	execution, err = c.open(ctx, stored.id, stored.taskQueue, o, enumspb.WORKFLOW_ID_REUSE_POLICY_ALLOW_DUPLICATE)
 	if err != nil && err.Code == event.RunExists {
 		return "", admit.Stale(stored.id)

@@ -11,8 +11,23 @@ import (
 	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
-// format is the version of these messages.
-const format = 1
+// The versions of these messages.
+const (
+	firstFormat = 1
+	// semanticsFormat starts a run whose semantics are not version 1.
+	semanticsFormat = 2
+	latestFormat    = semanticsFormat
+)
+
+// newOpening has the lowest format that suffices. A run that goes on needs no
+// more than the first, since its journal has a format of its own.
+func newOpening(r *request, s snapshot) opening {
+	o := opening{Format: firstFormat, Request: r, Snapshot: s}
+	if r != nil && r.Settings.Semantics > 1 {
+		o.Format = semanticsFormat
+	}
+	return o
+}
 
 // opening is a workflow's input.
 type opening struct {

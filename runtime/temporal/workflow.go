@@ -59,8 +59,11 @@ func (h *host) run(cancellable workflow.Context, input converter.RawValue) (conv
 	if err := x.listen(ctx, cancellable); err != nil {
 		return converter.RawValue{}, err
 	}
-	if o.Format > format {
-		err = &event.Error{Code: event.SchemaVersion, Message: fmt.Sprintf("run `%s` has format %d, and this worker reads up to %d: upgrade it", x.id, o.Format, format)}
+	if o.Format > latestFormat {
+		err = &event.Error{Code: event.SchemaVersion, Message: fmt.Sprintf("run `%s` has format %d, and this worker reads up to %d: upgrade it", x.id, o.Format, latestFormat)}
+	}
+	if err == nil && x.request != nil {
+		err = journal.CheckSemantics(x.id, x.request.Settings)
 	}
 	if err == nil {
 		err = x.restore(ctx)
@@ -145,7 +148,8 @@ func (x *execution) continueAsNew(ctx workflow.Context, s snapshot) error {
 	if err := s.checkSize(x.id); err != nil {
 		return cutShort(s, err)
 	}
-	next := opening{Format: format, Request: x.request, Snapshot: s, Uncollected: x.uncollected}
+	next := newOpening(x.request, s)
+	next.Uncollected = x.uncollected
 	return workflow.NewContinueAsNewError(workflow.WithWorkflowTaskTimeout(ctx, s.taskTimeout()), runWorkflow, encode(next))
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/graphc/graphc/dsl/expression"
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/internal/sched"
 	"github.com/graphc/graphc/runtime/store"
@@ -31,7 +32,7 @@ func Start(program *sched.Program, id string, given map[string]any, maxSteps *in
 	for name, value := range inputs { // the caller may go on to change its own
 		inputs[name] = jsonvalue.Clone(value)
 	}
-	settings.Inputs, settings.Seed = inputs, rand.Uint32()
+	settings.Inputs, settings.Seed, settings.Semantics = inputs, rand.Uint32(), int(expression.LatestSemantics)
 	return settings, nil
 }
 

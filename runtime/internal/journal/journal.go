@@ -16,7 +16,7 @@ func Encode(batch []event.Event) (store.Record, *event.Error) {
 	if err != nil {
 		return store.Record{}, &event.Error{Code: event.Serialization, Message: "an event cannot be stored: " + err.Error(), Err: err}
 	}
-	data, problem := seal(payload)
+	data, problem := seal(payload, formatOf(batch))
 	return store.Record{Seq: batch[len(batch)-1].Seq, Data: data}, problem
 }
 
@@ -48,6 +48,9 @@ func Decode(runID string, records []store.Record) ([]event.Event, *event.Error) 
 		}
 		if err != nil {
 			return events, damaged(what, err)
+		}
+		if problem := CheckSemantics(runID, batch[0].Settings); problem != nil {
+			return events, problem
 		}
 		events = append(events, batch...)
 		clear(batch) // decoding would otherwise fill in these events' maps
@@ -107,7 +110,7 @@ func (r *restorer) failure(f *event.Failure) {
 }
 
 // EncodePlan makes a record of a plan.
-func EncodePlan(p *plan.Plan) ([]byte, *event.Error) { return seal(p.JSON()) }
+func EncodePlan(p *plan.Plan) ([]byte, *event.Error) { return seal(p.JSON(), firstFormat) }
 
 // DecodePlan reads the plan of a run.
 func DecodePlan(runID string, record []byte) (*plan.Plan, *event.Error) {

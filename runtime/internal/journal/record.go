@@ -20,7 +20,6 @@ import (
 )
 
 const (
-	version    = 1
 	headerSize = 6
 
 	plain      = 0
@@ -46,11 +45,11 @@ var (
 	})
 )
 
-func seal(payload []byte) ([]byte, *event.Error) {
+func seal(payload []byte, format byte) ([]byte, *event.Error) {
 	if len(payload) > maxPayload {
 		return nil, &event.Error{Code: event.Serialization, Message: fmt.Sprintf("one step wrote %d MiB, more than the %d MiB that a record holds", len(payload)>>20, maxPayload>>20)}
 	}
-	record := append(make([]byte, 4, headerSize+min(len(payload), 4*compressFrom)), version, plain)
+	record := append(make([]byte, 4, headerSize+min(len(payload), 4*compressFrom)), format, plain)
 	if len(payload) < compressFrom {
 		record = append(record, payload...)
 	} else {
@@ -66,8 +65,8 @@ func open(record []byte, what string) ([]byte, *event.Error) {
 	if len(record) < headerSize || binary.BigEndian.Uint32(record) != crc32.Checksum(record[4:], castagnoli()) {
 		return nil, damaged(what, errors.New("its checksum does not match"))
 	}
-	if record[4] > version {
-		return nil, &event.Error{Code: event.SchemaVersion, Message: fmt.Sprintf("%s has format %d, and this release reads up to %d: upgrade graphc", what, record[4], version)}
+	if record[4] > latestFormat {
+		return nil, &event.Error{Code: event.SchemaVersion, Message: fmt.Sprintf("%s has format %d, and this release reads up to %d: upgrade graphc", what, record[4], latestFormat)}
 	}
 	if record[5] == plain {
 		return record[headerSize:], nil

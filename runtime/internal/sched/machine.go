@@ -144,6 +144,7 @@ func (m *Machine) accept(input *event.Event) {
 	switch input.Type {
 	case event.RunStarted:
 		m.settings, m.started = *input.Settings, m.now
+		m.program = m.program.under(m.settings.Semantics)
 		m.echo(input)
 		m.walk()
 		return

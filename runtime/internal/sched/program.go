@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/dsl/expression"
@@ -20,6 +21,10 @@ type Program struct {
 	graphs []*graph
 	// Secrets are those that the graph and its subgraphs declare, sorted.
 	Secrets []string
+
+	// semantics is the version that its expressions and reducers follow.
+	semantics expression.Semantics
+	older     sync.Map // expression.Semantics to *Program, for runs of earlier releases
 }
 
 type graph struct {
@@ -106,8 +111,30 @@ func Load(source *plan.Plan) (*Program, *event.Error) {
 	if source == nil || len(source.Graphs) == 0 {
 		return nil, &event.Error{Code: event.InvalidGraph, Message: "the plan has no graph"}
 	}
-	l := loader{Program: &Program{graphs: make([]*graph, len(source.Graphs))}, texts: map[string]*expression.Template{}}
-	for i, g := range slices.Backward(source.Graphs) { // subgraphs first
+	return load(source.Graphs, expression.LatestSemantics)
+}
+
+// under returns the program as a run with that [event.Settings.Semantics] means it.
+func (p *Program) under(recorded int) *Program {
+	semantics := max(expression.Semantics(recorded), expression.Semantics1)
+	if semantics == p.semantics {
+		return p
+	}
+	if known, ok := p.older.Load(semantics); ok {
+		return known.(*Program)
+	}
+	sources := make([]*plan.Graph, len(p.graphs))
+	for i, g := range p.graphs {
+		sources[i] = g.Graph
+	}
+	older, _ := load(sources, semantics) // what loads in one version loads in all
+	p.older.Store(semantics, older)
+	return older
+}
+
+func load(graphs []*plan.Graph, semantics expression.Semantics) (*Program, *event.Error) {
+	l := loader{Program: &Program{graphs: make([]*graph, len(graphs)), semantics: semantics}, texts: map[string]*expression.Template{}}
+	for i, g := range slices.Backward(graphs) { // subgraphs first
 		l.graphs[i] = l.graph(g)
 		l.Secrets = append(l.Secrets, g.Secrets...)
 	}
@@ -141,8 +168,9 @@ func (l *loader) expr(text string) *expression.Expr {
 	parsed, err := expression.Parse(text)
 	if err != nil {
 		l.note(fmt.Errorf("`%s`: %s", text, err.Message))
+		return nil
 	}
-	return parsed
+	return parsed.Under(l.semantics)
 }
 
 func (l *loader) template(value any) *expression.Template {
@@ -150,12 +178,20 @@ func (l *loader) template(value any) *expression.Template {
 	if known := l.texts[text]; isText && known != nil {
 		return known
 	}
-	template, err := expression.NewTemplate(value)
-	l.note(err)
+	template := l.adopt(expression.NewTemplate(value))
 	if isText {
 		l.texts[text] = template
 	}
 	return template
+}
+
+// adopt gives a template the program's semantics, or notes why there is no template.
+func (l *loader) adopt(template *expression.Template, err error) *expression.Template {
+	if err != nil {
+		l.note(err)
+		return nil
+	}
+	return template.Under(l.semantics)
 }
 
 func (l *loader) args(action *plan.Action) *expression.Template {
@@ -163,9 +199,7 @@ func (l *loader) args(action *plan.Action) *expression.Template {
 	case plan.Call: // its `func` is literal, and travels beside the request
 		return l.template(action.Args["with"])
 	case plan.HTTP:
-		template, err := expression.NewHTTPTemplate(action.Args)
-		l.note(err)
-		return template
+		return l.adopt(expression.NewHTTPTemplate(action.Args))
 	}
 	return l.template(action.Args)
 }

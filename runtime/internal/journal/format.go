@@ -1,0 +1,39 @@
+package journal
+
+import (
+	"fmt"
+
+	"github.com/graphc/graphc/dsl/expression"
+	"github.com/graphc/graphc/runtime/event"
+)
+
+// The formats of a record. A release refuses a format that it does not know,
+// but skips a field that it does not know.
+const (
+	firstFormat = 1
+	// semanticsFormat may start a run whose semantics are not version 1.
+	semanticsFormat = 2
+	latestFormat    = semanticsFormat
+)
+
+// formatOf returns the lowest format that suffices for a batch. An event or
+// field that an earlier release would misread says here which format it needs.
+func formatOf(batch []event.Event) byte {
+	for i := range batch {
+		if settings := batch[i].Settings; settings != nil && settings.Semantics > 1 {
+			return semanticsFormat
+		}
+	}
+	return firstFormat
+}
+
+// CheckSemantics refuses a run that a later release started. The settings may be nil.
+func CheckSemantics(runID string, settings *event.Settings) *event.Error {
+	if settings == nil || settings.Semantics <= int(expression.LatestSemantics) {
+		return nil
+	}
+	return &event.Error{
+		Code:    event.SchemaVersion,
+		Message: fmt.Sprintf("run `%s` has semantics %d, and this release knows up to %d: upgrade graphc", runID, settings.Semantics, expression.LatestSemantics),
+	}
+}
