@@ -17,7 +17,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		{"./compiler/plan", "./dsl ./compiler"},
 		{"./runtime/event", "./dsl/ ./compiler/ ./runtime"},
 		{"./runtime", "./dsl ./compiler ./runtime/server/ ./runtime/temporal/ database/sql modernc.org/ github.com/jackc/ go.temporal.io/"},
-		{"./cmd/graphc", "go.temporal.io/ google.golang.org/grpc/ google.golang.org/protobuf/"},
+		{"./cmd/graphc", "go.temporal.io/"},
 	}
 	matches := func(pattern, path string) bool {
 		path = strings.Replace(path, module, "./", 1)

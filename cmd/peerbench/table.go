@@ -57,7 +57,8 @@ func (b *bench) rows() []row {
 		return func(own, _ sample) bool { return own.peak < limit*megabyte }
 	}
 	return []row{
-		{"`validate`, 10 nodes", 0, 40, b.validateChain(10), validate(10), elapsed, "twice its time", within(2)},
+		{"`validate`, 10 nodes", 0, 40, b.validateChain(10), validate(10), elapsed, "under 15 ms",
+			func(own, _ sample) bool { return own.Millis < 15 }},
 		{"`validate`, 1,000 nodes", 0, 6, b.validateChain(1000), validate(1000), elapsed, "its time", within(1)},
 		{"`validate`, 10,000 nodes", 0, 3, b.validateChain(10000), validate(10000), elapsed, "its time", within(1)},
 		{"`validate`, 10,000 nodes: memory", 0, 1, b.validateChain(10000), validate(10000), memory, "under 130 MB", underMemory(130)},

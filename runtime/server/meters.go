@@ -1,139 +1,120 @@
 package server
 
-// Prometheus's text format is written here because its client libraries do work
-// when they are loaded, which every `graphc validate` would pay for.
-
 import (
-	"fmt"
-	"maps"
-	"math"
 	"net/http"
 	"slices"
-	"strings"
-	"sync"
+	"strconv"
 	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	dto "github.com/prometheus/client_model/go"
 
 	"github.com/graphc/graphc/runtime/event"
 )
 
-type metric struct{ name, kind, help string }
-
-var (
-	runsEnded   = metric{"runs_total", "counter", "Runs that ended, paused or were handed over."}
-	runDuration = metric{"run_duration_seconds", "histogram", "Time from a start, resume or repair to its end."}
-	inFlight    = metric{"runs_in_flight", "gauge", "Runs that this server is driving."}
-	takeovers   = metric{"takeovers_total", "counter", "Runs taken over from a server that is gone, or at a question's timeout."}
-	attempts    = metric{"attempts_total", "counter", "Attempts that ended, by ok or their failure's code."}
-	retries     = metric{"retries_total", "counter", "Retries that were scheduled."}
-	fallbacks   = metric{"fallbacks_total", "counter", "Fallbacks taken, and models and tools that gave out."}
-	deadLetters = metric{"dead_letters_total", "counter", "Failures that nothing covered for."}
-	breakers    = metric{"breaker_opens_total", "counter", "Times that a breaker opened."}
-	requests    = metric{"http_requests_total", "counter", "Requests that were answered."}
-)
+const requestsMetric = "graphc_http_requests_total"
 
 // meters count for Prometheus. Every label is a name from a plan or from the
-// routes, so their number is bounded, and %q quotes them as the format does.
+// routes, so their number is bounded.
 type meters struct {
-	mu     sync.Mutex
-	counts map[metric]*family
-}
+	registry *prometheus.Registry // the server's own, since a process may have several servers
 
-// family keeps its series in the order of their birth, which a histogram's buckets need.
-type family struct {
-	series []string
-	values map[string]float64
+	inFlight    prometheus.Gauge
+	takeovers   prometheus.Counter
+	runDuration *prometheus.HistogramVec
+
+	runsEnded, attempts, retries, fallbacks, deadLetters, breakerOpens, requests *prometheus.CounterVec
 }
 
 func newMeters() *meters {
-	m := &meters{counts: map[metric]*family{}}
-	m.add(takeovers, 0, "")
-	m.add(inFlight, 0, "")
-	return m
-}
-
-// add takes what follows the metric's name, as a format.
-func (m *meters) add(to metric, amount float64, format string, labels ...any) {
-	series := fmt.Sprintf(format, labels...)
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	f := m.counts[to]
-	if f == nil {
-		f = &family{values: map[string]float64{}}
-		m.counts[to] = f
+	registry := prometheus.NewRegistry()
+	factory := promauto.With(registry)
+	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
+		return factory.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
 	}
-	if _, known := f.values[series]; !known {
-		f.series = append(f.series, series)
+	return &meters{
+		registry: registry,
+		inFlight: factory.NewGauge(prometheus.GaugeOpts{
+			Name: "graphc_runs_in_flight", Help: "Runs that this server is driving.",
+		}),
+		takeovers: factory.NewCounter(prometheus.CounterOpts{
+			Name: "graphc_takeovers_total", Help: "Runs taken over from a server that is gone, or at a question's timeout.",
+		}),
+		runDuration: factory.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "graphc_run_duration_seconds", Help: "Time from a start, resume or repair to its end.",
+			Buckets: []float64{0.01, 0.1, 1, 5, 15, 60, 300, 900, 3600, 4 * 3600},
+		}, []string{"graph"}),
+		runsEnded:    counter("graphc_runs_total", "Runs that ended, paused or were handed over.", "graph", "status"),
+		attempts:     counter("graphc_attempts_total", "Attempts that ended, by ok or their failure's code.", "graph", "node", "outcome"),
+		retries:      counter("graphc_retries_total", "Retries that were scheduled.", "graph", "node"),
+		fallbacks:    counter("graphc_fallbacks_total", "Fallbacks taken, and models and tools that gave out.", "graph", "node"),
+		deadLetters:  counter("graphc_dead_letters_total", "Failures that nothing covered for.", "graph", "node"),
+		breakerOpens: counter("graphc_breaker_opens_total", "Times that a breaker opened.", "graph", "node"),
+		requests:     counter(requestsMetric, "Requests that were answered.", "route", "code"),
 	}
-	f.values[series] += amount
 }
-
-const byStatus = "{graph=%q,status=%q}"
 
 // expect starts a graph's counts at zero. Prometheus sees no increase in a series
 // that is born at 1, so an alert would miss the first run that fails.
 func (m *meters) expect(graph string) {
 	for _, status := range event.Statuses() {
 		if status != event.Running {
-			m.add(runsEnded, 0, byStatus, graph, status)
+			m.runsEnded.WithLabelValues(graph, string(status))
 		}
 	}
 }
 
-func (m *meters) takeover() { m.add(takeovers, 1, "") }
+func (m *meters) takeover() { m.takeovers.Inc() }
 
 func (m *meters) request(route string, status int) {
-	m.add(requests, 1, `{route=%q,code="%d"}`, route, status)
+	m.requests.WithLabelValues(route, strconv.Itoa(status)).Inc()
 }
 
-func (m *meters) began() { m.add(inFlight, 1, "") }
+func (m *meters) began() { m.inFlight.Inc() }
 
 func (m *meters) ended(graph string, status event.Status, took time.Duration) {
-	m.add(inFlight, -1, "")
-	m.add(runsEnded, 1, byStatus, graph, status)
-	for _, bound := range []float64{0.01, 0.1, 1, 5, 15, 60, 300, 900, 3600, 4 * 3600, math.Inf(1)} {
-		within := 0.0
-		if took.Seconds() <= bound {
-			within = 1
-		}
-		m.add(runDuration, within, `_bucket{graph=%q,le="%v"}`, graph, bound)
-	}
-	m.add(runDuration, took.Seconds(), "_sum{graph=%q}", graph)
-	m.add(runDuration, 1, "_count{graph=%q}", graph)
+	m.inFlight.Dec()
+	m.runsEnded.WithLabelValues(graph, string(status)).Inc()
+	m.runDuration.WithLabelValues(graph).Observe(took.Seconds())
 }
 
 func (m *meters) event(graph string, e *event.Event) {
-	const byNode, byOutcome = "{graph=%q,node=%q}", "{graph=%q,node=%q,outcome=%q}"
 	switch e.Type {
 	case event.AttemptSucceeded:
-		m.add(attempts, 1, byOutcome, graph, e.Node, "ok")
+		m.attempts.WithLabelValues(graph, e.Node, "ok").Inc()
 	case event.AttemptFailed:
-		m.add(attempts, 1, byOutcome, graph, e.Node, string(e.Fault.Code))
+		m.attempts.WithLabelValues(graph, e.Node, string(e.Fault.Code)).Inc()
 	case event.RetryScheduled:
-		m.add(retries, 1, byNode, graph, e.Node)
+		m.retries.WithLabelValues(graph, e.Node).Inc()
 	case event.FellBack, event.PartFailed:
-		m.add(fallbacks, 1, byNode, graph, e.Node)
+		m.fallbacks.WithLabelValues(graph, e.Node).Inc()
 	case event.DeadLettered:
-		m.add(deadLetters, 1, byNode, graph, e.Node)
+		m.deadLetters.WithLabelValues(graph, e.Node).Inc()
 	}
 	if e.Breaker == event.BreakerOpened {
-		m.add(breakers, 1, byNode, graph, e.Node)
+		m.breakerOpens.WithLabelValues(graph, e.Node).Inc()
 	}
 }
 
-func (m *meters) text() (text []byte) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	for _, metric := range slices.SortedFunc(maps.Keys(m.counts), func(a, b metric) int { return strings.Compare(a.name, b.name) }) {
-		text = fmt.Appendf(text, "# HELP graphc_%s %s\n# TYPE graphc_%[1]s %[3]s\n", metric.name, metric.help, metric.kind)
-		for _, series := range m.counts[metric].series {
-			text = fmt.Appendf(text, "graphc_%s%s %v\n", metric.name, series, m.counts[metric].values[series])
+// Gather implements [prometheus.Gatherer]. The library sorts labels by name, but
+// a script that matches lines of text expects `route` before `code`.
+func (m *meters) Gather() ([]*dto.MetricFamily, error) {
+	families, err := m.registry.Gather()
+	for _, family := range families {
+		if family.GetName() != requestsMetric {
+			continue
+		}
+		for _, series := range family.GetMetric() {
+			series.Label = slices.Clone(series.GetLabel()) // the counter owns the original
+			slices.Reverse(series.GetLabel())
 		}
 	}
-	return text
+	return families, err
 }
 
-func (s *server) getMetrics(w http.ResponseWriter, _ *http.Request) error {
-	w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
-	_, _ = w.Write(s.meters.text()) // nobody is left to tell
+func (s *server) getMetrics(w http.ResponseWriter, r *http.Request) error {
+	promhttp.HandlerFor(s.meters, promhttp.HandlerOpts{}).ServeHTTP(w, r)
 	return nil
 }

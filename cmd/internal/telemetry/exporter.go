@@ -1,28 +1,29 @@
 package telemetry
 
 import (
-	"bytes"
-	"compress/gzip"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
+	"regexp"
+	"strconv"
 	"sync/atomic"
 	"time"
 
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
 	sdk "go.opentelemetry.io/otel/sdk/trace"
 )
 
 // patience is how long a process that is ending waits for the collector's next answer.
 const patience = time.Second
 
-// exporter posts each batch once. The SDK calls it from one goroutine, which no run waits for.
+// exporter wraps the stock exporter. It logs an outage once, counts the spans
+// that arrive, and does not let a silent collector hold up the end of the process.
+// The SDK calls it from one goroutine, which no run waits for.
 type exporter struct {
-	*settings
-	client    *http.Client
+	sdk.SpanExporter
+	host      string
 	wanted    context.Context //nolint:containedctx // it ends requests that the SDK began
 	giveUp    context.CancelCauseFunc
 	countdown atomic.Pointer[time.Timer] // to giving up, once the process is ending
@@ -30,15 +31,21 @@ type exporter struct {
 	down      bool
 }
 
-func newExporter(s *settings) *exporter {
-	e := &exporter{settings: s, client: &http.Client{
-		Timeout:   s.timeout,
-		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: s.tls, ForceAttemptHTTP2: true},
-		// The headers may hold a key, which must not follow a redirect.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}}
+func newExporter(s *settings) (*exporter, error) {
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: s.tls, ForceAttemptHTTP2: true}
+	stock, err := otlptracehttp.New(context.Background(),
+		otlptracehttp.WithHTTPClient(&http.Client{Timeout: s.timeout, Transport: &collector{s.endpoint, transport}}),
+		otlptracehttp.WithTLSClientConfig(nil), // the client has it, and with it an http:// endpoint would be refused
+		otlptracehttp.WithHeaders(s.headers),
+		otlptracehttp.WithEncoding(s.encoding),
+		otlptracehttp.WithRetry(otlptracehttp.RetryConfig{Enabled: false}),
+	)
+	if err != nil {
+		return nil, err
+	}
+	e := &exporter{SpanExporter: stock, host: s.endpoint.Host}
 	e.wanted, e.giveUp = context.WithCancelCause(context.Background())
-	return e
+	return e, nil
 }
 
 // hurry drops all that is left as soon as the collector stops taking spans.
@@ -50,13 +57,10 @@ func (e *exporter) hurry() {
 func (e *exporter) ExportSpans(ctx context.Context, spans []sdk.ReadOnlySpan) error {
 	err := context.Cause(e.wanted)
 	if err == nil {
-		err = e.post(ctx, spans)
-	}
-	if quoting := new(url.Error); errors.As(err, &quoting) {
-		err = quoting.Err
+		err = e.send(ctx, spans)
 	}
 	if err != nil && !e.down {
-		logError(fmt.Errorf("cannot send spans to %s: %w", e.endpoint.Host, err))
+		logError(fmt.Errorf("cannot send spans to %s: %w", e.host, err))
 	}
 	e.down = err != nil
 	if countdown := e.countdown.Load(); countdown != nil && !e.down {
@@ -65,59 +69,56 @@ func (e *exporter) ExportSpans(ctx context.Context, spans []sdk.ReadOnlySpan) er
 	return nil
 }
 
-func (e *exporter) post(ctx context.Context, spans []sdk.ReadOnlySpan) error {
+// send gives an error that quotes neither the URL nor the collector's answer,
+// since either may hold a key.
+func (e *exporter) send(ctx context.Context, spans []sdk.ReadOnlySpan) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(e.wanted, func() { cancel(context.Cause(e.wanted)) })()
-	request, err := e.request(ctx, spans)
-	if err != nil {
-		return err
+	err := e.SpanExporter.ExportSpans(ctx, spans)
+	if withURL, ok := errors.AsType[*url.Error](err); ok {
+		return withURL.Err
 	}
-	response, err := e.client.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if response.StatusCode/100 != 2 {
-		return fmt.Errorf("it answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
-	}
-	answer, _ := io.ReadAll(io.LimitReader(response.Body, 64<<10)) // the status has said that they arrived
-	rejected := rejectedIn(answer)
-	if e.json {
-		rejected = rejectedInJSON(answer)
-	}
-	if e.delivered.Add(int64(len(spans)) - rejected); rejected > 0 {
+	// Any other error is about the body of an answer whose status said that the spans arrived.
+	rejected := rejectedSpans(err)
+	e.delivered.Add(int64(len(spans) - rejected))
+	if rejected > 0 {
 		return fmt.Errorf("it rejected %d of %d", rejected, len(spans))
 	}
 	return nil
 }
 
-func (e *exporter) request(ctx context.Context, spans []sdk.ReadOnlySpan) (*http.Request, error) {
-	header, batch := e.header.Clone(), encode(spans)
-	var body []byte
-	if e.json {
-		header.Set("Content-Type", "application/json")
-		body, _ = json.Marshal(batch) // it holds only strings and whole numbers
-	} else {
-		header.Set("Content-Type", "application/x-protobuf")
-		body = batch.protobuf()
-	}
-	if e.gzip {
-		var packed bytes.Buffer
-		packer := gzip.NewWriter(&packed)
-		_, _ = packer.Write(body) // a buffer takes it all
-		_ = packer.Close()
-		body = packed.Bytes()
-		header.Set("Content-Encoding", "gzip")
-	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, e.endpoint.String(), bytes.NewReader(body))
+// rejectedSpans reads the error's text, since the stock exporter does not export its type.
+func rejectedSpans(err error) int {
 	if err == nil {
-		request.Header = header
+		return 0
 	}
-	return request, err
+	match := regexp.MustCompile(`\((\d+) spans rejected\)$`).FindStringSubmatch(err.Error())
+	if match == nil {
+		return 0
+	}
+	count, _ := strconv.Atoi(match[1]) // it is all digits
+	return count
 }
 
-func (e *exporter) Shutdown(context.Context) error {
-	e.client.CloseIdleConnections()
-	return nil
+// collector carries the stock exporter's requests. By itself, that exporter drops
+// an endpoint's query and password, and sends its headers on after a redirect.
+type collector struct {
+	endpoint  *url.URL
+	transport http.RoundTripper
+}
+
+func (c *collector) RoundTrip(request *http.Request) (*http.Response, error) {
+	request = request.Clone(request.Context())
+	request.URL, request.Host = c.endpoint, c.endpoint.Host
+	if user := c.endpoint.User; user != nil && request.Header.Get("Authorization") == "" {
+		password, _ := user.Password()
+		request.SetBasicAuth(user.Username(), password)
+	}
+	response, err := c.transport.RoundTrip(request)
+	if err == nil && response.StatusCode/100 != 2 {
+		_ = response.Body.Close() // the status says it all
+		return nil, fmt.Errorf("it answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+	}
+	return response, err
 }

@@ -6,7 +6,6 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"os"
 	"slices"
@@ -14,16 +13,18 @@ import (
 	"strings"
 	"time"
 
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
 	"go.opentelemetry.io/otel/propagation"
 )
 
-// settings are the variables that the SDK does not read by itself. An error
-// never quotes the endpoint or a header, which may hold a password.
+// settings are the variables that the libraries do not read, or whose mistakes
+// they pass over: they would send spans without a header or a certificate. An
+// error never quotes the endpoint or a header, which may hold a password.
 type settings struct {
 	endpoint   *url.URL
-	header     http.Header
+	headers    map[string]string
 	timeout    time.Duration
-	json, gzip bool
+	encoding   otlptracehttp.Encoding
 	tls        *tls.Config
 	propagator propagation.TextMapPropagator
 }
@@ -51,7 +52,10 @@ func readSettings() (*settings, error) {
 	if protocol != "" && protocol != "http/protobuf" && protocol != "http/json" {
 		return nil, fmt.Errorf("OTEL_EXPORTER_OTLP_PROTOCOL: %q is not offered; use http/protobuf, and the collector's HTTP port (as a rule 4318)", protocol)
 	}
-	s := &settings{timeout: 10 * time.Second, json: protocol == "http/json", gzip: strings.EqualFold(otlp("COMPRESSION"), "gzip"), propagator: readPropagator()}
+	s := &settings{timeout: 10 * time.Second, propagator: readPropagator()}
+	if protocol == "http/json" {
+		s.encoding = otlptracehttp.EncodingJSON
+	}
 	if given := otlp("TIMEOUT"); given != "" {
 		if ms, err := strconv.ParseUint(given, 10, 31); err == nil {
 			s.timeout = time.Duration(ms) * time.Millisecond
@@ -77,7 +81,7 @@ func (s *settings) readEndpoint() (err error) {
 }
 
 func (s *settings) readHeaders() error {
-	s.header = http.Header{}
+	s.headers = map[string]string{}
 	for entry := range strings.SplitSeq(otlp("HEADERS"), ",") {
 		if strings.TrimSpace(entry) == "" {
 			continue
@@ -88,7 +92,7 @@ func (s *settings) readHeaders() error {
 		if !found || err != nil || name == "" || strings.ContainsAny(name, " :") {
 			return errors.New("OTEL_EXPORTER_OTLP_HEADERS is no list of name=value, with commas between them and % written as %25")
 		}
-		s.header.Set(name, value)
+		s.headers[name] = value
 	}
 	return nil
 }

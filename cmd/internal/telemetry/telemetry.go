@@ -1,7 +1,4 @@
 // Package telemetry sends traces to where the standard OTEL_* variables say.
-//
-// The stock exporters bring gRPC and protobuf's reflection with them, which would slow the
-// start of every command. So the SDK is given a small exporter of OTLP over HTTP.
 package telemetry
 
 import (
@@ -11,6 +8,7 @@ import (
 	"os"
 	"sync/atomic"
 
+	"github.com/go-logr/logr"
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/sdk/resource"
@@ -33,6 +31,14 @@ func Start(config *runtime.Config, version string) (finish func()) {
 		return func() {}
 	}
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(logError))
+	// The stock exporter reads the settings again. It would log their mistakes a
+	// second time, and quote a key that was given in place of its file's name.
+	otel.SetLogger(logr.Discard())
+	exporter, err := newExporter(s)
+	if err != nil {
+		logError(fmt.Errorf("tracing is off: %w", err))
+		return func() {}
+	}
 	// The provider reads the same variables again, and logs what is wrong with them.
 	about, _ := resource.New(context.Background(), resource.WithTelemetrySDK(),
 		resource.WithAttributes(attribute.String("service.name", "graphc"), attribute.String("service.version", version)), resource.WithFromEnv())
@@ -40,7 +46,6 @@ func Start(config *runtime.Config, version string) (finish func()) {
 	if os.Getenv("OTEL_BSP_MAX_QUEUE_SIZE") == "" {
 		options = append(options, sdk.WithMaxQueueSize(queueSize))
 	}
-	exporter := newExporter(s)
 	queue := &countingQueue{SpanProcessor: sdk.NewBatchSpanProcessor(exporter, options...)}
 	provider := sdk.NewTracerProvider(sdk.WithResource(about), sdk.WithSpanProcessor(queue))
 	config.TracerProvider, config.Propagator = provider, s.propagator

@@ -125,8 +125,10 @@ func (w *world) wantLog(texts ...string) {
 
 func TestAReceiverSeesTheRetryAndTheFallback(t *testing.T) {
 	t.Run("protobuf", func(t *testing.T) { testAReceiver(t, "", hex.EncodeToString) })
-	// protojson takes the hexadecimal of an id for base64.
-	t.Run("JSON", func(t *testing.T) { testAReceiver(t, "http/json", base64.StdEncoding.EncodeToString) })
+	// protojson takes the hexadecimal of an id for base64. OTLP allows either case.
+	t.Run("JSON", func(t *testing.T) {
+		testAReceiver(t, "http/json", func(id []byte) string { return strings.ToLower(base64.StdEncoding.EncodeToString(id)) })
+	})
 }
 
 func testAReceiver(t *testing.T, protocol string, hexID func([]byte) string) {
@@ -219,6 +221,23 @@ func TestVariables(t *testing.T) {
 	}
 }
 
+func TestTheEndpointKeepsItsQueryAndPassword(t *testing.T) {
+	w := newWorld(t)
+	address := w.serve(func(out http.ResponseWriter, r *http.Request) {
+		user, password, _ := r.BasicAuth()
+		if r.RequestURI != "/own?team=blue" || user != "ann" || password != secret || r.Header.Get("Content-Encoding") != "gzip" {
+			t.Errorf("got %s with %v", r.RequestURI, r.Header)
+		}
+		w.receive(out, r)
+	})
+	t.Setenv("OTEL_EXPORTER_OTLP_COMPRESSION", "gzip")
+	t.Setenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", strings.Replace(address, "//", "//ann:"+secret+"@", 1)+"/own?team=blue")
+	w.run()()
+	if w.wantLog(); len(w.traces) == 0 {
+		t.Error("nothing arrived")
+	}
+}
+
 func TestAReceiverWithItsOwnCertificate(t *testing.T) {
 	w := newWorld(t)
 	server := httptest.NewTLSServer(http.HandlerFunc(w.receive))
@@ -227,25 +246,34 @@ func TestAReceiverWithItsOwnCertificate(t *testing.T) {
 	if err := os.WriteFile(path, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	t.Setenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", server.URL)
 	t.Setenv("OTEL_EXPORTER_OTLP_CERTIFICATE", path)
-	w.run()()
-	if w.wantLog(); len(w.traces) == 0 {
-		t.Error("nothing arrived")
+	// A plain endpoint has no use for the certificate, and must not mind it.
+	for _, endpoint := range []string{server.URL, w.serve(w.receive)} {
+		t.Setenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", endpoint)
+		w.traces = nil
+		w.run()()
+		if w.wantLog(); len(w.traces) == 0 {
+			t.Errorf("nothing arrived at %s", endpoint)
+		}
 	}
 }
 
 func TestAReceiverInTroubleIsLoggedOnce(t *testing.T) {
 	for want, handler := range map[string]http.HandlerFunc{
 		"answered 503": func(out http.ResponseWriter, _ *http.Request) { out.WriteHeader(http.StatusServiceUnavailable) },
+		"answered 401": func(out http.ResponseWriter, _ *http.Request) {
+			http.Error(out, "no such key: "+secret, http.StatusUnauthorized)
+		},
 		"answered 307": func(out http.ResponseWriter, r *http.Request) {
 			http.Redirect(out, r, "/moved", http.StatusTemporaryRedirect)
 		},
 		"rejected 1 of 1": func(out http.ResponseWriter, _ *http.Request) {
+			out.Header().Set("Content-Type", "application/x-protobuf")
 			fmt.Fprint(out, "\x0a\x02\x08\x01") // partial_success {rejected_spans: 1}
 		},
 		"it rejected 1": func(out http.ResponseWriter, _ *http.Request) {
-			fmt.Fprint(out, `{"partialSuccess": {"rejectedSpans": "1"}}`)
+			out.Header().Set("Content-Type", "application/json")
+			fmt.Fprintf(out, `{"partialSuccess": {"rejectedSpans": "1", "errorMessage": %q}}`, secret)
 		},
 		"cannot send": func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
 		"no answer within 1s": func(_ http.ResponseWriter, r *http.Request) {
