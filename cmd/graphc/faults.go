@@ -25,14 +25,14 @@ failure come first.`,
 		if err != nil {
 			return err
 		}
-		analysis := faults.Analyze(p)
+		report := faults.Analyze(p)
 		switch *format {
 		case "json":
-			return terminal.WriteJSON(cmd.OutOrStdout(), analysis)
+			return terminal.WriteJSON(cmd.OutOrStdout(), report.Analysis)
 		case "markdown":
-			return cli.Print(cmd, analysis.Markdown())
+			return cli.Print(cmd, report.Markdown())
 		}
-		return cli.Print(cmd, analysis.Text(terminal.PainterFor(cmd.OutOrStdout())))
+		return cli.Print(cmd, report.Text(terminal.PainterFor(cmd.OutOrStdout())))
 	}
 	return cmd
 }

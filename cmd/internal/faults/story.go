@@ -3,17 +3,19 @@ package faults
 import (
 	"fmt"
 	"slices"
+
+	"github.com/graphc/graphc/compiler/faults"
 )
 
 // Story tells in Markdown what happens when one node fails.
-func (a *Analysis) Story(node string) string {
-	i := slices.IndexFunc(a.Faults, func(f Fault) bool { return f.Node == node })
+func (r Report) Story(node string) string {
+	i := slices.IndexFunc(r.Faults, func(f faults.Fault) bool { return f.Node == node })
 	if i < 0 {
 		return "It has no action or check that can fail."
 	}
-	f, m := &a.Faults[i], markdown()
+	f, m := &r.Faults[i], markdown()
 	story := fmt.Sprintf("- Attempts: %s\n- Worst case: %s\n- Falls back to: %s\n- If all fail, the run is %s",
-		f.attemptsCell(), f.timeCell(), f.chainCell(m), f.endsCell(m))
+		attemptsCell(f), timeCell(f), chainCell(f, m), endsCell(f, m))
 	if f.SinglePoint {
 		story += "\n\nIt is a **single point of failure**."
 	}

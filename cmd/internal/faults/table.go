@@ -1,3 +1,4 @@
+// Package faults prints what the compiler's analysis of faults finds.
 package faults
 
 import (
@@ -9,9 +10,16 @@ import (
 	"github.com/mattn/go-runewidth"
 
 	"github.com/graphc/graphc/cmd/internal/terminal"
+	"github.com/graphc/graphc/compiler/faults"
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/runtime/event"
 )
+
+// Report is an analysis that can be printed.
+type Report struct{ *faults.Analysis }
+
+// Analyze gives the report on a plan.
+func Analyze(p *plan.Plan) Report { return Report{faults.Analyze(p)} }
 
 // A markup writes the parts of a table that differ between formats.
 type markup struct {
@@ -30,11 +38,11 @@ type section struct {
 }
 
 // Text gives the analysis as aligned columns.
-func (a *Analysis) Text(paint terminal.Painter) []byte {
+func (r Report) Text(paint terminal.Painter) []byte {
 	m := markup{name: terminal.Clean, strong: func(text string) string { return text }}
 	var out bytes.Buffer
-	fmt.Fprintf(&out, "%s: %s\n", paint.Paint(terminal.Bold, m.name(a.Graph)), a.headline())
-	for _, s := range a.sections(m) {
+	fmt.Fprintf(&out, "%s: %s\n", paint.Paint(terminal.Bold, m.name(r.Graph)), r.headline())
+	for _, s := range r.sections(m) {
 		fmt.Fprintf(&out, "\n%s\n", paint.Paint(terminal.Bold, s.heading))
 		widths := make([]int, len(s.rows[0]))
 		for _, row := range s.rows {
@@ -53,18 +61,18 @@ func (a *Analysis) Text(paint terminal.Painter) []byte {
 			fmt.Fprintln(&out, line)
 		}
 	}
-	if notes := a.notes(); len(notes) > 0 {
+	if notes := r.notes(); len(notes) > 0 {
 		fmt.Fprintf(&out, "\n%s\n", strings.Join(notes, "\n"))
 	}
 	return out.Bytes()
 }
 
 // Markdown gives the analysis as tables for a pull request.
-func (a *Analysis) Markdown() []byte {
+func (r Report) Markdown() []byte {
 	m := markdown()
 	var out bytes.Buffer
-	fmt.Fprintf(&out, "### When a node of %s fails\n\n%s\n", m.name(a.Graph), a.headline())
-	for _, s := range a.sections(m) {
+	fmt.Fprintf(&out, "### When a node of %s fails\n\n%s\n", m.name(r.Graph), r.headline())
+	for _, s := range r.sections(m) {
 		fmt.Fprintf(&out, "\n#### %s\n\n", s.heading)
 		for n, row := range s.rows {
 			for _, cell := range row {
@@ -76,7 +84,7 @@ func (a *Analysis) Markdown() []byte {
 			}
 		}
 	}
-	if notes := a.notes(); len(notes) > 0 {
+	if notes := r.notes(); len(notes) > 0 {
 		fmt.Fprintf(&out, "\n- %s\n", strings.Join(notes, "\n- "))
 	}
 	return out.Bytes()
@@ -93,17 +101,17 @@ func CodeSpan(text string) string {
 }
 
 // singlePoints counts the single points of failure, which stand first.
-func (a *Analysis) singlePoints() int {
-	if i := slices.IndexFunc(a.Faults, func(f Fault) bool { return !f.SinglePoint }); i >= 0 {
+func (r Report) singlePoints() int {
+	if i := slices.IndexFunc(r.Faults, func(f faults.Fault) bool { return !f.SinglePoint }); i >= 0 {
 		return i
 	}
-	return len(a.Faults)
+	return len(r.Faults)
 }
 
-func (a *Analysis) headline() string {
-	canFail := terminal.Count(len(a.Faults), "node") + " can fail"
-	switch n := a.singlePoints(); {
-	case len(a.Faults) == 0:
+func (r Report) headline() string {
+	canFail := terminal.Count(len(r.Faults), "node") + " can fail"
+	switch n := r.singlePoints(); {
+	case len(r.Faults) == 0:
 		return "No node has an action or a check that can fail."
 	case n == 0:
 		return canFail + ", with no single point of failure."
@@ -112,38 +120,39 @@ func (a *Analysis) headline() string {
 	}
 }
 
-func (a *Analysis) sections(m markup) []section {
+func (r Report) sections(m markup) []section {
 	var sections []section
-	add := func(heading string, faults []Fault) {
-		if len(faults) == 0 {
+	add := func(heading string, listed []faults.Fault) {
+		if len(listed) == 0 {
 			return
 		}
 		rows := [][]string{{"Node", "Attempts", "Worst case", "Falls back to", "If all fail, the run is"}}
-		for _, f := range faults {
-			rows = append(rows, []string{f.nodeCell(m), f.attemptsCell(), f.timeCell(), f.chainCell(m), f.endsCell(m)})
+		for i := range listed {
+			f := &listed[i]
+			rows = append(rows, []string{nodeCell(f, m), attemptsCell(f), timeCell(f), chainCell(f, m), endsCell(f, m)})
 		}
 		sections = append(sections, section{heading, rows})
 	}
-	n := a.singlePoints()
-	add("Single points of failure", a.Faults[:n])
+	n := r.singlePoints()
+	add("Single points of failure", r.Faults[:n])
 	if n == 0 {
-		add("Nodes", a.Faults)
+		add("Nodes", r.Faults)
 	} else {
-		add("Other nodes", a.Faults[n:])
+		add("Other nodes", r.Faults[n:])
 	}
 	return sections
 }
 
-func (f *Fault) nodeCell(m markup) string {
-	if f.Tier == event.Core {
+func nodeCell(f *faults.Fault, m markup) string {
+	if f.Tier == string(event.Core) {
 		return m.name(f.Node) + " (core)"
 	}
 	return m.name(f.Node)
 }
 
-func (f *Fault) attemptsCell() string {
+func attemptsCell(f *faults.Fault) string {
 	cell := fmt.Sprint(f.Attempts)
-	if f.Timeout.bounded() {
+	if f.Timeout.Bounded() {
 		cell += " × " + f.Timeout.String()
 	}
 	if len(f.Models) > 1 {
@@ -152,9 +161,9 @@ func (f *Fault) attemptsCell() string {
 	return cell
 }
 
-func (f *Fault) timeCell() string {
+func timeCell(f *faults.Fault) string {
 	cell := f.WorstCase.String()
-	if len(f.Per) > 0 && f.WorstCase.bounded() {
+	if len(f.Per) > 0 && f.WorstCase.Bounded() {
 		cell += " per " + strings.Join(f.Per, " and ")
 	}
 	if f.ChainWorstCase > f.WorstCase {
@@ -163,7 +172,7 @@ func (f *Fault) timeCell() string {
 	return cell
 }
 
-func (f *Fault) chainCell(m markup) string {
+func chainCell(f *faults.Fault, m markup) string {
 	var links []string
 	for _, model := range f.Models[min(len(f.Models), 1):] {
 		links = append(links, "model "+m.name(model))
@@ -189,41 +198,38 @@ func (f *Fault) chainCell(m markup) string {
 	return strings.Join(links, " → ")
 }
 
-func (f *Fault) endsCell(m markup) string {
+func endsCell(f *faults.Fault, m markup) string {
 	words := make([]string, len(f.Ends))
 	for i, status := range f.Ends {
-		if words[i] = string(status); status == event.Failed {
-			words[i] = m.strong(words[i])
+		words[i] = status
+		if status == string(event.Failed) {
+			words[i] = m.strong(status)
 		}
 	}
 	cell := strings.Join(words, " or ")
 	switch {
 	case f.Action == plan.Fail:
 		cell += ", on purpose"
-	case f.leavesCoreGap():
+	case f.CoreGap:
 		cell += ", with a core gap"
 	}
 	return cell
 }
 
-func (f *Fault) leavesCoreGap() bool {
-	return f.Tier == event.Core && slices.Contains(f.Ends, event.Degraded)
-}
-
-func (a *Analysis) notes() []string {
+func (r Report) notes() []string {
 	var notes []string
-	some := func(holds func(Fault) bool) bool { return slices.ContainsFunc(a.Faults, holds) }
-	if some(func(f Fault) bool { return f.Attempts > 1 }) {
+	some := func(holds func(faults.Fault) bool) bool { return slices.ContainsFunc(r.Faults, holds) }
+	if some(func(f faults.Fault) bool { return f.Attempts > 1 }) {
 		notes = append(notes, "The worst case has every attempt take its whole timeout, with back-off in between.")
 	}
-	if some(func(f Fault) bool { return f.RetryAfterWorstCase > f.WorstCase }) {
+	if some(func(f faults.Fault) bool { return f.RetryAfterWorstCase > f.WorstCase }) {
 		notes = append(notes, "A server's `Retry-After` can stretch each pause to the node's `max_delay`.")
 	}
-	if some(func(f Fault) bool { return f.leavesCoreGap() }) {
+	if some(func(f faults.Fault) bool { return f.CoreGap }) {
 		notes = append(notes, "After a core gap, the graph's own condition on `state.dead_letters` may still hold or fail the run.")
 	}
-	if a.Truncated {
-		notes = append(notes, fmt.Sprintf("Only the first %d nodes inside subgraphs are listed.", maxInlined))
+	if r.Truncated {
+		notes = append(notes, fmt.Sprintf("Only the first %d nodes inside subgraphs are listed.", faults.MaxSubgraphNodes))
 	}
 	return notes
 }

@@ -1,17 +1,19 @@
-// Package faults works out from a plan what happens when each node fails.
+// Package faults works out from a plan what happens when each node fails: how
+// long that can take, where the failure goes, and how the run then ends.
+//
+// It runs nothing and evaluates no condition.
 package faults
 
 import (
 	"slices"
 
 	"github.com/graphc/graphc/compiler/plan"
-	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
-// maxInlined bounds the nodes that subgraphs add. A subgraph is listed once per
-// use, so nested uses multiply.
-const maxInlined = 5000
+// MaxSubgraphNodes bounds the nodes that subgraphs add to an [Analysis]. A
+// subgraph is listed once for each use, so nested uses multiply.
+const MaxSubgraphNodes = 5000
 
 // Analysis is the faults of a plan, single points of failure first and
 // otherwise in file order.
@@ -26,7 +28,7 @@ type Analysis struct {
 type Fault struct {
 	Node   string          `json:"node"` // "node/child" inside a subgraph
 	Action plan.ActionKind `json:"action,omitempty"`
-	Tier   event.Tier      `json:"tier"`
+	Tier   string          `json:"tier"` // "core" or "supplementary"
 	// SinglePoint says that this failure can fail the run with no other before or after it.
 	SinglePoint bool `json:"single_point_of_failure"`
 	// Attempts is for each of Models, which an `llm` node tries in turn.
@@ -35,7 +37,8 @@ type Fault struct {
 	// Per says what the attempts and times count for, if not the whole node: "item", "turn".
 	Per     []string `json:"per,omitempty"`
 	Timeout Seconds  `json:"timeout_seconds"`
-	// WorstCase has every attempt take its whole timeout, with back-off in between.
+	// WorstCase has every attempt take its whole timeout, with back-off in between,
+	// until a deadline ends it. Waiting for other nodes is not counted.
 	WorstCase Seconds `json:"worst_case_seconds"`
 	// RetryAfterWorstCase has a server ask for the longest pause each time.
 	RetryAfterWorstCase Seconds `json:"retry_after_worst_case_seconds"`
@@ -43,8 +46,10 @@ type Fault struct {
 	ChainWorstCase Seconds `json:"chain_worst_case_seconds"`
 	Chain          []Link  `json:"fallback_chain"`
 	// Ends has the statuses that the run can get if the node fails, and so do
-	// all of its fallbacks that can.
-	Ends []event.Status `json:"run_ends"`
+	// all of its fallbacks that can. In order: "failed", "degraded", "completed".
+	Ends []string `json:"run_ends"`
+	// CoreGap says that a run that is then degraded can have a dead letter of tier `core`.
+	CoreGap bool `json:"-"`
 }
 
 // A Link is one step of a fallback chain.
@@ -56,14 +61,14 @@ type Link struct {
 // Analyze lists the nodes that can fail: those with an action other than
 // `wait`, a check of their result, or a fallback.
 func Analyze(p *plan.Plan) *Analysis {
-	a := &analyzer{
-		Analysis: Analysis{Graph: p.Graphs[0].Name, Faults: []Fault{}},
-		plan:     p,
-		clock:    newClock(p),
+	graphs := make([]*graph, len(p.Graphs))
+	for i, g := range slices.Backward(p.Graphs) { // a subgraph stands after its users
+		graphs[i] = newGraph(g, graphs)
 	}
-	a.addGraph(p.Graphs[0], "", &Fault{SinglePoint: true, Ends: []event.Status{event.Failed}}, nil)
-	slices.SortStableFunc(a.Faults, func(x, y Fault) int { return rank(x) - rank(y) })
-	return &a.Analysis
+	l := &lister{Analysis: Analysis{Graph: p.Graphs[0].Name, Faults: []Fault{}}}
+	l.addNodes(mainScope(graphs[0]), "", nil)
+	slices.SortStableFunc(l.Faults, func(x, y Fault) int { return rank(x) - rank(y) })
+	return &l.Analysis
 }
 
 func rank(f Fault) int {
@@ -73,48 +78,46 @@ func rank(f Fault) int {
 	return 1
 }
 
-type analyzer struct {
+type lister struct {
 	Analysis
-	plan    *plan.Plan
-	clock   *clock
-	inlined int
+	subgraphNodes int
 }
 
-// addGraph lists a graph's nodes. whole is what happens when that graph fails,
-// and escape the links that follow then.
-func (a *analyzer) addGraph(g *plan.Graph, prefix string, whole *Fault, escape []Link) {
-	routes := newRouting(g, a.clock)
-	for i := range g.Nodes {
-		n := &g.Nodes[i]
+// addNodes lists a graph's nodes. escape has the links that follow when that graph fails.
+func (l *lister) addNodes(s *scope, prefix string, escape []Link) {
+	for i := range s.graph.Nodes {
+		n := &s.graph.Nodes[i]
 		if !canFail(n) {
 			continue
 		}
-		f := a.describe(n)
-		f.Node = prefix + n.Name
-		f.SinglePoint = whole.SinglePoint && routes.isSinglePoint(n)
-		f.ChainWorstCase = routes.chainTime(n)
-		f.Ends = routes.endings(n).statuses(whole.Ends)
-		f.Chain = routes.chain(n, prefix, escape)
-		a.Faults = append(a.Faults, f)
-		if f.Action != plan.Subgraph {
+		f := describe(s, n)
+		f.Node, f.Chain = prefix+n.Name, s.graph.chain(n, prefix, escape)
+		l.Faults = append(l.Faults, f)
+		if !is(n, plan.Subgraph) {
 			continue
 		}
-		child := a.plan.Graphs[n.Action.Graph]
-		if a.inlined += len(child.Nodes); a.inlined > maxInlined {
-			a.Truncated = true
+		inner := s.inside(n)
+		l.subgraphNodes += len(inner.graph.Nodes)
+		if l.subgraphNodes > MaxSubgraphNodes {
+			l.Truncated = true
 			continue
 		}
-		a.addGraph(child, f.Node+"/", &f, append([]Link{{[][]string{{f.Node}}}}, f.Chain...))
+		l.addNodes(inner, f.Node+"/", append([]Link{{[][]string{{f.Node}}}}, f.Chain...))
 	}
 }
 
-func (a *analyzer) describe(n *plan.Node) Fault {
+func describe(s *scope, n *plan.Node) Fault {
+	ends := s.runEndings(n)
 	f := Fault{
-		Tier: event.Supplementary, Attempts: attempts(n), Models: models(n), Timeout: timeout(n),
-		WorstCase: a.clock.worstCase(n), RetryAfterWorstCase: a.clock.retryAfterWorstCase(n),
+		Tier: "supplementary", SinglePoint: s.isSinglePoint(n),
+		Attempts: attempts(n), Models: models(n), Timeout: limit(n.Timeout),
+		WorstCase:           s.worstCase(s.graph.clock.node(n)),
+		RetryAfterWorstCase: s.worstCase(s.graph.retryAfterClock.node(n)),
+		ChainWorstCase:      s.worstCase(s.graph.clock.chain(n)),
+		Ends:                ends.statuses(), CoreGap: ends.hasCoreGap(),
 	}
 	if n.Core {
-		f.Tier = event.Core
+		f.Tier = "core"
 	}
 	if n.Foreach != "" {
 		f.Per = append(f.Per, "item")
@@ -129,18 +132,13 @@ func (a *analyzer) describe(n *plan.Node) Fault {
 }
 
 func canFail(n *plan.Node) bool {
-	return n.Action != nil && !is(n, plan.Wait) || n.Expect != "" || n.Returns != nil || n.Fallback != nil
+	return n.Action != nil && !is(n, plan.Wait) || hasCheck(n) || n.Fallback != nil
 }
+
+func hasCheck(n *plan.Node) bool { return n.Expect != "" || n.Returns != nil }
 
 func is(n *plan.Node, kind plan.ActionKind) bool {
 	return n.Action != nil && n.Action.Kind == kind
-}
-
-func attempts(n *plan.Node) int {
-	if n.Retry == nil {
-		return 1
-	}
-	return n.Retry.MaxAttempts
 }
 
 func models(n *plan.Node) []string {
@@ -148,8 +146,8 @@ func models(n *plan.Node) []string {
 		return nil
 	}
 	names := []string{jsonvalue.Text(n.Action.Args["model"])}
-	spare, _ := n.Action.Args["fallback_models"].([]any)
-	for _, model := range spare {
+	others, _ := n.Action.Args["fallback_models"].([]any)
+	for _, model := range others {
 		names = append(names, jsonvalue.Text(model))
 	}
 	return names

@@ -1,0 +1,137 @@
+package faults
+
+import (
+	"math"
+	"time"
+
+	"github.com/graphc/graphc/compiler/plan"
+	"github.com/graphc/graphc/schema/jsonvalue"
+)
+
+// A clock gives the costs of one graph's nodes, before any limit around them.
+type clock struct {
+	graph      *graph
+	retryAfter bool // a server asks for the longest pause each time
+	whole      cost // of the graph, within its own limits
+	chains     map[*plan.Node]cost
+}
+
+func newClock(g *graph, retryAfter bool) *clock {
+	c := &clock{graph: g, retryAfter: retryAfter, chains: map[*plan.Node]cost{}}
+	c.whole = c.allNodes().withSlots(g.Limits.Concurrency).within(limit(g.Limits.Deadline))
+	return c
+}
+
+// node is the cost of a node, or of one of its items or turns.
+func (c *clock) node(n *plan.Node) cost {
+	return c.withRetries(n, c.oneAttempt(n)).times(max(len(models(n)), 1))
+}
+
+func (c *clock) oneAttempt(n *plan.Node) cost {
+	switch {
+	case n.Action == nil, is(n, plan.Fail):
+		return cost{}
+	case is(n, plan.Interrupt):
+		return questionCost(limit(n.Timeout))
+	case is(n, plan.Subgraph):
+		child := c.graph.child(n)
+		if c.retryAfter {
+			return child.retryAfterClock.whole.within(limit(n.Timeout))
+		}
+		return child.clock.whole.within(limit(n.Timeout))
+	case is(n, plan.Wait):
+		duration, err := time.ParseDuration(jsonvalue.Text(n.Action.Args["duration"]))
+		if err != nil { // a template
+			return waitCost(unbounded())
+		}
+		return waitCost(seconds(plan.Duration(duration)))
+	}
+	return attemptCost(limit(n.Timeout))
+}
+
+func (c *clock) withRetries(n *plan.Node, attempt cost) cost {
+	if attempts(n) == 1 {
+		return attempt
+	}
+	pauses := backOff(n.Retry)
+	if c.retryAfter && obeysRetryAfter(n) {
+		pauses = Seconds(attempts(n)-1) * seconds(n.Retry.MaxDelay)
+	}
+	return attempt.times(slowAttempts(n)).then(waitCost(pauses))
+}
+
+// chain is the cost of a node and of its slowest fallbacks.
+func (c *clock) chain(n *plan.Node) cost {
+	if known, ok := c.chains[n]; ok {
+		return known
+	}
+	c.chains[n] = endlessCost(c.graph.asksQuestions) // for a way round a ring
+	c.chains[n] = c.node(n).then(c.fallbacks(n))
+	return c.chains[n]
+}
+
+func (c *clock) fallbacks(n *plan.Node) (slowest cost) {
+	for _, route := range routes(n.Fallback) {
+		var together cost
+		for _, target := range route.To {
+			if fallback := c.graph.nodes[target]; fallback != nil {
+				together = together.beside(c.chain(fallback))
+			}
+		}
+		slowest = slowest.or(together)
+	}
+	return slowest
+}
+
+// allNodes is the cost of a run in which every node takes its worst case.
+func (c *clock) allNodes() cost {
+	if len(c.graph.Levels) > 1 {
+		return endlessCost(c.graph.asksQuestions)
+	}
+	members := c.graph.Levels[0].Members
+	var total cost
+	var longestPath Seconds
+	finish, widths := make([]Seconds, len(members)), make([]float64, len(members))
+	for i, member := range members {
+		n := c.graph.nodes[member.Node]
+		if n.Action != nil && n.Foreach != "" || hasTurns(n) {
+			return endlessCost(c.graph.asksQuestions)
+		}
+		own := c.node(n)
+		for _, earlier := range member.WaitsFor {
+			finish[i] = max(finish[i], finish[earlier])
+		}
+		finish[i] += own.elapsed
+		total, longestPath, widths[i] = total.then(own), max(longestPath, finish[i]), own.width
+	}
+	total.elapsed, total.width = longestPath, slotsNeeded(members, widths)
+	return total
+}
+
+// slotsNeeded gives a number of slots with which no member has to wait. Each
+// member takes over slots from those that it waits for, and the rest are new.
+func slotsNeeded(members []plan.Member, widths []float64) (needed float64) {
+	lastFollower := make([]int, len(members))
+	for i, member := range members {
+		for _, earlier := range member.WaitsFor {
+			lastFollower[earlier] = i
+		}
+	}
+	held := make([]float64, len(members))
+	for i, member := range members {
+		if math.IsInf(widths[i], 1) {
+			return widths[i]
+		}
+		for _, earlier := range member.WaitsFor {
+			taken := held[earlier]
+			if lastFollower[earlier] != i { // leave the rest for the others
+				taken = min(taken, max(widths[i]-held[i], 0))
+			}
+			held[earlier] -= taken
+			held[i] += taken
+		}
+		needed += max(widths[i]-held[i], 0)
+		held[i] = max(held[i], widths[i])
+	}
+	return needed
+}
