@@ -23,7 +23,7 @@ const patience = time.Second
 // The SDK calls it from one goroutine, which no run waits for.
 type exporter struct {
 	sdk.SpanExporter
-	host      string
+	collector *collector
 	wanted    context.Context //nolint:containedctx // it ends requests that the SDK began
 	giveUp    context.CancelCauseFunc
 	countdown atomic.Pointer[time.Timer] // to giving up, once the process is ending
@@ -33,8 +33,9 @@ type exporter struct {
 
 func newExporter(s *settings) (*exporter, error) {
 	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: s.tls, ForceAttemptHTTP2: true}
+	c := &collector{endpoint: s.endpoint, transport: transport}
 	stock, err := otlptracehttp.New(context.Background(),
-		otlptracehttp.WithHTTPClient(&http.Client{Timeout: s.timeout, Transport: &collector{s.endpoint, transport}}),
+		otlptracehttp.WithHTTPClient(&http.Client{Timeout: s.timeout, Transport: c}),
 		otlptracehttp.WithTLSClientConfig(nil), // the client has it, and with it an http:// endpoint would be refused
 		otlptracehttp.WithHeaders(s.headers),
 		otlptracehttp.WithEncoding(s.encoding),
@@ -43,7 +44,7 @@ func newExporter(s *settings) (*exporter, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &exporter{SpanExporter: stock, host: s.endpoint.Host}
+	e := &exporter{SpanExporter: stock, collector: c}
 	e.wanted, e.giveUp = context.WithCancelCause(context.Background())
 	return e, nil
 }
@@ -60,7 +61,7 @@ func (e *exporter) ExportSpans(ctx context.Context, spans []sdk.ReadOnlySpan) er
 		err = e.send(ctx, spans)
 	}
 	if err != nil && !e.down {
-		logError(fmt.Errorf("cannot send spans to %s: %w", e.host, err))
+		logError(fmt.Errorf("cannot send spans to %s: %w", e.collector.endpoint.Host, err))
 	}
 	e.down = err != nil
 	if countdown := e.countdown.Load(); countdown != nil && !e.down {
@@ -75,11 +76,14 @@ func (e *exporter) send(ctx context.Context, spans []sdk.ReadOnlySpan) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(e.wanted, func() { cancel(context.Cause(e.wanted)) })()
+	e.collector.accepted = false
 	err := e.SpanExporter.ExportSpans(ctx, spans)
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
 		return withURL.Err
 	}
-	// Any other error is about the body of an answer whose status said that the spans arrived.
+	if !e.collector.accepted { // no request was made
+		return err
+	}
 	rejected := rejectedSpans(err)
 	e.delivered.Add(int64(len(spans) - rejected))
 	if rejected > 0 {
@@ -106,6 +110,7 @@ func rejectedSpans(err error) int {
 type collector struct {
 	endpoint  *url.URL
 	transport http.RoundTripper
+	accepted  bool // the last request got a status of success
 }
 
 func (c *collector) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -116,9 +121,13 @@ func (c *collector) RoundTrip(request *http.Request) (*http.Response, error) {
 		request.SetBasicAuth(user.Username(), password)
 	}
 	response, err := c.transport.RoundTrip(request)
-	if err == nil && response.StatusCode/100 != 2 {
+	if err != nil {
+		return nil, err
+	}
+	if response.StatusCode/100 != 2 {
 		_ = response.Body.Close() // the status says it all
 		return nil, fmt.Errorf("it answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
 	}
-	return response, err
+	c.accepted = true
+	return response, nil
 }

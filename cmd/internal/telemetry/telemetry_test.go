@@ -204,6 +204,7 @@ func TestVariables(t *testing.T) {
 		{"OTEL_EXPORTER_OTLP_CLIENT_KEY", secret, false, false, []string{"PEM"}},
 		{"OTEL_EXPORTER_OTLP_TIMEOUT", "5s", true, true, []string{"milliseconds"}},
 		{"OTEL_EXPORTER_OTLP_TRACES_COMPRESSION", "gzip", true, true, nil},
+		{"OTEL_RESOURCE_ATTRIBUTES", "team=%ff", true, true, nil}, // protobuf refuses text that is not UTF-8
 		{"OTEL_TRACES_SAMPLER", "always_off", false, true, nil},
 		{"OTEL_PROPAGATORS", "none", true, false, nil},
 		{"OTEL_PROPAGATORS", "b3, tracecontext", true, true, []string{"b3"}},
