@@ -179,15 +179,13 @@ func TestNoRunTakesLongerThanTheWorstCase(t *testing.T) {
 func TestSimpleShapesReachTheWorstCase(t *testing.T) {
 	for seed := range *cases {
 		g := newTimed(t, seed)
-		inner, outer, size := g.limits(), g.limits(), 1+g.random.IntN(7)
+		inner, outer, size := g.limits(), object{}, 1+g.random.IntN(7)
 		inRow, equal, same := seed%3 == 0, seed%3 == 1, g.duration(6)
 		if !inRow && !equal {
 			inner["concurrency"] = 1
 		}
 		if g.oneIn(2) { // the limit holds wherever it is set, and it is set once
-			inner, outer = object{}, inner
-		} else {
-			outer = object{}
+			inner, outer = outer, inner
 		}
 		if g.oneIn(4) {
 			inner["deadline"] = g.duration(10)
