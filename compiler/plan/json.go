@@ -7,12 +7,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
 // ErrNewerFormat is in the error of [Parse] for a plan from a later release.
 var ErrNewerFormat = errors.New("the plan was written by a newer graphc")
+
+var errIncomplete = errors.New("not a plan: it needs a `format` and `graphs`")
 
 // Main returns the graph that a run starts in.
 func (p *Plan) Main() *Graph { return p.Graphs[0] }
@@ -27,36 +30,46 @@ func (p *Plan) Hash() string {
 }
 
 func (p *Plan) encode(indent string) []byte {
+	written := *p
+	written.Format, _ = p.lowestFormat()
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", indent)
-	if err := encoder.Encode(p); err != nil {
+	if err := encoder.Encode(written); err != nil {
 		// Neither the compiler nor Parse makes such a plan.
 		panic("plan: holds a value that is not JSON: " + err.Error())
 	}
 	return out.Bytes()
 }
 
-// Parse reads what [Plan.JSON] wrote. It refuses a plan whose parts do not fit
-// together, as after damage or an edit by hand.
-func Parse(data []byte) (*Plan, error) {
-	p := new(Plan)
-	// A newer plan may not decode, but its format is read all the same.
-	err := jsonvalue.Decode(data, p)
-	if err != nil {
-		var header struct{ Format int }
-		if json.Unmarshal(data, &header) == nil {
-			p.Format = header.Format
-		}
-	}
-	switch {
-	case p.Format > Format:
-		return nil, fmt.Errorf("%w: it has format %d, and this release reads format %d", ErrNewerFormat, p.Format, Format)
-	case err != nil:
+// Parse reads what [Plan.JSON] wrote in this release or an earlier one. It refuses
+// a plan with an unknown field, or whose parts do not fit together, as after
+// damage or an edit by hand.
+func Parse(data []byte) (*Plan, error) { return parse(data, Format) }
+
+func parse(data []byte, newestFormat int) (*Plan, error) {
+	// The format is read by itself, since a newer plan may not decode.
+	var header struct{ Format int }
+	if err := jsonvalue.Decode(data, &header); err != nil {
 		return nil, fmt.Errorf("not a plan: %w", err)
-	case p.Format != Format || len(p.Graphs) == 0:
-		return nil, errors.New("not a plan: it needs a `format` and `graphs`")
+	}
+	if header.Format > newestFormat {
+		return nil, fmt.Errorf("%w: it has format %d, and this release reads up to format %d", ErrNewerFormat, header.Format, newestFormat)
+	}
+	if header.Format < firstFormat {
+		return nil, errIncomplete
+	}
+	p := new(Plan)
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	decoder.DisallowUnknownFields() // to skip one would run another graph than was meant
+	err := decoder.Decode(p)
+	if err != nil {
+		return nil, fmt.Errorf("not a plan of format %d: %s", header.Format, strings.TrimPrefix(err.Error(), "json: "))
+	}
+	if len(p.Graphs) == 0 {
+		return nil, errIncomplete
 	}
 	for i, g := range p.Graphs {
 		if g == nil {
@@ -68,6 +81,9 @@ func Parse(data []byte) (*Plan, error) {
 		if err != nil {
 			return nil, fmt.Errorf("damaged plan: graph %q: %w", g.Name, err)
 		}
+	}
+	if format, needs := p.lowestFormat(); format > p.Format {
+		return nil, fmt.Errorf("damaged plan: it has format %d, but %s needs format %d", p.Format, needs, format)
 	}
 	return p, nil
 }

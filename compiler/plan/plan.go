@@ -5,11 +5,9 @@
 // default does not change a stored run. Do not modify a plan once it is in use.
 package plan
 
-// Format is the version of the plan's JSON that this release writes.
-const Format = 1
-
 // Plan is a graph and the subgraphs that it includes.
 type Plan struct {
+	// Format can hold the plan. [Plan.JSON] writes the lowest one that can.
 	Format int `json:"format"`
 	// Graphs starts with the main graph. A subgraph stands once however often
 	// it is used, and after every graph that uses it.

@@ -33,7 +33,10 @@ func (g *Graph) verify(index, graphs int) error {
 		keys[key.Name] = key
 	}
 	for _, tool := range g.Tools {
-		if !slices.Contains([]ActionKind{HTTP, Exec, Call, MCP}, tool.Action.Kind) || tool.Action.Args == nil || tool.Timeout < 0 {
+		if !slices.Contains([]ActionKind{HTTP, Exec, Call, MCP}, tool.Action.Kind) {
+			return fmt.Errorf("tool %q: unknown action %q", tool.Name, tool.Action.Kind)
+		}
+		if tool.Action.Args == nil || tool.Timeout < 0 {
 			return fmt.Errorf("tool %q: its action or timeout is not valid", tool.Name)
 		}
 	}

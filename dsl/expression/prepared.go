@@ -1,6 +1,7 @@
 package expression
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -248,18 +249,31 @@ func (s lateScope) State(key string) any {
 }
 
 type preparedJSON struct {
-	Value any            `json:"value"`
-	Holes []hole         `json:"holes,omitempty"`
-	Names map[string]any `json:"names,omitempty"`
-	// Semantics is absent for version 1.
-	Semantics Semantics `json:"semantics,omitempty"`
+	Value any `json:"value"`
+	// Holes is an array under semantics 1, and a [versionedHoles] under later ones.
+	Holes json.RawMessage `json:"holes,omitempty"`
+	Names map[string]any  `json:"names,omitempty"`
+}
+
+// versionedHoles has a shape that the first release cannot read. It would skip
+// a new field, and finish the template under the wrong semantics.
+type versionedHoles struct {
+	Semantics Semantics `json:"semantics"`
+	List      []hole    `json:"list"`
 }
 
 // MarshalJSON writes all that Finish needs.
-func (p Prepared) MarshalJSON() ([]byte, error) {
-	stored := preparedJSON{Value: p.Value, Holes: p.holes, Names: p.names}
-	if p.semantics > Semantics1 {
-		stored.Semantics = p.semantics
+func (p Prepared) MarshalJSON() (data []byte, err error) {
+	stored := preparedJSON{Value: p.Value, Names: p.names}
+	switch {
+	case !p.Held():
+	case p.semantics == Semantics1:
+		stored.Holes, err = jsonvalue.Encode(p.holes)
+	default:
+		stored.Holes, err = jsonvalue.Encode(versionedHoles{p.semantics, p.holes})
+	}
+	if err != nil {
+		return nil, err
 	}
 	return jsonvalue.Encode(stored)
 }
@@ -270,20 +284,30 @@ func (p *Prepared) UnmarshalJSON(data []byte) error {
 	if err := jsonvalue.Decode(data, &stored); err != nil {
 		return err
 	}
-	if stored.Semantics > LatestSemantics {
-		return fmt.Errorf("prepared arguments: they have semantics %d, and this release knows up to %d", stored.Semantics, LatestSemantics)
-	}
 	value, valueErr := jsonvalue.From(stored.Value)
 	names, namesErr := jsonvalue.From(stored.Names)
-	if err := errors.Join(valueErr, namesErr); err != nil {
+	holes, holesErr := decodeHoles(stored.Holes)
+	if err := errors.Join(valueErr, namesErr, holesErr); err != nil {
 		return fmt.Errorf("prepared arguments: %w", err)
 	}
-	*p = Prepared{Value: value, holes: stored.Holes}
-	if p.Held() {
-		p.semantics = max(stored.Semantics, Semantics1)
-	}
+	*p = Prepared{Value: value, holes: holes.List, semantics: holes.Semantics}
 	if len(stored.Names) > 0 {
 		p.names = names.(map[string]any)
 	}
 	return nil
+}
+
+func decodeHoles(data json.RawMessage) (holes versionedHoles, err error) {
+	switch {
+	case len(data) == 0:
+	case data[0] == '[':
+		holes.Semantics = Semantics1
+		err = json.Unmarshal(data, &holes.List)
+	default:
+		err = json.Unmarshal(data, &holes)
+	}
+	if holes.Semantics > LatestSemantics {
+		err = fmt.Errorf("they have semantics %d, and this release knows up to %d: upgrade graphc", holes.Semantics, LatestSemantics)
+	}
+	return holes, err
 }

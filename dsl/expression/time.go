@@ -31,11 +31,33 @@ func (m *machine) timeFunction(t *term, args []any) any {
 	for _, layout := range layouts {
 		m.step(len(layout))
 		if date, err := time.ParseInLocation(layout, text, zone); err == nil {
+			if m.semantics >= Semantics2 && zoneIsGuessed(date, layout, zone) {
+				return m.inAbbreviatedZone(date)
+			}
 			return date
 		}
 	}
 	m.fail(m.show(text)+" is not a date", `write "2026-01-31" or "2026-01-31T09:30:00Z", or give the layout that it has`)
 	return nil
+}
+
+// zoneIsGuessed reports whether a date's text had only an abbreviation for its
+// zone, which the given zone does not use. Go then reads the clock as UTC.
+func zoneIsGuessed(date time.Time, layout string, given *time.Location) bool {
+	hasOffset := strings.Contains(layout, "-07") || strings.Contains(layout, "Z07")
+	return strings.Contains(layout, "MST") && !hasOffset && date.Location() != given && date.Location() != time.UTC
+}
+
+// inAbbreviatedZone corrects such a date. It knows the abbreviations of RFC 822,
+// which mail and feeds use. Others stand for different zones in different countries.
+func (m *machine) inAbbreviatedZone(date time.Time) time.Time {
+	hoursFromUTC := map[string]int{"GMT": 0, "EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
+	name, _ := date.Zone()
+	hours, known := hoursFromUTC[name]
+	if !known {
+		m.fail("the offset of the zone "+m.show(name)+" is not known", `give the layout and a zone that uses it, such as "Europe/Zurich"`)
+	}
+	return date.Add(-time.Duration(hours) * time.Hour).In(time.FixedZone(name, hours*60*60))
 }
 
 func (m *machine) zone(name string) *time.Location {

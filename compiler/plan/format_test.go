@@ -1,0 +1,107 @@
+package plan
+
+import (
+	"errors"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const smallPlan = `{"format": 1, "graphs": [{"name": "g", "limits": {"max_steps": 0, "concurrency": 1},
+	"tools": [{"name": "t", "action": {"kind": "call", "args": {"func": "f"}}}],
+	"start": {"routes": [{"to": ["a"]}]},
+	"nodes": [{"name": "a", "action": {"kind": "wait", "args": {"duration": "1s"}}, "next": {"routes": [{"to": ["end"]}]}}],
+	"levels": [{"members": [{"node": "a"}]}], "outputs": null}]}`
+
+func TestWhatIsUnknownIsRefused(t *testing.T) {
+	if _, err := Parse([]byte(smallPlan)); err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct{ from, to, want string }{
+		{`"name": "g"`, `"name": "g", "finally": {"routes": []}`, `unknown field "finally"`},
+		{`"name": "a"`, `"name": "a", "enough": 1`, `unknown field "enough"`},
+		{`"max_steps": 0`, `"max_steps": 0, "max_cost": 1`, `unknown field "max_cost"`},
+		{`"format": 1`, `"format": 1, "rules": []`, `unknown field "rules"`},
+		{`"kind": "wait"`, `"kind": "sleep"`, `node "a": unknown action "sleep"`},
+		{`"kind": "call"`, `"kind": "sleep"`, `tool "t": unknown action "sleep"`},
+		{`"format": 1`, `"format": 0`, "it needs a `format`"},
+		{`"format": 1`, `"format": 99, "rules": []`, "newer graphc: it has format 99"},
+		{`null}]}`, `null}]} {}`, "not a plan"},
+	} {
+		if _, err := Parse([]byte(strings.Replace(smallPlan, c.from, c.to, 1))); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s: got %v, want %q", c.to, err, c.want)
+		}
+	}
+}
+
+// This plays a later release, in whose format 2 a graph may have a description.
+func TestALaterReleaseWritesTheLowestFormatAndReadsBoth(t *testing.T) {
+	defer func(real []feature) { features = real }(features)
+	features = []feature{{"Graph.Description", 2, func(g *Graph) bool { return g.Description != "" }}}
+
+	p, err := parse([]byte(smallPlan), 2)
+	if err != nil {
+		t.Fatal(err)
+	}
+	p.Format = 2 // as its compiler would set it
+	if _, err := parse(p.JSON(), 1); err != nil {
+		t.Errorf("the first release refuses a plan with nothing new: %v", err)
+	}
+	p.Main().Description = "new"
+	if reread, err := parse(p.JSON(), 2); err != nil || reread.Format != 2 {
+		t.Errorf("the later release reads its own plan as %v, %v", reread, err)
+	}
+	if _, err := parse(p.JSON(), 1); !errors.Is(err, ErrNewerFormat) {
+		t.Errorf("the first release reads a newer plan with %v", err)
+	}
+	understated := strings.Replace(string(p.JSON()), `"format": 2`, `"format": 1`, 1)
+	if _, err := parse([]byte(understated), 2); err == nil || !strings.Contains(err.Error(), "needs format 2") {
+		t.Errorf("a plan that understates its format gives %v", err)
+	}
+}
+
+// The first release skips a field that it does not know, and would run the plan without it.
+func TestEveryNewFieldSaysWhichFormatItNeeds(t *testing.T) {
+	firstFields := map[string]string{
+		"Plan":     "Format Graphs Dir",
+		"Graph":    "Name Description Dir Inputs State Secrets Limits Providers Tools Start Nodes Levels Outputs",
+		"Input":    "Name Schema Required Default",
+		"Key":      "Name Schema Reducer Expr Keep StartsSet Start",
+		"Limits":   "MaxSteps Concurrency Deadline",
+		"Provider": "Name Args Accepts",
+		"Tool":     "Name Description Parameters Timeout Action",
+		"Node":     "Name Description Action If Foreach Concurrency Timeout Retry Breaker Returns Expect Set Reset Next Fallback Core NoRepair",
+		"Action":   "Kind Args Graph",
+		"Retry":    "MaxAttempts Delay Factor MaxDelay Jitter Errors",
+		"Breaker":  "Threshold Reset",
+		"Edge":     "Choose Routes",
+		"Route":    "When To",
+		"Level":    "Heads Members",
+		"Member":   "Node Loop WaitsFor",
+	}
+	var visit func(reflect.Type)
+	visit = func(owner reflect.Type) {
+		for owner.Kind() == reflect.Pointer || owner.Kind() == reflect.Slice {
+			owner = owner.Elem()
+		}
+		if owner.Kind() != reflect.Struct {
+			return
+		}
+		for _, field := range reflect.VisibleFields(owner) {
+			name := owner.Name() + "." + field.Name
+			switch {
+			case slices.Contains(strings.Fields(firstFields[owner.Name()]), field.Name):
+				visit(field.Type)
+			case field.IsExported() && field.Tag.Get("json") != "-" && !slices.ContainsFunc(features, func(f feature) bool { return f.name == name }):
+				t.Errorf("add %s to `features`", name)
+			}
+		}
+	}
+	visit(reflect.TypeFor[Plan]())
+	for _, f := range features {
+		if f.format <= firstFormat || f.format > Format {
+			t.Errorf("%s has format %d, and Format is %d", f.name, f.format, Format)
+		}
+	}
+}
