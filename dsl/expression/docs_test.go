@@ -8,20 +8,34 @@ import (
 	"testing"
 )
 
-var update = flag.Bool("update", false, "rewrite the manual's table of functions")
+var update = flag.Bool("update", false, "rewrite the manual's tables of functions and differences")
 
 func TestManualListsTheFunctions(t *testing.T) {
-	const page, open, end = "../../docs/expressions.md", "<!-- functions -->\n", "<!-- /functions -->"
+	table := "| Function | Gives |\n|---|---|\n"
+	for _, f := range Functions() {
+		table += fmt.Sprintf("| `%s` | %s |\n", f.Signature, f.Summary)
+	}
+	wantInManual(t, "functions", table)
+}
+
+func TestManualListsTheDifferences(t *testing.T) {
+	table := "| Difference | Example | Here | In expr |\n|---|---|---|---|\n"
+	for _, d := range differences {
+		table += fmt.Sprintf("| %s | `%s` | %s | %s |\n", d.name, d.example, d.here, d.inExpr)
+	}
+	wantInManual(t, "differences", table)
+}
+
+func wantInManual(t *testing.T, section, table string) {
+	t.Helper()
+	const page = "../../docs/expressions.md"
+	open, end := "<!-- "+section+" -->\n", "<!-- /"+section+" -->"
 	data, err := os.ReadFile(page)
 	if err != nil {
 		t.Fatal(err)
 	}
 	before, rest, _ := strings.Cut(string(data), open)
 	_, after, _ := strings.Cut(rest, end)
-	table := "| Function | Gives |\n|---|---|\n"
-	for _, f := range Functions() {
-		table += fmt.Sprintf("| `%s` | %s |\n", f.Signature, f.Summary)
-	}
 	want := before + open + table + end + after
 	if *update {
 		if err := os.WriteFile(page, []byte(want), 0o644); err != nil {

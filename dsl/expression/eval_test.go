@@ -115,7 +115,7 @@ func TestEval(t *testing.T) {
 		[state.name[2], state.name[-1:], "日本語"[1:2], indexOf("日本語", "語"), int(" 12\r")] ==> ["ë", "ë", "本", 2, 12]
 		[string(state.xs), string({a: "<"}), toJSON("<")] ==> ["[3,1,2]", "{\"a\":\"<\"}", "\"<\""]
 		{at: date("2026-01-31") + duration("36h"), took: [2 * duration("45m") - duration("1s") * 0.5]} ==> {"at": "2026-02-01T12:00:00Z", "took": ["1h29m59.5s"]}
-		date("Sat, 31 Jan 2026 10:00:00 CET").Unix() == date("2026-01-31T10:00:00Z").Unix() ==> true
+		date("Sat, 31 Jan 2026 10:00:00 EST").Unix() == date("2026-01-31T15:00:00Z").Unix() ==> true
 		date("2026-07-01").In(timezone("Europe/Zurich")).Format("15:04") ==> "02:00"
 		date("2026-07-01 12", "2006-01-02 15", "Asia/Tokyo").UTC().AddDate(0, 1, 0) ==> "2026-08-01T03:00:00Z"
 		sort(map(["2026-02-01", "2026-01-01"], date(#)))[0].Month() ==> 1

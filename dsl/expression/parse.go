@@ -56,13 +56,6 @@ func Parse(text string) (*Expr, *Error) {
 	case !utf8.ValidString(text):
 		return nil, &Error{End: len(text), Message: "the expression is not valid UTF-8"}
 	}
-	if root := parseSimple(text); root != nil {
-		return &Expr{text: text, root: root, semantics: LatestSemantics}, nil
-	}
-	return parseGeneral(text)
-}
-
-func parseGeneral(text string) (*Expr, *Error) {
 	b := builder{expr: &Expr{text: text, semantics: LatestSemantics}, offsets: runeOffsets(text)}
 	tree, err := parser.Parse(text)
 	if err != nil {

@@ -155,34 +155,27 @@ func TestConstantAndCanonical(t *testing.T) {
 	}
 }
 
-func wantShortcutsAgree(t *testing.T, text string, scope Scope) (taken bool) {
+// wantPathAgrees holds readPath to the machine's value, and reports whether it gave one.
+func wantPathAgrees(t *testing.T, text string, scope Scope) bool {
 	t.Helper()
-	root := parseSimple(text)
-	if root == nil {
+	e, err := Parse(text)
+	if err != nil {
 		return false
 	}
-	general, err := parseGeneral(text)
-	if err != nil || !reflect.DeepEqual(root, general.root) {
-		t.Fatalf("%s is read in two ways (%v)", text, err)
-	}
-	if value, ok := readPath(root, scope); ok && !reflect.DeepEqual(value, start(scope, LatestSemantics).run(general)) {
+	value, ok := readPath(e.root, scope)
+	if ok && !reflect.DeepEqual(value, start(scope, LatestSemantics).run(e)) {
 		t.Fatalf("%s has two values", text)
 	}
-	return true
+	return ok
 }
 
-func TestShortcuts(t *testing.T) {
-	scope, taken := testScope(t), 0
-	for _, path := range []string{"state", "state.n", "state.user.name", "state.no.x", "result.not", "inputs.in.nil", "state._1", "state.1", "state.", "state.é", "states.n"} {
-		for _, operator := range []string{"", " ", " == ", " <= ", " - ", " = ", "== ", "x< ", "(< "} {
-			for _, literal := range []string{"", "1", "010", "1_0", "1.5", "99999999999999999999", "nil", `"`, `""`, `"a_1"`, `"a" + "b"`, `"\n"`} {
-				if wantShortcutsAgree(t, path+operator+literal, scope) {
-					taken++
-				}
-			}
+func TestAPathIsReadWithoutAMachine(t *testing.T) {
+	for text, want := range map[string]bool{
+		"state": true, "state.n": true, "state.no": true, "state.user.name": true, `result["text"]`: true, "result.no": true,
+		"state.no.x": false, "state.xs[0]": false, "state.n + 1": false,
+	} {
+		if got := wantPathAgrees(t, text, testScope(t)); got != want {
+			t.Errorf("%s: got %v, want %v", text, got, want)
 		}
-	}
-	if taken < 100 {
-		t.Errorf("only %d took the shortcut", taken)
 	}
 }

@@ -160,7 +160,7 @@ func FuzzTemplate(f *testing.F) {
 		}
 		for _, part := range parts {
 			source := text[part.Start:part.End]
-			wantShortcutsAgree(t, source, scope)
+			wantPathAgrees(t, source, scope)
 			e, err := Parse(source) // literal text too: it is as good an input
 			if err != nil {
 				within(source, err.Start, err.End)
