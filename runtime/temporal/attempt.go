@@ -34,7 +34,7 @@ func (h *host) attempt(ctx context.Context, input converter.RawValue) (converter
 		payload = encode(ended)
 	}
 	switch {
-	case ended.Type == event.AttemptSucceeded && t.Tight && sizeOf(payload) > tightResult:
+	case ended.Type == event.AttemptSucceeded && t.SmallResult && sizeOf(payload) > smallResult:
 		sent := sentResult{t.Attempt.ID, parcelName(activity.GetInfo(ctx).WorkflowExecution.ID, payload.Payload().Data)}
 		if sendParcel(ctx, span{Parcels: sent.Parcels}, payload) == nil {
 			return encode(sent), nil
@@ -65,7 +65,7 @@ func (h *host) perform(ctx context.Context, t *task) *event.Event {
 	run := &action.Run{Dir: cmp.Or(h.Dir, t.Dir), Secrets: secrets}
 	if t.Attempt.Kind == plan.MCP {
 		var done func()
-		run, done = h.sessions.use(stint{activity.GetInfo(ctx).WorkflowExecution.ID, t.Since}, run)
+		run, done = h.sessions.use(runPeriod{activity.GetInfo(ctx).WorkflowExecution.ID, t.Since}, run)
 		defer done()
 	}
 

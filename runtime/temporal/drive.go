@@ -29,7 +29,7 @@ func (x *execution) drive(ctx workflow.Context) (ended bool) {
 			return false
 		}
 		var needsNewTask bool
-		unhurried(ctx, func() {
+		allowSlow(ctx, func() {
 			x.step()
 			needsNewTask = x.launch(ctx)
 		})
@@ -37,7 +37,7 @@ func (x *execution) drive(ctx workflow.Context) (ended bool) {
 		switch outcome := x.machine.Outcome(); {
 		case outcome != nil:
 			if !workflow.IsReplaying(ctx) {
-				go x.host.sessions.end(stint{x.id, x.since})
+				go x.host.sessions.end(runPeriod{x.id, x.since})
 			}
 			if outcome.Status != event.Paused {
 				return true
@@ -49,9 +49,9 @@ func (x *execution) drive(ctx workflow.Context) (ended bool) {
 			due = x.now
 		}
 		x.alarm.ringBy(ctx, due, x.now)
-		x.stirred = false
+		x.activityEnded = false
 		// Nothing cancels ctx, which is the only error.
-		_ = workflow.Await(ctx, func() bool { return x.stirred || len(x.inbox) > 0 || x.request != nil || x.alarm.rang() })
+		_ = workflow.Await(ctx, func() bool { return x.activityEnded || len(x.inbox) > 0 || x.request != nil || x.alarm.rang() })
 	}
 }
 

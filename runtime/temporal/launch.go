@@ -26,13 +26,13 @@ func (x *execution) launch(ctx workflow.Context) (needsNewTask bool) {
 		x.uncollected = x.uncollected[1:]
 		x.await(ctx, sent.AttemptID, scheduleFetch(ctx, span{Parcels: sent.Parcels}), &x.busy.fetching)
 	}
-	for len(x.queue) > 0 && x.busy.roomy+x.busy.tight+len(x.uncollected) < maxRoomy+maxTight && mayStart() {
+	for len(x.queue) > 0 && x.busy.large+x.busy.small+len(x.uncollected) < maxLarge+maxSmall && mayStart() {
 		if x.task.effort >= maxEffort || x.task.sent+maxPayload > maxPerTask {
 			return true
 		}
 		attempt := x.queue[0]
 		x.queue[0], x.queue = nil, x.queue[1:]
-		t := task{Attempt: attempt, Dir: x.origin.Dir, Secrets: x.program.Secrets, Since: x.since, Tight: x.busy.roomy == maxRoomy}
+		t := task{Attempt: attempt, Dir: x.origin.Dir, Secrets: x.program.Secrets, Since: x.since, SmallResult: x.busy.large == maxLarge}
 		input := encode(t)
 		size := sizeOf(input)
 		if size > maxPayload {
@@ -43,9 +43,9 @@ func (x *execution) launch(ctx workflow.Context) (needsNewTask bool) {
 		x.task.sent += size
 		cancellable, cancel := workflow.WithCancel(workflow.WithActivityOptions(ctx, activityOptions(attempt)))
 		x.flying[attempt.ID] = cancel
-		count := &x.busy.roomy
-		if t.Tight {
-			count = &x.busy.tight
+		count := &x.busy.large
+		if t.SmallResult {
+			count = &x.busy.small
 		}
 		x.await(ctx, attempt.ID, workflow.ExecuteActivity(cancellable, attemptActivity, input), count)
 	}
@@ -62,7 +62,8 @@ func (x *execution) await(ctx workflow.Context, id int, activity workflow.Future
 			release()
 			delete(x.flying, id)
 		}
-		if x.stirred = true; parcels != "" {
+		x.activityEnded = true
+		if parcels != "" {
 			x.uncollected = append(x.uncollected, sentResult{id, parcels})
 		} else {
 			x.inbox = append(x.inbox, ended)
@@ -120,7 +121,7 @@ func endOfAttempt(ctx workflow.Context, id int, activity workflow.Future) (_ eve
 		Parcels string `json:"parcels"`
 	}
 	var err error
-	unhurried(ctx, func() {
+	allowSlow(ctx, func() {
 		if err = jsonvalue.Decode(payload.Payload().GetData(), &ended); err == nil {
 			err = journal.RestoreValues(&ended.Event)
 		}

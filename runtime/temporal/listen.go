@@ -52,7 +52,7 @@ func (x *execution) validateResume(ctx workflow.Context, input converter.RawValu
 	case x.machine == nil || x.machine.Outcome() == nil || x.machine.Outcome().Status != event.Paused || x.request != nil:
 		err = admit.Stale(x.id)
 	default:
-		unhurried(ctx, func() { err = x.admit(r) })
+		allowSlow(ctx, func() { err = x.admit(r) })
 	}
 	if err != nil {
 		return failure(err.Code, err.Message, encode(err))
@@ -88,7 +88,7 @@ func (x *execution) admitRecorded(ctx workflow.Context, r *request) *event.Error
 	var verdict converter.RawValue
 	err := workflow.SideEffect(ctx, func(ctx workflow.Context) any {
 		var refusal *event.Error
-		unhurried(ctx, func() { refusal = x.admit(r) })
+		allowSlow(ctx, func() { refusal = x.admit(r) })
 		if refusal != nil {
 			const longest = 8 << 10 // it may quote what it refuses
 			refusal.Message = refusal.Message[:min(len(refusal.Message), longest)]

@@ -73,8 +73,8 @@ type task struct {
 	Secrets []string       `json:"secrets,omitempty"`
 	// Since is the event at which the run last started or went on.
 	Since int64 `json:"since"`
-	// Tight says that the history has room only for a small result.
-	Tight bool `json:"tight,omitempty"`
+	// SmallResult says that the history has room only for a small result.
+	SmallResult bool `json:"tight,omitempty"`
 }
 
 // closing is a workflow's result, or the details of its error.

@@ -10,16 +10,16 @@ import (
 // sessionIdle ends the sessions of a run whose end another worker saw.
 const sessionIdle = 10 * time.Minute
 
-// stint is a run from a start or a resume until it ends or pauses.
-type stint struct {
+// runPeriod is a run from a start or a resume until it ends or pauses.
+type runPeriod struct {
 	run   string
 	since int64
 }
 
-// sessions lets the attempts of a stint on this worker share their MCP servers.
+// sessions lets the attempts of one period on this worker share their MCP servers.
 type sessions struct {
 	mu   sync.Mutex
-	open map[stint]*session
+	open map[runPeriod]*session
 }
 
 type session struct {
@@ -28,12 +28,12 @@ type session struct {
 	idle  *time.Timer
 }
 
-// use returns what the stint's attempts share, which is fresh for the first of them.
-func (all *sessions) use(key stint, fresh *action.Run) (shared *action.Run, done func()) {
+// use returns what the period's attempts share, which is fresh for the first of them.
+func (all *sessions) use(key runPeriod, fresh *action.Run) (shared *action.Run, done func()) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	if all.open == nil {
-		all.open = map[stint]*session{}
+		all.open = map[runPeriod]*session{}
 	}
 	s := all.open[key]
 	if s == nil {
@@ -50,7 +50,7 @@ func (all *sessions) use(key stint, fresh *action.Run) (shared *action.Run, done
 }
 
 // end leaves alone sessions that are in use.
-func (all *sessions) end(key stint) {
+func (all *sessions) end(key runPeriod) {
 	all.mu.Lock()
 	s := all.open[key]
 	if s == nil || s.users > 0 {

@@ -72,7 +72,7 @@ func pageOf(record []byte, at span) snapshot {
 
 // lastSnapshot falls back on the run as it was found, if the journal cannot be kept.
 func (x *execution) lastSnapshot(ctx workflow.Context) (s snapshot, problem *event.Error) {
-	unhurried(ctx, func() {
+	allowSlow(ctx, func() {
 		if s, problem = x.page(span{}); s.Size > pageSize {
 			s.Parcels = parcelName(x.id, x.packed.Data)
 		}

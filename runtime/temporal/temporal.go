@@ -52,9 +52,9 @@ const (
 	// which the size that the server reports may leave out.
 	fullHistory       = 14 << 20
 	fullHistoryEvents = 10_000
-	maxRoomy          = 12  // attempts that may return maxPayload
-	maxTight          = 500 // attempts that return up to tightResult, or else a parcel
-	tightResult       = 16 << 10
+	maxLarge          = 12  // attempts that may return maxPayload
+	maxSmall          = 500 // attempts that return up to smallResult, or else a parcel
+	smallResult       = 16 << 10
 	maxFetching       = 4
 
 	// The next execution reads the journal into its own history, and restores

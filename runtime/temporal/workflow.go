@@ -34,12 +34,12 @@ type execution struct {
 	queue       []*sched.Attempt // started, as the machine sees it, and not yet scheduled
 	flying      map[int]workflow.CancelFunc
 	uncollected []sentResult
-	busy        struct{ roomy, tight, fetching int } // the activities in flight
+	busy        struct{ large, small, fetching int } // the activities in flight
 
-	stirred   bool // an activity has ended
-	now, wake time.Time
-	alarm     alarm
-	task      taskUsage
+	activityEnded bool
+	now, wake     time.Time
+	alarm         alarm
+	task          taskUsage
 	// restoredAt is the history's size once the run was restored.
 	restoredAt int
 }
@@ -49,7 +49,7 @@ func (h *host) run(cancellable workflow.Context, input converter.RawValue) (conv
 	ctx, _ := workflow.NewDisconnectedContext(cancellable) // to cancel the workflow is to stop the run
 	var o *opening
 	var err *event.Error
-	unhurried(ctx, func() { o, err = decode[opening](input) })
+	allowSlow(ctx, func() { o, err = decode[opening](input) })
 	if err != nil {
 		return converter.RawValue{}, err
 	}
@@ -95,7 +95,7 @@ func (x *execution) restore(ctx workflow.Context) *event.Error {
 		return page, nil
 	})
 	if err == nil {
-		unhurried(ctx, func() { err = x.load(record) })
+		allowSlow(ctx, func() { err = x.load(record) })
 	}
 	x.restoredAt = workflow.GetInfo(ctx).GetCurrentHistorySize()
 	return err
@@ -166,7 +166,7 @@ func (x *execution) finish(ctx workflow.Context, s snapshot) (none converter.Raw
 		}
 	}
 	result := closing{Status: outcome.Status, Snapshot: s}
-	unhurried(ctx, func() {
+	allowSlow(ctx, func() {
 		const smallOutputs = 64 << 10
 		if sizeOf(encode(outcome.Outputs)) <= smallOutputs {
 			result.Outputs = outcome.Outputs
@@ -181,9 +181,9 @@ func (x *execution) finish(ctx workflow.Context, s snapshot) (none converter.Raw
 	return encode(result), nil
 }
 
-// unhurried does work that never blocks, but may outlast the second after which
+// allowSlow does work that never blocks, but may outlast the second after which
 // the SDK suspects a deadlock. The SDK offers that only to data converters.
-func unhurried(ctx workflow.Context, work func()) {
+func allowSlow(ctx workflow.Context, work func()) {
 	patient := workflow.DataConverterWithoutDeadlockDetection(workConverter{work: work})
 	_, _ = patient.(workflow.ContextAware).WithWorkflowContext(ctx).ToPayload(nil) // it has neither result nor error
 }
