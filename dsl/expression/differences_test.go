@@ -53,7 +53,7 @@ var differences = []difference{
 		ourError: regexp.MustCompile("which cannot be indexed by a number|`(\\.\\.|\\[:\\])` needs an integer, but .* is a number"),
 	},
 	{
-		name: "Nil, an array and an object are no keys", example: `foo[nil]`, here: "an error", inExpr: "nil",
+		name: "Nil, an array and an object are no keys", example: `user[nil]`, here: "an error", inExpr: "nil",
 		ourError: regexp.MustCompile("is an object, which cannot be indexed by (nil|an array|an object)"),
 	},
 	{
@@ -94,7 +94,7 @@ var differences = []difference{
 		ourError: regexp.MustCompile("there is no method `String`"),
 	},
 	{
-		name: "A number or boolean is looked up as its text", example: `1 in foo`, here: "false", inExpr: "an error",
+		name: "A number or boolean is looked up as its text", example: `1 in user`, here: "false", inExpr: "an error",
 		exprError: regexp.MustCompile("MapIndex: value of type .* is not assignable to type string"),
 	},
 	{
