@@ -1,40 +1,35 @@
 package scenario
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/internal/sched"
+	"github.com/graphc/graphc/runtime/story"
 )
 
-// trail folds a run's events into the path that it took.
+// trail keeps the path that a run took.
 type trail struct {
-	nodes  *catalog
-	visits []*visit
-	byID   map[int]*visit
-	ran    map[string]bool
-	taken  map[edgeID]bool
+	nodes   *catalog
+	fold    story.Fold
+	visits  []*visit // in the order in which they started
+	byVisit map[*story.Visit]*visit
+	ran     map[string]bool
+	taken   map[edgeID]bool
 }
 
-// visit is one run of a node.
+// visit is one run of a node, with what the trail tells of its attempts.
 type visit struct {
-	node            string
-	pass            int
-	skipped         bool
-	items, failed   int
-	faults          int // attempts that failed
-	fault           string
-	failure         *event.Failure
-	next, fallback  []string
-	tools           []string // that a model called, each once
-	finished, asked bool
+	*story.Visit
+	faults    int // attempts that failed
+	lastFault *story.Attempt
+	tools     []string // that a model called, each once
 }
 
 func newTrail(nodes *catalog) *trail {
-	return &trail{nodes: nodes, byID: map[int]*visit{}, ran: map[string]bool{}, taken: map[edgeID]bool{}}
+	return &trail{nodes: nodes, byVisit: map[*story.Visit]*visit{}, ran: map[string]bool{}, taken: map[edgeID]bool{}}
 }
 
 func (t *trail) start(targets []string) { t.taken[edgeID{to: joinTargets(targets)}] = true }
@@ -45,92 +40,96 @@ func (t *trail) follow(path string, fallback bool, targets []string) {
 }
 
 func (t *trail) take(e *event.Event) {
-	if e.Visit == 0 {
+	change := t.fold.Add(e)
+	if change.Visit == nil {
 		return
 	}
-	v := t.byID[e.Visit]
+	v := t.byVisit[change.Visit]
 	if v == nil {
-		v = &visit{node: e.Node}
-		t.byID[e.Visit], t.visits = v, append(t.visits, v)
+		v = &visit{Visit: change.Visit}
+		t.byVisit[change.Visit] = v
+		t.visits = append(t.visits, v)
+		if v.State != story.Skipped {
+			t.ran[v.Node.Name] = true
+		}
 	}
-	switch e.Type {
-	case event.NodeStarted:
-		v.pass, v.skipped = e.Pass, e.Skipped
-		t.ran[e.Node] = t.ran[e.Node] || !e.Skipped
-	case event.AttemptStarted:
-		if tool, ok := strings.CutPrefix(e.Label, sched.ToolLabel); ok && !slices.Contains(v.tools, tool) {
-			v.tools = append(v.tools, tool)
-		}
-	case event.AttemptFailed:
-		v.faults, v.fault = v.faults+1, describeFault(e.Fault.Code, e.Fault.Status)
-		if e.Label != "" {
-			v.fault += " from " + e.Label
-		}
-	case event.Interrupted:
-		v.asked = true
-	case event.ItemFinished:
-		v.items++
-	case event.NodeFailed:
-		if v.failure = cmp.Or(v.failure, e.Failure); e.Index != nil {
-			v.items, v.failed = v.items+1, v.failed+1
-		}
-	case event.FellBack:
-		v.fallback = e.Next
-		t.follow(e.Node, true, e.Next)
-	case event.NodeFinished:
-		v.next, v.finished = e.Next, true
-		t.follow(e.Node, false, e.Next)
+	for _, attempt := range change.Attempts {
+		v.noteAttempt(attempt)
+	}
+	switch {
+	case change.FellBack:
+		t.follow(v.Node.Name, true, v.Fallback)
+	case change.Finished:
+		t.follow(v.Node.Name, false, v.Next)
+	}
+}
+
+func (v *visit) noteAttempt(attempt *story.Attempt) {
+	if tool, ok := strings.CutPrefix(attempt.Label, sched.ToolLabel); ok && !slices.Contains(v.tools, tool) {
+		v.tools = append(v.tools, tool)
+	}
+	if attempt.State == story.Failed {
+		v.faults++
+		v.lastFault = attempt
 	}
 }
 
 func (t *trail) steps() []Step {
 	steps := make([]Step, len(t.visits))
 	for i, v := range t.visits {
-		steps[i] = Step{v.node, v.story()}
+		steps[i] = Step{v.Node.Name, v.describe()}
 	}
 	return steps
 }
 
-func (v *visit) story() string {
-	story := v.ending()
+func (v *visit) describe() string {
+	text := v.ending()
 	if v.tools != nil {
-		story = "called " + strings.Join(v.tools, ", ") + "; " + story
+		text = "called " + strings.Join(v.tools, ", ") + "; " + text
 	}
-	if v.pass > 1 {
-		story = fmt.Sprintf("pass %d: %s", v.pass, story)
+	if v.Pass > 1 {
+		text = fmt.Sprintf("pass %d: %s", v.Pass, text)
 	}
-	if v.fallback != nil {
-		story += ", fell back to " + joinTargets(v.fallback)
+	if v.Fallback != nil {
+		text += ", fell back to " + joinTargets(v.Fallback)
 	}
-	if v.next != nil {
-		story += " -> " + joinTargets(v.next)
+	if v.Next != nil {
+		text += " -> " + joinTargets(v.Next)
 	}
-	return story
+	return text
 }
 
 func (v *visit) ending() string {
 	switch {
-	case v.failure != nil:
+	case v.Failure != nil:
 		what := "failed"
-		if v.failed > 0 {
-			what = fmt.Sprintf("%d of %d items failed", v.failed, v.items)
+		if v.FailedItems > 0 {
+			what = fmt.Sprintf("%d of %d items failed", v.FailedItems, v.Items)
 		}
-		if v.failure.Attempts > 1 {
-			what += fmt.Sprintf(" after %d attempts", v.failure.Attempts)
+		if v.Failure.Attempts > 1 {
+			what += fmt.Sprintf(" after %d attempts", v.Failure.Attempts)
 		}
-		return fmt.Sprintf("%s (%s: %s)", what, v.failure.Code, v.failure.Message)
-	case v.skipped:
+		return fmt.Sprintf("%s (%s: %s)", what, v.Failure.Code, v.Failure.Message)
+	case v.State == story.Skipped:
 		return "skipped, since its `if` is false"
-	case !v.finished && v.asked:
+	case v.State != story.Succeeded && v.Doing.Question != nil:
 		return "waits for an answer"
-	case !v.finished:
+	case v.State != story.Succeeded:
 		return "did not finish"
 	case v.faults == 1:
-		return fmt.Sprintf("ok after a failed attempt (%s)", v.fault)
+		return fmt.Sprintf("ok after a failed attempt (%s)", faultOf(v.lastFault))
 	case v.faults > 1:
-		return fmt.Sprintf("ok after %d failed attempts (%s)", v.faults, v.fault)
+		return fmt.Sprintf("ok after %d failed attempts (%s)", v.faults, faultOf(v.lastFault))
 	}
 	return "ok"
+}
+
+func faultOf(attempt *story.Attempt) string {
+	text := describeFault(attempt.Fault.Code, attempt.Fault.Status)
+	if attempt.Label != "" {
+		text += " from " + attempt.Label
+	}
+	return text
 }
 
 func joinTargets(targets []string) string { return strings.Join(targets, ", ") }

@@ -16,63 +16,71 @@ func Overlay(events []event.Event) *diagram.Overlay {
 	if len(events) == 0 {
 		return overlay
 	}
-	repairs, begin := 0, 0
+	var f Fold
+	var taken *routes
 	for i := range events {
-		if events[i].Type == event.RepairStarted {
-			repairs, begin = repairs+1, i
+		change := f.Add(&events[i])
+		if taken == nil || taken.walk != change.Walk {
+			taken = &routes{walk: change.Walk, steps: map[string]diagram.Step{}, ledTo: map[string]bool{}}
 		}
+		taken.add(change)
 	}
-	t := newTeller(events[begin].At)
-	for i := begin; i < len(events); i++ {
-		t.take(&events[i])
-	}
-	traceRoutes(overlay.Steps, events[begin:])
+	overlay.Steps = taken.steps
+	walk := f.walk
 	underWay := map[*Node]bool{}
-	for _, v := range t.open {
-		underWay[v.node] = t.Outcome == nil
+	for _, v := range f.unfinished() {
+		underWay[v.Node] = walk.Outcome == nil
 	}
-	for _, n := range t.Nodes {
+	for _, n := range walk.Nodes {
 		step := overlay.Steps[n.Name]
 		step.State, step.Note = n.drawnState(underWay[n]), n.note()
 		if n.LostAModel() && n.State == Succeeded && step.State != diagram.DeadLetter {
 			step.State = diagram.FellBack
 		}
 		// A run can also fail at a node whose action did not, as in a condition.
-		if o := t.Outcome; o != nil && o.Error != nil && o.Error.Node == n.Name && o.Error.Cause == nil {
+		if o := walk.Outcome; o != nil && o.Error != nil && o.Error.Node == n.Name && o.Error.Cause == nil {
 			step.State, step.Note = diagram.Failed, string(o.Error.Code)
 		}
 		overlay.Steps[n.Name] = step
 	}
-	if t.Outcome != nil {
-		overlay.Status = string(t.Outcome.Status)
+	if walk.Outcome != nil {
+		overlay.Status = string(walk.Outcome.Status)
 	}
-	if repairs > 0 {
-		overlay.Status += fmt.Sprintf(" (repair %d)", repairs)
+	if walk.Repair > 0 {
+		overlay.Status += fmt.Sprintf(" (repair %d)", walk.Repair)
 	}
 	return overlay
 }
 
-// traceRoutes notes the routes that each node took, and the nodes that none led to.
-func traceRoutes(steps map[string]diagram.Step, events []event.Event) {
-	ledTo := map[string]bool{}
-	for i := range events {
-		e := &events[i]
-		step, seen := steps[e.Node]
-		switch {
-		case e.Type == event.NodeStarted && !seen:
-			step.First = !ledTo[e.Node]
-		case e.Type == event.NodeFinished:
-			step.Next = withRoute(step.Next, e.Next)
-		case e.Type == event.FellBack:
-			step.Fallback = withRoute(step.Fallback, e.Next)
-		default:
-			continue
-		}
-		steps[e.Node] = step
-		parent := e.Node[:strings.LastIndex(e.Node, "/")+1]
-		for _, target := range e.Next {
-			ledTo[parent+target] = true
-		}
+// routes has the routes that each node of a walk took, and marks the nodes that none led to.
+type routes struct {
+	walk  *Walk
+	steps map[string]diagram.Step
+	ledTo map[string]bool
+}
+
+func (r *routes) add(change Change) {
+	if change.Visit == nil {
+		return
+	}
+	name := change.Visit.Node.Name
+	step, seen := r.steps[name]
+	if !seen {
+		step.First = !r.ledTo[name]
+	}
+	var targets []string
+	switch {
+	case change.Finished:
+		targets = change.Visit.Next
+		step.Next = withRoute(step.Next, targets)
+	case change.FellBack:
+		targets = change.Visit.Fallback
+		step.Fallback = withRoute(step.Fallback, targets)
+	}
+	r.steps[name] = step
+	subgraph := name[:strings.LastIndex(name, "/")+1]
+	for _, target := range targets {
+		r.ledTo[subgraph+target] = true
 	}
 }
 

@@ -1,8 +1,14 @@
-// Package story folds a run's events into what happened to each node.
+// Package story folds a run's events into what happened.
+//
+// A run is one or more walks through its plan: the run itself, then each repair.
+// A visit is one run of a node in a walk. Under `foreach` it has items. An
+// attempt is one try at the action of a visit or an item.
+//
+// A [Fold] takes events one at a time and gives visits, items and attempts.
+// [Tell] and [Overlay] sum up a whole history for each node.
 package story
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -22,13 +28,18 @@ type Walk struct {
 	Nodes      []*Node // in the order in which they first started
 	// Healed has the sources whose dead letters this repair has made good.
 	Healed []string
+	// Repair counts the repairs that the fold has seen, up to this one.
+	Repair int
+	// Stopping says that a stop was asked for, and the run has not been resumed since.
+	Stopping bool
 }
 
-// State is how a node stands. Of several runs, one that has not ended well counts first.
+// State is how a node, a visit or an attempt stands. Of a node's several runs,
+// one that has not ended well counts first.
 type State string
 
 // Skipped means that the node's `if` was false. CutOff means that the run
-// stopped or failed while the node was under way.
+// stopped or failed while the node or the attempt was under way.
 const (
 	Running      State = "running"
 	Waiting      State = "waiting"
@@ -52,6 +63,7 @@ type Node struct {
 	Failures, DeadLetters             int
 	Questions                         int // that it asked
 	// Took is the time during which any of its runs was under way, pauses aside.
+	// A [Fold] adds to it when the last of them ends, and when the walk does.
 	Took time.Duration
 	// Parts are the models and tools of an `llm` node, in the order of their first use.
 	Parts []*Part
@@ -84,27 +96,19 @@ func (n *Node) LostAModel() bool {
 // Tell returns the walks of a run, from its whole history.
 func Tell(events []event.Event) []*Walk {
 	var walks []*Walk
-	var t *teller
+	var f Fold
 	for i := range events {
-		e := &events[i]
-		if t == nil || e.Type == event.RepairStarted {
-			t = newTeller(e.At)
-			walks = append(walks, t.Walk)
+		if walk := f.Add(&events[i]).Walk; len(walks) == 0 || walk != walks[len(walks)-1] {
+			walks = append(walks, walk)
 		}
-		t.take(e)
 	}
-	if t != nil {
-		t.windClocks(t.Latest)
-	}
-	var gaps []event.Failure
-	for _, w := range walks {
-		if w.Outcome != nil {
-			w.Healed, gaps = healed(gaps, w.Outcome.DeadLetters), w.Outcome.DeadLetters
-		}
+	if f.walk != nil {
+		f.bookTime(f.walk.Latest)
 	}
 	return walks
 }
 
+// healed lists the sources that have fewer dead letters than before.
 func healed(before, after []event.Failure) []string {
 	open := map[string]int{}
 	for _, gap := range after {
@@ -112,81 +116,24 @@ func healed(before, after []event.Failure) []string {
 	}
 	var sources []string
 	for _, gap := range before {
-		if open[gap.Source]--; open[gap.Source] == -1 {
+		open[gap.Source]--
+		if open[gap.Source] == -1 {
 			sources = append(sources, gap.Source)
 		}
 	}
 	return sources
 }
 
-// take reports whether the event ends the node's run.
-func (n *Node) take(e *event.Event) (ended bool) {
-	if e.Label != "" {
-		n.takePart(e)
-	}
-	switch e.Type {
-	case event.NodeStarted, event.AttemptStarted:
-		n.State = Running
-	case event.WaitStarted:
-		n.State = Waiting
-	case event.Interrupted:
-		n.State, n.Questions = Waiting, n.Questions+1
-	case event.AttemptSucceeded:
-		n.Attempts++
-	case event.AttemptFailed:
-		n.Attempts, n.Faults, n.Fault, n.Label = n.Attempts+1, n.Faults+1, e.Fault, e.Label
-	case event.PartFailed:
-		n.Lapse = e.Failure
-	case event.RetryScheduled:
-		n.Retries++
-	case event.OutcomeReused:
-		n.Reused++
-	case event.ItemFinished:
-		n.Items++
-	case event.NodeFailed:
-		if !slices.Contains(n.Codes, e.Failure.Code) {
-			n.Codes = append(n.Codes, e.Failure.Code)
+// part finds or adds the sums of a model or tool.
+func (n *Node) part(label string) *Part {
+	for _, p := range n.Parts {
+		if p.Label == label {
+			return p
 		}
-		if n.State, n.Failures, n.Failure = Failed, n.Failures+1, e.Failure; e.Index != nil {
-			n.Items++
-		}
-	case event.FellBack:
-		if n.Fallback = withAll(n.Fallback, e.Next); slices.Equal(e.Next, []string{"fail"}) {
-			n.State = Failed
-		} else {
-			n.State = FellBack
-		}
-		return n.State == FellBack && !slices.Equal(e.Next, []string{"dead_letter"})
-	case event.DeadLettered:
-		n.State, n.DeadLetters = DeadLettered, n.DeadLetters+1
-	case event.NodeFinished:
-		switch n.Next = withAll(n.Next, e.Next); {
-		case e.Skipped:
-			n.State = Skipped
-		case n.State != DeadLettered:
-			n.State = Succeeded
-		}
-		return true
 	}
-	return false
-}
-
-func (n *Node) takePart(e *event.Event) {
-	if e.Type != event.AttemptSucceeded && e.Type != event.AttemptFailed && e.Type != event.PartFailed {
-		return
-	}
-	at := slices.IndexFunc(n.Parts, func(p *Part) bool { return p.Label == e.Label })
-	if at < 0 {
-		at, n.Parts = len(n.Parts), append(n.Parts, &Part{Label: e.Label})
-	}
-	switch p := n.Parts[at]; e.Type {
-	case event.AttemptSucceeded:
-		p.Attempts++
-	case event.AttemptFailed:
-		p.Attempts, p.Faults, p.Fault = p.Attempts+1, p.Faults+1, e.Fault
-	default: // perhaps with no attempt, as for media that a model cannot take
-		p.Failures, p.Fault = p.Failures+1, cmp.Or(p.Fault, &event.Fault{Code: e.Failure.Code, Message: e.Failure.Message})
-	}
+	p := &Part{Label: label}
+	n.Parts = append(n.Parts, p)
+	return p
 }
 
 func withAll(names, more []string) []string {

@@ -2,8 +2,6 @@ package progress
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -11,131 +9,70 @@ import (
 
 	"github.com/graphc/graphc/cmd/internal/terminal"
 	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/runtime/story"
 )
 
-// A board turns events into lines: a log of what is over, which scrolls, and
-// rows for what is under way, which are redrawn.
+// A board turns a run's story into lines: a log of what is over, which scrolls,
+// and rows for what is under way, which are redrawn.
 type board struct {
 	terminal.Painter
-	log      []string // not yet printed
-	visits   map[int]*visit
+	fold     story.Fold
+	walk     *story.Walk // nil before the first event
+	log      []string    // not yet printed
 	finished int
-	started  time.Time
-	stopping bool
-	previous event.Event
-}
-
-// A visit is one run of a node that has not finished.
-type visit struct {
-	node    string
-	inside  []int // the visits of its subgraph
-	started time.Time
-	status  string
-	written string    // the end of an answer that is being streamed
-	until   time.Time // when a pause is over
-	items   int       // that have succeeded
-	acted   bool      // a node that only routes is not worth a line
+	// faulted is the visit whose failed attempt the event before has just logged.
+	faulted *story.Visit
 }
 
 func (b *board) record(e event.Event) {
-	if b.started.IsZero() {
-		b.started, b.visits = e.At, map[int]*visit{}
-	}
-	switch e.Type {
-	case event.StopRequested:
-		b.stopping = true
-	case event.NodeStarted:
-		b.visit(e)
-		if parent := b.visits[e.Parent]; parent != nil {
-			parent.inside = append(parent.inside, e.Visit)
-		}
-	case event.AttemptStarted:
-		status := e.Label
-		if e.Attempt > 1 {
-			status = strings.TrimSpace(fmt.Sprintf("%s attempt %d", e.Label, e.Attempt))
-		}
-		b.act(e, status)
-	case event.AttemptFailed:
-		b.note(terminal.Yellow, "!", e, strings.TrimSpace(fmt.Sprintf("%s attempt %d: %s", e.Label, e.Attempt, e.Fault.Message)))
-		if e.Breaker == event.BreakerOpened {
-			b.note(terminal.Red, "!", e, strings.TrimSpace(e.Label+" the breaker is now open"))
-			e = event.Event{} // so that a failure that follows replaces no line
-		}
-	case event.Token:
-		v := b.visit(e)
-		const room = 60
-		written := []rune(v.written + fmt.Sprint(e.Result))
-		v.written = string(written[max(len(written)-room, 0):])
-	case event.RetryScheduled:
-		b.act(e, fmt.Sprintf("retrying: attempt %d in", e.Attempt))
-	case event.WaitStarted:
-		b.act(e, "waiting for another")
-	case event.Interrupted:
-		e.Until = time.Time{}
-		b.act(e, "waiting for an answer")
-	case event.ItemFinished:
-		b.visit(e).items++
-	case event.NodeFailed, event.PartFailed:
-		b.fail(e)
-	case event.FellBack:
-		b.note(terminal.Yellow, "↳", e, "falls back to "+strings.Join(e.Next, ", "))
-		b.finish(e.Visit)
-	case event.NodeFinished:
-		if v := b.visits[e.Visit]; v != nil && v.acted {
-			b.note(terminal.Green, "✓", e, elapsed(v.started, e.At))
-		}
-		b.finish(e.Visit)
-	}
-	b.previous = e
-}
+	change := b.fold.Add(&e)
+	b.walk = change.Walk
+	b.finished += len(change.Ended)
+	faulted := b.faulted
+	b.faulted = nil
 
-// visit finds or adds an event's visit. In a resumed run, its start is not seen.
-func (b *board) visit(e event.Event) *visit {
-	if b.visits[e.Visit] == nil {
-		b.visits[e.Visit] = &visit{node: e.Node, started: e.At}
+	for _, attempt := range change.Attempts {
+		if attempt.State == story.Failed {
+			b.noteFault(change, attempt)
+		}
 	}
-	return b.visits[e.Visit]
-}
-
-func (b *board) act(e event.Event, status string) {
-	v := b.visit(e)
-	v.acted, v.status, v.until, v.written = true, status, e.Until, ""
-}
-
-func (b *board) fail(e event.Event) {
-	if b.previous.Type == event.AttemptFailed && b.previous.Visit == e.Visit && len(b.log) > 0 {
-		b.log = b.log[:len(b.log)-1] // this line says the same
-	}
-	after := ""
-	if e.Failure.Attempts > 1 {
-		after = fmt.Sprintf(" after %d attempts", e.Failure.Attempts)
-	}
-	b.note(terminal.Red, "✗", e, fmt.Sprintf("failed%s (%s): %s", after, e.Failure.Code, e.Failure.Message))
-	if e.Index == nil && e.Label == "" { // after an item, a model or a tool, the node goes on
-		b.finish(e.Visit)
+	switch v := change.Visit; {
+	case change.Failure != nil:
+		if v == faulted && len(b.log) > 0 {
+			b.log = b.log[:len(b.log)-1] // the failure's line says the same
+		}
+		b.noteFailure(change)
+	case change.FellBack:
+		b.note(terminal.Yellow, "↳", change, "falls back to "+strings.Join(v.Fallback, ", "))
+	case change.Finished && v.State == story.Succeeded && v.Doing != (story.Activity{}): // a node that only routes is not worth a line
+		b.note(terminal.Green, "✓", change, elapsed(v.Since, e.At))
 	}
 }
 
-// finish ends a visit, and those of its subgraph that were cut off with it.
-func (b *board) finish(id int) {
-	v := b.visits[id]
-	if v == nil {
-		return
+func (b *board) noteFault(change story.Change, a *story.Attempt) {
+	b.note(terminal.Yellow, "!", change, strings.TrimSpace(fmt.Sprintf("%s attempt %d: %s", a.Label, a.Number, a.Fault.Message)))
+	if a.Breaker == event.BreakerOpened {
+		b.note(terminal.Red, "!", change, strings.TrimSpace(a.Label+" the breaker is now open"))
+	} else {
+		b.faulted = change.Visit
 	}
-	delete(b.visits, id)
-	b.finished++
-	for _, inner := range v.inside {
-		b.finish(inner)
+}
+
+func (b *board) noteFailure(change story.Change) {
+	failure, after := change.Failure, ""
+	if failure.Attempts > 1 {
+		after = fmt.Sprintf(" after %d attempts", failure.Attempts)
 	}
+	b.note(terminal.Red, "✗", change, fmt.Sprintf("failed%s (%s): %s", after, failure.Code, failure.Message))
 }
 
 // maxNoteWidth keeps a long error from filling the screen. The run has all of it.
 const maxNoteWidth = 200
 
-func (b *board) note(style terminal.Style, mark string, e event.Event, text string) {
-	name := e.Node
-	if e.Index != nil {
-		name += fmt.Sprintf("[%d]", *e.Index)
+func (b *board) note(style terminal.Style, mark string, change story.Change, text string) {
+	name := change.Visit.Node.Name
+	if change.Item != nil {
+		name += fmt.Sprintf("[%d]", change.Item.Index)
 	}
 	b.log = append(b.log, fmt.Sprintf("%s %s %s", b.Paint(style, mark), terminal.Clean(name),
 		b.Paint(terminal.Faint, runewidth.Truncate(terminal.Clean(text), maxNoteWidth, "…"))))
@@ -143,7 +80,7 @@ func (b *board) note(style terminal.Style, mark string, e event.Event, text stri
 
 // rows shows what is under way, in at most height lines of the given width.
 func (b *board) rows(now time.Time, width, height int) []string {
-	if b.started.IsZero() {
+	if b.walk == nil {
 		return nil
 	}
 	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
@@ -151,27 +88,47 @@ func (b *board) rows(now time.Time, width, height int) []string {
 	fit := func(text string) string { return runewidth.Truncate(terminal.Clean(text), max(width-3, 1), "…") }
 
 	var rows []string
-	ids := slices.Sorted(maps.Keys(b.visits))
-	for _, id := range ids[:min(len(ids), height-1)] {
-		v := b.visits[id]
-		parts := []string{v.node, elapsed(v.started, now)}
-		if v.items > 0 {
-			parts = append(parts, terminal.Count(v.items, "item")+" done")
-		}
-		parts = append(parts, v.status)
-		if v.written != "" {
-			parts = append(parts, strings.Join(strings.Fields(v.written), " "))
-		}
-		if !v.until.IsZero() {
-			parts = append(parts, elapsed(now, v.until))
-		}
-		rows = append(rows, spinner+" "+fit(strings.TrimSpace(strings.Join(parts, " "))))
+	visits := b.fold.UnderWay()
+	for _, v := range visits[:min(len(visits), height-1)] {
+		rows = append(rows, spinner+" "+fit(describe(v, now)))
 	}
-	total := fmt.Sprintf("%d running, %d done, %s", len(ids), b.finished, elapsed(b.started, now))
-	if b.stopping {
+	total := fmt.Sprintf("%d running, %d done, %s", len(visits), b.finished, elapsed(b.walk.Started, now))
+	if b.walk.Stopping {
 		total = "stopping (Ctrl-C again exits at once); " + total
 	}
 	return append(rows, "  "+b.Paint(terminal.Faint, fit(total)))
+}
+
+// describe is the row of a visit that is under way.
+func describe(v *story.Visit, now time.Time) string {
+	parts := []string{v.Node.Name, elapsed(v.Since, now)}
+	if done := v.Items - v.FailedItems; done > 0 {
+		parts = append(parts, terminal.Count(done, "item")+" done")
+	}
+	parts = append(parts, status(v.Doing))
+	if v.Doing.Streamed != "" {
+		parts = append(parts, strings.Join(strings.Fields(v.Doing.Streamed), " "))
+	}
+	if !v.Doing.Until.IsZero() {
+		parts = append(parts, elapsed(now, v.Doing.Until))
+	}
+	return strings.TrimSpace(strings.Join(parts, " "))
+}
+
+func status(doing story.Activity) string {
+	switch a := doing.Attempt; {
+	case a != nil && a.Number > 1:
+		return strings.TrimSpace(fmt.Sprintf("%s attempt %d", a.Label, a.Number))
+	case a != nil:
+		return a.Label
+	case doing.Retry > 0:
+		return fmt.Sprintf("retrying: attempt %d in", doing.Retry)
+	case doing.Question != nil:
+		return "waiting for an answer"
+	case !doing.Until.IsZero():
+		return "waiting for another"
+	}
+	return ""
 }
 
 func elapsed(from, to time.Time) string {

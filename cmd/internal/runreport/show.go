@@ -20,7 +20,8 @@ import (
 func Show(paint terminal.Painter, run *runtime.Run, events []event.Event) []byte {
 	p := &page{Painter: paint}
 	fmt.Fprintf(p, "%s  %s  %s\n", terminal.Clean(run.ID), terminal.Clean(run.Graph), p.Paint(statusStyle(run.Status), string(run.Status)))
-	p.walks(story.Tell(events), run.Status == event.Killed)
+	walks := story.Tell(events)
+	p.walks(walks, run.Status == event.Killed)
 	if run.Error != nil {
 		p.section("Error", []row{{terminal.Red, []string{string(run.Error.Code), run.Error.Message}}})
 	}
@@ -36,7 +37,7 @@ func Show(paint terminal.Painter, run *runtime.Run, events []event.Event) []byte
 		outputs = append(outputs, plain(name, brief(jsonvalue.Text(run.Outputs[name]))))
 	}
 	asOf := ""
-	if inRepair(run.Status, events) {
+	if inRepair(run.Status, walks) {
 		asOf = " before this repair"
 	}
 	p.section("Missing"+asOf, gapRows(run.DeadLetters))
@@ -46,9 +47,8 @@ func Show(paint terminal.Painter, run *runtime.Run, events []event.Event) []byte
 }
 
 // inRepair tells a repair that has not ended. The run still has its earlier gaps, even those that are healed by now.
-func inRepair(status event.Status, events []event.Event) bool {
-	return slices.Contains([]event.Status{event.Running, event.Paused, event.Stopped, event.Killed}, status) &&
-		slices.ContainsFunc(events, func(e event.Event) bool { return e.Type == event.RepairStarted })
+func inRepair(status event.Status, walks []*story.Walk) bool {
+	return len(walks) > 1 && slices.Contains([]event.Status{event.Running, event.Paused, event.Stopped, event.Killed}, status)
 }
 
 // gapRows gives the items of a source that failed alike one row, and puts core sources first.
