@@ -49,13 +49,22 @@ func routes() []route {
 	}
 }
 
+// viewerRoutes may change with the viewer, so the API's document leaves them out.
+func viewerRoutes() []route {
+	return []route{
+		{http.MethodGet, "/{$}", public, showViewer},
+		{http.MethodGet, "/viewer/{file}", public, showViewer},
+		{http.MethodGet, "/viewer/runs/{id}/story", reader, (*server).streamStory},
+	}
+}
+
 //go:embed viewer
 var viewer embed.FS
 
 func (s *server) handler() http.Handler {
 	mux := http.NewServeMux()
 	methods := map[string][]string{}
-	for _, r := range append(routes(), route{http.MethodGet, "/{$}", public, showViewer}, route{http.MethodGet, "/viewer/{file}", public, showViewer}) {
+	for _, r := range append(routes(), viewerRoutes()...) {
 		mux.Handle(r.method+" "+r.path, s.serving(r))
 		methods[r.path] = append(methods[r.path], r.method)
 	}

@@ -74,13 +74,18 @@ type follower struct {
 	w        io.Writer
 	id       string
 	sent     int64
+	story    *storyFeed    // nil if the client gets the events themselves
 	tokens   []event.Event // taken from the listener, and not yet sent
 	killedAt time.Time
 	err      error // of the first write that failed
 }
 
 func (s *server) stream(w http.ResponseWriter, r *http.Request) error {
-	f := &follower{server: s, w: w, id: r.PathValue("id")}
+	return s.follow(w, r, nil)
+}
+
+func (s *server) follow(w http.ResponseWriter, r *http.Request, story *storyFeed) error {
+	f := &follower{server: s, w: w, id: r.PathValue("id"), story: story}
 	row, err := s.Engine.Row(r.Context(), f.id)
 	if err != nil {
 		return err
@@ -121,9 +126,18 @@ func (f *follower) catchUp(r *http.Request, l *listener) bool {
 	var events []event.Event
 	ended := err == nil && row.Status != event.Running && row.Status != event.Killed
 	if err == nil && (row.Seq > f.sent || ended) { // the last event has the outcome, sent or not
-		events, err = f.Engine.History(r.Context(), f.id, min(f.sent, row.Seq-1))
+		after := min(f.sent, row.Seq-1)
+		if f.story != nil && row.Seq > f.sent { // only news is worth folding the past for
+			after = f.story.seq
+		}
+		events, err = f.Engine.History(r.Context(), f.id, after)
 	}
-	f.sendAll(events, l)
+	if f.story != nil {
+		f.tokens = nil // the viewer shows none
+		f.sendStory(events)
+	} else {
+		f.sendAll(events, l)
+	}
 	if row.Status != event.Killed {
 		f.killedAt = time.Time{}
 	} else if f.killedAt.IsZero() {

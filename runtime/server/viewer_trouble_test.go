@@ -77,3 +77,22 @@ func TestAnAttemptOfAKilledProcessShowsAsCutOff(t *testing.T) {
 	b.see("#node .try.lost", "attempt 1: cut off")
 	b.see("#node .try.succeeded", "attempt 1: succeeded")
 }
+
+func TestAnAttemptThatAForkCopiedShowsAsCutOff(t *testing.T) {
+	s := newWorld(t).serve(Config{})
+	s.want(200, "completed", `POST /v1/graphs/strict/runs {"run_id": "r", "wait": true}`)
+	s.want(200, "stopped", `POST /v1/runs/r/fork {"at": 3, "id": "copy"}`) // 3 is the attempt's start
+	b := s.open()
+	b.press("#runs a", "copy")
+	b.see(".lane", "(1 cut off)")
+	b.press(".lane button", "a")
+	b.see("#node .try.lost", "attempt 1: cut off")
+	if b.holds(`document.querySelector(".attempt.running, .try.running")`) {
+		t.Error("an attempt of a stopped run shows as running")
+	}
+
+	b.press("button", "Resume")
+	b.see("#node .try.succeeded", "attempt 1: succeeded")
+	b.see("#node", "Went on to end, writing:")
+	b.see(".lane", "2 attempts (1 cut off)")
+}

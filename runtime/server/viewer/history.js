@@ -1,66 +1,88 @@
-// History folds a run's events into walks (the run, then each repair) and attempts.
+// History keeps a run's story as the server folds it: walks (the run, then each repair), with the
+// attempts and notes of each node. The server's story.go has the same types. Times are Unix milliseconds.
+
+/**
+ * @typedef {object} Attempt
+ * @property {number} id
+ * @property {string} node
+ * @property {number} number
+ * @property {string} [label]
+ * @property {number} [pass]
+ * @property {number} [index]
+ * @property {"running" | "succeeded" | "failed" | "cut off"} state
+ * @property {number} start
+ * @property {number} [end]
+ * @property {unknown} [result]
+ * @property {Record<string, unknown>} [meta]
+ * @property {{code: string, message: string, status?: number}} [fault]
+ * @property {string} [breaker]
+ */
+/** @typedef {{text: string, state?: "failed" | "fell back" | "dead letter" | "waiting", value?: unknown, until?: number}} Note */
+/** @typedef {{name: string, reused?: number, fallback?: string[]}} NodeRecord */
+/** @typedef {{number: number, start: number, end: number, resumes: number}} WalkRecord */
+/** @typedef {{seq: number, inputs?: Record<string, unknown>, walk: WalkRecord, node?: NodeRecord, attempts?: Attempt[], note?: Note}} Change */
+/** @typedef {NodeRecord & {attempts: Attempt[], notes: Note[]}} NodeStory */
+/** @typedef {WalkRecord & {nodes: Map<string, NodeStory>}} Walk */
 
 export class History {
   seq = 0;
+  /** @type {Walk[]} */
   walks = [];
+  /** @type {Record<string, unknown>} */
   inputs = {};
-  #attempts = new Map(); // those under way
-  #passes = new Map(); // by visit
+  /** @type {Map<number, Attempt>} */
+  #attempts = new Map();
 
-  add(event) {
-    this.seq = event.seq;
-    const at = Date.parse(event.at);
-    if (event.type === "run_started") this.inputs = event.settings.inputs ?? {};
-    if (event.type === "run_started" || event.type === "repair_started") this.walks.push({ start: at, resumes: 0, nodes: new Map() });
-    const walk = this.walks.at(-1);
-    if (event.type === "run_resumed") {
-      walk.resumes++;
-      // A process that is killed records no end for its attempts.
-      for (const attempt of this.#attempts.values()) Object.assign(attempt, { end: walk.end, state: "lost" });
-      this.#attempts.clear();
+  /** @param {Change} change */
+  update(change) {
+    this.seq = change.seq;
+    this.inputs = change.inputs ?? this.inputs;
+    const nodes = this.walks[change.walk.number]?.nodes ?? new Map();
+    this.walks[change.walk.number] = { ...change.walk, nodes };
+    if (change.node) {
+      const node = { attempts: [], notes: [], ...nodes.get(change.node.name), ...change.node };
+      if (change.note) node.notes.push(change.note);
+      nodes.set(node.name, node);
     }
-    walk.end = at;
-    if (!event.node) return;
-    if (!walk.nodes.has(event.node)) walk.nodes.set(event.node, { attempts: [], notes: [] });
-    const node = walk.nodes.get(event.node);
-    switch (event.type) {
-      case "attempt_started": {
-        const attempt = {
-          id: event.attempt_id, number: event.attempt, label: event.label, index: event.index,
-          pass: this.#passes.get(event.visit), start: at, state: "running",
-        };
-        node.attempts.push(attempt);
+    for (const attempt of change.attempts ?? []) {
+      const known = this.#attempts.get(attempt.id);
+      if (known) {
+        Object.assign(known, attempt);
+      } else {
         this.#attempts.set(attempt.id, attempt);
-        break;
+        nodes.get(attempt.node)?.attempts.push(attempt);
       }
-      case "attempt_succeeded": case "attempt_failed": case "attempt_lost":
-        Object.assign(this.#attempts.get(event.attempt_id) ?? {}, { end: at, state: event.type.slice("attempt_".length), ended: event });
-        this.#attempts.delete(event.attempt_id);
-        break;
-      case "node_started":
-        this.#passes.set(event.visit, event.pass);
-        break;
-      case "retry_scheduled": case "item_finished":
-        break;
-      default:
-        node.notes.push(event);
     }
   }
 }
 
+/** @param {Attempt} attempt */
 export const failed = (attempt) => attempt.state === "failed";
 
-export function describe(attempt) {
-  const fault = attempt.ended?.fault;
-  const which = [attempt.label, attempt.pass && `pass ${attempt.pass}`, attempt.index != null && `item ${attempt.index}`, `attempt ${attempt.number}`].filter(Boolean).join(", ");
-  return `${which}: ${fault ? [fault.code, fault.status].filter(Boolean).join(" ") : attempt.state === "lost" ? "cut off" : attempt.state}`;
+/**
+ * styleOf is the CSS class of an attempt's state.
+ * @param {Attempt} attempt
+ */
+export const styleOf = (attempt) => attempt.state === "cut off" ? "lost" : attempt.state;
+
+/** @param {Attempt} attempt */
+export function describe({ label, pass, index, number, state, fault }) {
+  const which = [label, pass && `pass ${pass}`, index != null && `item ${index}`, `attempt ${number}`].filter(Boolean).join(", ");
+  return `${which}: ${fault ? [fault.code, fault.status].filter(Boolean).join(" ") : state}`;
 }
 
-// notable cuts a long list down to its last entries, those that went wrong first. It keeps the one that is wanted.
+/**
+ * notable cuts a long list down to its last entries, those that went wrong first. It keeps the one that is wanted.
+ * @template T
+ * @param {T[]} list
+ * @param {number} most
+ * @param {(entry: T) => boolean} wentWrong
+ * @param {T} [wanted]
+ */
 export function notable(list, most, wentWrong, wanted) {
   if (list.length <= most) return list;
   const kept = new Set(list.filter((entry) => entry !== wanted && wentWrong(entry)).slice(1 - most));
-  if (list.includes(wanted)) kept.add(wanted);
+  if (wanted && list.includes(wanted)) kept.add(wanted);
   for (let i = list.length - 1; kept.size < most; i--) kept.add(list[i]);
   return list.filter((entry) => kept.has(entry));
 }

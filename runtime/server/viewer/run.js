@@ -1,4 +1,4 @@
-import { get, post, readEvents } from "./api.js";
+import { get, post, readStory } from "./api.js";
 import { drawing } from "./diagram.js";
 import { badge, coalesce, el, fill, moment, notify, pause, report, table, value } from "./dom.js";
 import { History } from "./history.js";
@@ -6,9 +6,21 @@ import { typed } from "./list.js";
 import { nodePanel } from "./node.js";
 import { timeline } from "./timeline.js";
 
+/** @import { Failure, Question, Run } from "./api.js" */
+/** @import { Child } from "./dom.js" */
+/** @typedef {(verb: string, body?: object) => Promise<void>} Act */
+
+/**
+ * @param {HTMLElement} main
+ * @param {string} id
+ * @param {AbortSignal} signal
+ */
 export async function showRun(main, id, signal) {
   const path = `runs/${encodeURIComponent(id)}`, history = new History();
-  let run = await get(path, signal), wake = () => {};
+  /** @type {Run} */
+  let run = await get(path, signal);
+  let wake = () => {};
+  /** @type {(name: string, attributes?: Record<string, string>) => HTMLElement} */
   const part = (name, attributes) => el("section", { id: name, ...attributes });
   const head = el("div", { class: "bar", "aria-live": "polite" }), trouble = part("trouble"), questions = part("questions"), results = part("results");
   const picture = part("diagram", { class: "card", "aria-label": "Diagram" }), lanes = el("div"), side = el("aside", { id: "node", class: "card" });
@@ -17,9 +29,11 @@ export async function showRun(main, id, signal) {
 
   const panel = nodePanel(side, path, history, signal);
   const redraw = coalesce(drawing(picture, path, panel.select, signal), 200);
+  /** @type {Act} */
   const act = (verb, body) => post(`${path}/${verb}`, body).then(() => { notify(null); wake(); }, report);
   // A part is rebuilt only when what it shows has changed, so that typing and selections survive.
   const drawn = new Map();
+  /** @type {(element: HTMLElement, from: unknown[], build: () => Child[]) => void} */
   const show = (element, from, build) => {
     const key = JSON.stringify(from);
     if (drawn.get(element) !== key) fill(element, build());
@@ -47,18 +61,23 @@ export async function showRun(main, id, signal) {
   // A stream ends with its run, which someone else may then resume or repair.
   for (let lost = false; !signal.aborted;) {
     try {
-      await readEvents(`${path}/events`, history.seq, signal, (event) => { history.add(event); refresh(); });
+      await readStory(path, history.seq, signal, (change) => { history.update(change); refresh(); });
       if (lost || run.status === "running") refresh();
       lost = false;
     } catch (error) {
       lost = true;
       report(error);
     }
-    await Promise.race([pause(3000), new Promise((resolve) => { wake = resolve; })]);
+    await Promise.race([pause(3000), new Promise((resolve) => { wake = () => resolve(null); })]);
   }
 }
 
+/**
+ * @param {Run} run
+ * @param {Act} act
+ */
 function heading(run, act) {
+  /** @type {(verb: string, label: string, ...statuses: string[]) => Child} */
   const button = (verb, label, ...statuses) => statuses.includes(run.status) &&
     el("button", { id: verb, class: verb === "stop" ? "" : "primary", "data-key": "act", onclick: () => act(verb) }, label);
   return [
@@ -69,8 +88,14 @@ function heading(run, act) {
   ];
 }
 
+/**
+ * @param {Question} question
+ * @param {string} status
+ * @param {Act} act
+ */
 function asking(question, status, act) {
   const field = el("input", { class: "answer", required: true, placeholder: 'true, some text, or {"ok": true}' });
+  /** @param {Event} event */
   const submit = (event) => {
     event.preventDefault();
     act("resume", { interrupt: question.id, answer: typed(field.value) });
@@ -81,15 +106,24 @@ function asking(question, status, act) {
       : [el("label", {}, "Answer (JSON or text)", field), el("button", { class: "primary" }, "Answer")]);
 }
 
+/**
+ * @param {Run} run
+ * @param {(node: string, failure: Failure | null) => void} select
+ */
 function troubles({ error, failures, dead_letters: gaps }, select) {
-  const most = 100, link = (text, node, failure) => el("button", { class: "link", "data-key": text, onclick: () => select(node, failure) }, text);
+  const most = 100;
+  /** @type {(text: string, node: string, failure: Failure | null) => HTMLElement} */
+  const link = (text, node, failure) => el("button", { class: "link", "data-key": text, onclick: () => select(node, failure) }, text);
+  /** @type {(id: string, style: string, title: string, entries: Failure[]) => Child} */
   const card = (id, style, title, entries) => entries.length > 0 && el("div", { id, class: `card failures ${style}` }, el("h2", {}, `${title}: ${entries.length}`),
     table(["Source", "Tier", "Since", "Cause"], entries.slice(0, most).map((entry) => [
       link(entry.index == null ? entry.source : `${entry.source}[${entry.index}]`, entry.node, entry), entry.tier, moment(entry.at),
       `${entry.node === entry.source ? "" : `${entry.node} failed too: `}${entry.code}: ${entry.message}`,
     ])), entries.length > most && el("p", { class: "quiet" }, `and ${entries.length - most} more`));
+  /** @param {Failure} failure */
+  const chain = (failure) => `${failure.source} ${failure.index}`;
   // A failure that a fallback covered for leaves no dead letter, and may be why a result looks thin.
-  const chain = (failure) => `${failure.source} ${failure.index}`, told = new Set([...gaps, error?.cause].filter(Boolean).map(chain));
+  const told = new Set([...gaps, error?.cause].filter((failure) => failure != null).map(chain));
   return [
     error && el("div", { class: "card bad" }, el("h2", {}, `Failed: ${error.code}`), el("p", {}, error.message), error.node && link(error.node, error.node, error.cause)),
     card("dead-letters", "bad", "Dead letters", gaps),
@@ -97,6 +131,10 @@ function troubles({ error, failures, dead_letters: gaps }, select) {
   ];
 }
 
+/**
+ * @param {string} title
+ * @param {Record<string, unknown>} fields
+ */
 function values(title, fields) {
   const entries = Object.entries(fields);
   return entries.length > 0 && el("div", { class: "card" }, el("h2", {}, title), entries.flatMap(([name, json]) => [el("h4", {}, name), value(json)]));

@@ -1,10 +1,18 @@
 import { duration, el, moment } from "./dom.js";
-import { describe, failed, notable } from "./history.js";
+import { describe, failed, notable, styleOf } from "./history.js";
 
+/** @import { Attempt, History, NodeStory, Walk } from "./history.js" */
+/** @typedef {Attempt & {end: number, count: number}} Span */
+
+/**
+ * @param {History} history
+ * @param {boolean} isRunning
+ * @param {(node: string) => void} select
+ */
 export function timeline(history, isRunning, select) {
   return history.walks.map((walk, number) => {
     if (isRunning && walk === history.walks.at(-1)) walk = { ...walk, end: Math.max(walk.end, Date.now()) }; // an attempt that hangs makes no events
-    const all = [...walk.nodes].filter(([, node]) => node.attempts.length || !node.notes.some((note) => note.type === "outcome_reused"));
+    const all = [...walk.nodes].filter(([, node]) => node.attempts.length || !node.reused);
     const nodes = notable(all, 200, ([, node]) => node.attempts.some(failed));
     const length = Math.max(walk.end - walk.start, 1);
     return el("div", { class: "walk" },
@@ -18,9 +26,16 @@ export function timeline(history, isRunning, select) {
   }).reverse();
 }
 
-// spans joins attempts that ended alike and lie close together, where there are too many for a bar each.
+/**
+ * spans joins attempts that ended alike and lie close together, where there are too many for a bar each.
+ * @param {Attempt[]} attempts
+ * @param {Walk} walk
+ * @param {number} length
+ */
 function spans(attempts, walk, length) {
-  const all = [], latest = new Map(), near = attempts.length > 100 ? length / 200 : -Infinity;
+  /** @type {Span[]} */
+  const all = [];
+  const latest = new Map(), near = attempts.length > 100 ? length / 200 : -Infinity;
   for (const attempt of attempts) {
     const end = attempt.end ?? walk.end, span = latest.get(attempt.state);
     if (span && attempt.start - span.end <= near) {
@@ -33,21 +48,27 @@ function spans(attempts, walk, length) {
   return all;
 }
 
+/**
+ * @param {Span} span
+ * @param {Walk} walk
+ * @param {number} length
+ */
 function bar(span, walk, length) {
   const took = span.end - span.start, what = span.count > 1 ? `${span.count} attempts` : describe(span);
-  const element = el("span", { class: `attempt ${span.state}`, title: `${what}, ${duration(took)}` });
+  const element = el("span", { class: `attempt ${styleOf(span)}`, title: `${what}, ${duration(took)}` });
   element.style.left = `${(99 * (span.start - walk.start)) / length}%`;
   element.style.width = `${(99 * took) / length}%`;
   return element;
 }
 
-function summary({ attempts, notes }) {
-  const faults = attempts.filter(failed).length, lost = attempts.filter((attempt) => attempt.state === "lost").length;
-  const fellBack = notes.findLast((note) => note.type === "fell_back");
+/** @param {NodeStory} node */
+function summary({ attempts, notes, fallback }) {
+  const faults = attempts.filter(failed).length, cutOff = attempts.filter((attempt) => attempt.state === "cut off").length;
+  const latest = notes.at(-1);
   return [
     faults ? `${faults} of ${attempts.length} failed` : attempts.length > 1 && `${attempts.length} attempts`,
-    lost && `(${lost} cut off)`,
-    fellBack && `↳ ${fellBack.next.join(", ")}`,
-    { interrupted: "waits for an answer", wait_started: "waits" }[notes.at(-1)?.type],
+    cutOff && `(${cutOff} cut off)`,
+    fallback && `↳ ${fallback.join(", ")}`,
+    latest?.state === "waiting" && (latest.until ? "waits" : "waits for an answer"),
   ].filter(Boolean).join(" ");
 }
