@@ -50,7 +50,7 @@ func (f *Fold) stopClock(v *Visit) {
 // way. Their clocks count on from next.
 func (f *Fold) bookTime(next time.Time) {
 	for n, c := range f.clocks {
-		n.Took += f.walk.Latest.Sub(c.since)
+		n.Took += max(f.walk.Latest.Sub(c.since), 0) // a second call for one event adds nothing
 		c.since = next
 		f.clocks[n] = c
 	}

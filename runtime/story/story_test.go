@@ -160,6 +160,14 @@ func TestTellLeavesOutTheTimeBeforeAResumeOrFork(t *testing.T) {
 	})
 }
 
+func TestTellLeavesOutAPause(t *testing.T) {
+	tell(t, eachChild+"}", `x: {`+work("inputs.n")+`, next: q}, q: {if: inputs.n == 1, interrupt: {message: Go}, next: end}`, nil, func(r *told) {
+		time.Sleep(time.Hour)
+		_, _ = r.engine.Resume(r.Context(), "r", runtime.ResumeOptions{Answer: &runtime.Answer{Value: true}})
+		r.want(r.history("r"), "a succeeded 1/0/0 3s", "a/x succeeded 3/3/0 3s", "a/q succeeded 3/0/0 2s")
+	})
+}
+
 func TestTellWhatEachRepairHealed(t *testing.T) {
 	nodes := `a: {` + work("1") + `, next: b, fallback: dead_letter}, b: {` + work("2") + `, next: c, fallback: dead_letter},
 		c: {call: {func: work, with: {seconds: 3, gaps: "${{ len(state.dead_letters) }}"}}, next: end, fallback: dead_letter}`
