@@ -37,18 +37,26 @@ type Driver struct {
 	showing sync.Mutex
 
 	buffers
-	mu       sync.Mutex
-	stepping bool
-	hiring   bool // a new goroutine is on its way to take one
-	leaving  bool
-	over     bool
-	closed   bool
-	err      *event.Error
+	mu             sync.Mutex
+	phase          phase
+	stepping       bool // a goroutine is working off the inbox
+	workerStarting bool // a new goroutine is on its way to take a ready attempt
+	err            *event.Error
 
 	// For the goroutine that is stepping.
 	timer *time.Timer
 	wake  time.Time
 }
+
+// phase is how near a driver is to its end. It only ever rises.
+type phase uint8
+
+const (
+	driving phase = iota
+	leaving       // inputs are still recorded, but no attempt starts
+	over          // nothing is recorded; attempts under way are waited for
+	closed        // Drive returns
+)
 
 // Now is the time that inputs carry.
 func Now() time.Time { return time.Now().UTC() }
@@ -82,7 +90,7 @@ func (d *Driver) Drive(ctx context.Context, started func(), first ...event.Event
 	}
 	d.mu.Lock()
 	d.step()
-	d.hire()
+	d.startWorker()
 	d.mu.Unlock()
 	<-d.done
 	d.Run.Close()
@@ -99,8 +107,8 @@ func (d *Driver) Stop() { d.send(&event.Event{Type: event.StopRequested}) }
 func (d *Driver) Abort(err *event.Error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if !d.over {
-		d.over, d.err = true, err
+	if d.phase < over {
+		d.phase, d.err = over, err
 		d.cancelAll()
 	}
 	d.closeIfIdle()
@@ -111,7 +119,7 @@ func (d *Driver) Abort(err *event.Error) {
 func (d *Driver) Leave(grace context.Context) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.leaving = true
+	d.phase = max(d.phase, leaving)
 	context.AfterFunc(grace, func() {
 		d.mu.Lock()
 		defer d.mu.Unlock()
@@ -128,8 +136,8 @@ func (d *Driver) cancelAll() {
 
 // closeIfIdle waits for attempts too, so that no program outlives its run.
 func (d *Driver) closeIfIdle() {
-	if (d.over || d.leaving) && !d.stepping && len(d.running) == 0 && !d.closed {
-		d.over, d.closed = true, true
+	if (d.phase == leaving || d.phase == over) && !d.stepping && len(d.running) == 0 {
+		d.phase = closed
 		close(d.done)
 	}
 }
@@ -138,7 +146,7 @@ func (d *Driver) send(input *event.Event) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.submit(input)
-	d.hire()
+	d.startWorker()
 }
 
 // submit and step are called with the lock held, and let go of it while stepping.
@@ -152,10 +160,10 @@ func (d *Driver) submit(input *event.Event) {
 
 func (d *Driver) step() {
 	d.stepping = true
-	for len(d.inbox) > 0 && !d.over {
+	for len(d.inbox) > 0 && d.phase < over {
 		inputs := d.inbox
 		d.inbox, d.spare = d.spare[:0], inputs
-		d.hire()
+		d.startWorker()
 		d.mu.Unlock()
 		cancels, wake, now := d.take(inputs)
 		d.mu.Lock()
@@ -208,9 +216,9 @@ func (d *Driver) take(inputs []event.Event) (cancels []int, wake, taken time.Tim
 func (d *Driver) act(cancels []int, wake, now time.Time) {
 	if d.Machine.Outcome() != nil {
 		// Giving up the lease with the last commit is no reason to abort.
-		d.over, d.err = true, nil
+		d.phase, d.err = max(d.phase, over), nil
 	}
-	if d.over || d.leaving {
+	if d.phase != driving {
 		return
 	}
 	for _, attempt := range d.starts {

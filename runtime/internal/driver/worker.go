@@ -2,13 +2,13 @@ package driver
 
 import "github.com/graphc/graphc/runtime/event"
 
-// hire sees to it that no ready attempt waits for another to end. Only one new
-// goroutine is on its way at a time, and it hires the next before it starts its
+// startWorker sees to it that no ready attempt waits for another to end. Only one new
+// goroutine is on its way at a time, and it starts the next before it makes its
 // own attempt. So slow attempts each get a goroutine at once, and quick ones are
 // worked off by the few that exist. It is called with the lock held.
-func (d *Driver) hire() {
-	if len(d.ready) > 0 && !d.hiring {
-		d.hiring = true
+func (d *Driver) startWorker() {
+	if len(d.ready) > 0 && !d.workerStarting {
+		d.workerStarting = true
 		go d.work()
 	}
 }
@@ -17,7 +17,7 @@ func (d *Driver) work() {
 	growStack()
 	var ended event.Event
 	d.mu.Lock()
-	d.hiring = false
+	d.workerStarting = false
 	for len(d.ready) > 0 {
 		flight := d.ready[0]
 		if d.ready[0] = nil; len(d.ready) == 1 {
@@ -25,7 +25,7 @@ func (d *Driver) work() {
 		} else {
 			d.ready = d.ready[1:]
 		}
-		d.hire()
+		d.startWorker()
 		d.mu.Unlock()
 		reported := flight.Perform(&ended)
 		d.mu.Lock()
