@@ -17,7 +17,7 @@ func (j *job) address() string {
 	var address strings.Builder
 	v := j.visit
 	if owner := v.frame.owner; owner != nil {
-		address.WriteString(owner.job.address() + "~" + strconv.Itoa(owner.starts) + "/")
+		address.WriteString(owner.job.address() + owner.part + "~" + strconv.Itoa(owner.starts) + "/")
 	}
 	address.WriteString(v.node.Name)
 	for p := v.turn.pass; p.outer != nil; p = p.outer.pass {

@@ -10,6 +10,7 @@ import (
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/dsl/expression"
 	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/runtime/internal/state"
 )
 
 // Attempt is one try at a request, with all that an executor needs. It can be
@@ -43,32 +44,19 @@ func (a *Attempt) StartsProgram() bool {
 // call is a request that is tried until it succeeds or its retries run out.
 type call struct {
 	activity
-	job   *job
-	owner caller
+	order
 
 	action  *plan.Action
 	request expression.Prepared
-	part    string // tells the calls of one job apart, in every walk
-	label   string
-	retry   *plan.Retry
-	timeout plan.Duration
-	breaker *plan.Breaker
 	refusal *event.Fault // why it cannot be made at all, which is known beforehand
 
 	phase     callPhase
 	attempts  int // those that have ended and count
 	attemptID int
-	cancelled bool
+	cutOff    bool // the driver has been told to cancel the attempt
 	slots     slotClaim
 	backoff   timer
 	past      *callRecall
-}
-
-// caller is the action that makes a call.
-type caller interface {
-	// judge may replace a successful attempt's result, or give it a fault.
-	judge(o *outcome)
-	callEnded(m *Machine, o outcome)
 }
 
 type callPhase uint8
@@ -81,12 +69,11 @@ const (
 	backingOff
 )
 
-func (c *call) frame() *frame { return c.job.visit.frame }
+func (c *call) addEntries(*state.Record) {}
 
-func (c *call) emit(m *Machine, kind event.Type) *event.Event {
-	e := c.job.emit(m, kind)
-	e.Label = c.label
-	return e
+func (c *call) cancel(m *Machine) {
+	c.cancelled = true
+	c.halt(m, true)
 }
 
 func (c *call) start(m *Machine) {
@@ -98,7 +85,7 @@ func (c *call) start(m *Machine) {
 	}
 	if known {
 		ended := o // only this path pays for the closure
-		m.enqueue(c.frame(), taskFunc(func(m *Machine) { c.owner.callEnded(m, ended) }))
+		m.enqueue(c.frame(), taskFunc(func(m *Machine) { c.end(m, ended) }))
 		return
 	}
 	c.run(m)
@@ -121,7 +108,7 @@ func (c *call) enter(m *Machine, phase callPhase) {
 func (c *call) run(m *Machine) {
 	f := c.frame()
 	switch {
-	case f.suspends(c) || (!c.job.begun && f.parks(c)):
+	case c.cancelled || f.suspends(c) || (!c.job.begun && f.parks(c)):
 		c.enter(m, idle)
 	case c.backoff.due.After(m.now):
 		c.enter(m, backingOff)
@@ -135,14 +122,14 @@ func (c *call) run(m *Machine) {
 func (c *call) halt(m *Machine, suspended bool) {
 	switch {
 	case c.phase == inFlight:
-		if suspended && !c.cancelled {
-			c.cancelled = true
+		if suspended && !c.cutOff {
+			c.cutOff = true
 			m.out.Cancel = append(m.out.Cancel, c.attemptID)
 		}
 	case c.phase != idle && (suspended || !c.job.begun):
 		m.clearTimer(&c.backoff)
 		c.returnSlots(m)
-		c.run(m) // which parks it
+		c.run(m) // which parks it, or drops it if it is cancelled
 	}
 }
 
@@ -150,7 +137,7 @@ func (c *call) halt(m *Machine, suspended bool) {
 func (c *call) launch(m *Machine) {
 	j, f := c.job, c.frame()
 	m.counts.attempts++
-	c.phase, c.attemptID, c.cancelled, j.begun = inFlight, m.counts.attempts, false, true
+	c.phase, c.attemptID, c.cutOff, j.begun = inFlight, m.counts.attempts, false, true
 	if m.flying == nil {
 		m.flying = map[int]*call{}
 	}
@@ -184,7 +171,7 @@ func (c *call) ended(m *Machine, input *event.Event) {
 	defer f.release(m)
 
 	o := outcome{result: input.Result, meta: input.Meta, fault: input.Fault, attempts: c.attempts + 1, at: m.now}
-	if input.Type == event.AttemptSucceeded && m.replay == nil { // a journal has the verdict
+	if input.Type == event.AttemptSucceeded && m.replay == nil && !c.cancelled { // a journal has the verdict
 		m.judged = o
 		c.owner.judge(&m.judged)
 		o, m.judged = m.judged, outcome{}
@@ -202,13 +189,15 @@ func (c *call) ended(m *Machine, input *event.Event) {
 		return
 	}
 	c.attempts++
-	if o.fault != nil && c.job.scheduleRetry(m, c.retry, &o, c.label, &c.backoff) {
+	if o.fault != nil && !c.cancelled && c.job.scheduleRetry(m, c.retry, &o, c.label, &c.backoff) {
 		c.returnSlots(m)
 		c.run(m)
 		return
 	}
 	c.enter(m, idle)
-	c.owner.callEnded(m, c.past.record(o))
+	if !c.cancelled { // a result that nobody judged is not for a repair to reuse
+		c.end(m, c.past.record(o))
+	}
 	c.returnSlots(m) // last, so that nothing new starts if the node has failed the run
 }
 

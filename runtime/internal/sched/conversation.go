@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/dsl/expression"
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/internal/chat"
@@ -22,7 +23,8 @@ import (
 const defaultMaxTurns = 10
 
 type conversation struct {
-	job      *job
+	order
+	action   *plan.Action
 	request  expression.Prepared
 	models   []chat.Model
 	media    []string
@@ -34,17 +36,18 @@ type conversation struct {
 	messages []any
 	speakers []int // the model of each turn
 	usage    chat.Usage
-	failures []*state.Entry
-	favoured int // the model that answered last
+	entries  state.Record // the failures and dead letters of models and tools
+	favoured int          // the model that answered last
 
 	// From the turn under way.
+	latest  *call // to a model, or to a server for its tools
 	untried []int // models, of which the first has the request
 	passed  []*state.Entry
 }
 
-func newConversation(j *job, request expression.Prepared) (action, error) {
+func newConversation(o order, action *plan.Action, request expression.Prepared) (operation, error) {
 	args, _ := request.Value.(map[string]any)
-	c := &conversation{job: j, request: request, maxTurns: defaultMaxTurns}
+	c := &conversation{order: o, action: action, request: request, maxTurns: defaultMaxTurns}
 	c.toolbox.conversation = c
 	if given := args["max_turns"]; given != nil {
 		if c.maxTurns, _ = given.(int); c.maxTurns < 1 {
@@ -59,15 +62,28 @@ func newConversation(j *job, request expression.Prepared) (action, error) {
 		return nil, err
 	}
 	for _, model := range c.models {
-		if j.visit.frame.graph.providers[model.Provider] == nil {
+		if c.frame().graph.providers[model.Provider] == nil {
 			return nil, fmt.Errorf("`providers` has no `%.80s`, which the model `%.160s` names", model.Provider, model)
 		}
 	}
 	return c, nil
 }
 
-func (c *conversation) report(record *state.Record) {
-	record.Failures = append(append(record.Failures, c.failures...), c.passed...)
+func (c *conversation) addEntries(record *state.Record) {
+	record.Failures = append(append(record.Failures, c.entries.Failures...), c.passed...)
+	record.DeadLetters = append(record.DeadLetters, c.entries.DeadLetters...)
+}
+
+func (c *conversation) cancel(m *Machine) {
+	c.cancelled = true
+	if c.latest != nil {
+		c.latest.cancel(m)
+	}
+	for i := range c.toolbox.uses {
+		if op := c.toolbox.uses[i].operation; op != nil {
+			op.cancel(m)
+		}
+	}
 }
 
 // start goes on from the turn that failed, if one did.
@@ -88,10 +104,11 @@ func (c *conversation) ask(m *Machine) {
 	j, n, index := c.job, c.job.visit.node, c.untried[0]
 	model := c.models[index]
 	p := j.visit.frame.graph.providers[model.Provider]
-	request := &call{
-		job: j, owner: c, action: n.Action, label: model.String(), part: fmt.Sprintf("turn %d, model %d", c.turn, index),
-		retry: n.Retry, timeout: n.Timeout, breaker: n.Breaker,
-	}
+	request := &call{action: c.action, order: order{
+		job: j, owner: c, label: model.String(), part: fmt.Sprintf("turn %d, model %d", c.turn, index),
+		retry: c.retry, timeout: c.timeout, breaker: c.breaker,
+	}}
+	c.latest = request
 	endpoint, err := p.args.Prepare(&j.scope)
 	request.request = withArguments(c.request.With(chat.ArgProvider, endpoint), map[string]any{
 		chat.ArgModel: index, chat.ArgTurns: c.turnsFor(index), chat.ArgOffered: c.toolbox.offered, chat.ArgReturns: n.Returns,
@@ -142,7 +159,7 @@ func (c *conversation) judge(o *outcome) {
 	switch {
 	case len(chat.ToolCalls(o.result)) == 0:
 		final := c.final(*o)
-		c.job.judge(&final)
+		c.owner.judge(&final)
 		o.fault = final.fault
 	case c.turn+1 >= c.maxTurns:
 		o.fault = &event.Fault{Code: event.Model, Message: fmt.Sprintf("it still calls tools on the last of its %d turns (`max_turns`)", c.maxTurns)}
@@ -159,18 +176,18 @@ func (c *conversation) final(o outcome) outcome {
 	return o
 }
 
-func (c *conversation) callEnded(m *Machine, o outcome) {
+func (c *conversation) operationEnded(m *Machine, o outcome) {
 	if o.fault != nil {
 		c.modelFailed(m, o)
 		return
 	}
 	calls := chat.ToolCalls(o.result)
 	if len(calls) == 0 {
-		c.job.settle(m, c.final(o))
+		c.end(m, c.final(o))
 		return
 	}
 	c.favoured, c.usage, c.messages = c.untried[0], c.usage.Plus(o.meta["usage"]), append(c.messages, o.result)
-	c.speakers, c.failures, c.passed = append(c.speakers, c.favoured), append(c.failures, c.passed...), nil
+	c.speakers, c.entries.Failures, c.passed = append(c.speakers, c.favoured), append(c.entries.Failures, c.passed...), nil
 	c.toolbox.use(m, calls)
 }
 
@@ -178,7 +195,7 @@ func (c *conversation) modelFailed(m *Machine, o outcome) {
 	label := c.models[c.untried[0]].String()
 	o = o.blaming("model `" + label + "`")
 	if c.untried = c.untried[1:]; len(c.untried) == 0 {
-		c.job.fail(m, o)
+		c.end(m, o)
 		return
 	}
 	c.passed = append(c.passed, c.noteFailure(m, label, o))

@@ -49,6 +49,7 @@ type halter interface {
 type activity struct{ position int }
 
 func (a *activity) place() *activity { return a }
+func (a *activity) tracked() bool    { return a.position > 0 }
 
 // placedError has the ranks of the members that lead down to an error, so that
 // the first one in canonical order is reported however the branches were timed.
@@ -68,7 +69,7 @@ func newFrame(g *graph, inputs map[string]any, owner *subgraph) *frame {
 	f := &frame{graph: g, owner: owner, inputs: inputs, maxSteps: g.Limits.MaxSteps}
 	f.slots.limit = g.Limits.Concurrency
 	if owner != nil {
-		f.parent, f.prefix = owner.job.visit.frame, owner.job.visit.path+"/"
+		f.parent, f.prefix = owner.frame(), owner.job.visit.frame.prefix+owner.name()+"/"
 	}
 	return f
 }

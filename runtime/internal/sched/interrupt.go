@@ -16,7 +16,7 @@ import (
 // run pauses once nothing else is left.
 type question struct {
 	activity
-	job     *job
+	order
 	request expression.Prepared
 	asked   event.Interrupt
 	open    bool
@@ -24,13 +24,18 @@ type question struct {
 	past    *callRecall
 }
 
-func (q *question) report(*state.Record) {}
+func (q *question) addEntries(*state.Record) {}
+
+func (q *question) cancel(m *Machine) {
+	q.cancelled = true
+	q.withdraw(m)
+}
 
 func (q *question) start(m *Machine) {
 	j := q.job
-	q.past = m.memo.recall(j, "", q.request, &j.scope.values)
-	if o, ok := q.past.reuse(m, j, ""); ok {
-		j.settle(m, o)
+	q.past = m.memo.recall(j, q.part, q.request, &j.scope.values)
+	if o, ok := q.past.reuse(m, j, q.label); ok {
+		q.end(m, o)
 		return
 	}
 	m.counts.questions++
@@ -39,19 +44,19 @@ func (q *question) start(m *Machine) {
 	if message := args["message"]; message != nil {
 		q.asked.Message = jsonvalue.Text(message)
 	}
-	if timeout := j.visit.node.Timeout; timeout > 0 {
-		q.expiry.due = m.now.Add(time.Duration(timeout))
+	if q.timeout > 0 {
+		q.expiry.due = m.now.Add(time.Duration(q.timeout))
 	}
 	q.open = true
 	m.questions = append(m.questions, q)
-	e, asked := j.emit(m, event.Interrupted), q.asked
+	e, asked := q.emit(m, event.Interrupted), q.asked
 	e.Interrupt, e.Until = &asked, q.expiry.due
 	q.run(m)
 }
 
 // run watches the timeout, which goes on counting while the run is paused.
 func (q *question) run(m *Machine) {
-	f := q.job.visit.frame
+	f := q.frame()
 	if !q.open || q.expiry.due.IsZero() || f.suspends(q) {
 		return
 	}
@@ -66,8 +71,8 @@ func (q *question) run(m *Machine) {
 func (q *question) halt(m *Machine, suspended bool) {
 	if suspended {
 		m.clearTimer(&q.expiry)
-		q.job.visit.frame.untrack(q)
-		q.job.visit.frame.suspends(q)
+		q.frame().untrack(q)
+		q.frame().suspends(q)
 	}
 }
 
@@ -76,25 +81,30 @@ func (q *question) expired(now time.Time) bool {
 }
 
 func (q *question) expire(m *Machine) {
-	message := fmt.Sprintf("no answer within %s", q.job.visit.node.Timeout)
+	message := fmt.Sprintf("no answer within %s", q.timeout)
 	q.close(m, outcome{fault: &event.Fault{Code: event.Timeout, Message: message}, attempts: 1, at: m.now})
 }
 
-func (q *question) close(m *Machine, o outcome) {
-	f := q.job.visit.frame
+// withdraw takes the question off the list of those that can be answered.
+func (q *question) withdraw(m *Machine) {
 	q.open = false
 	m.questions = slices.DeleteFunc(m.questions, func(other *question) bool { return other == q })
 	m.clearTimer(&q.expiry)
-	f.untrack(q)
+	q.frame().untrack(q)
+}
+
+func (q *question) close(m *Machine, o outcome) {
+	f := q.frame()
+	q.withdraw(m)
 	f.hold()
-	q.job.settle(m, q.past.record(o))
+	q.end(m, q.past.record(o))
 	f.release(m)
 }
 
 // openQuestions leaves out those of a subgraph that has failed.
 func (m *Machine) openQuestions() []*question {
 	return slices.DeleteFunc(slices.Clone(m.questions), func(q *question) bool {
-		for f := q.job.visit.frame; f.parent != nil; f = f.parent {
+		for f := q.frame(); f.parent != nil; f = f.parent {
 			if f.halted() {
 				return true
 			}
@@ -156,13 +166,13 @@ func (m *Machine) answer(input *event.Event) {
 		return
 	}
 	q := m.questions[at]
-	e := q.job.emit(m, event.Answered)
+	e := q.emit(m, event.Answered)
 	e.Interrupt, e.Result = &event.Interrupt{ID: q.asked.ID, Node: q.asked.Node}, input.Result
 	if q.expired(m.now) {
 		q.expire(m)
 		return
 	}
 	o := outcome{result: input.Result, attempts: 1, at: m.now}
-	q.job.judge(&o)
+	q.owner.judge(&o)
 	q.close(m, o)
 }

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/graphc/graphc/compiler/plan"
-	"github.com/graphc/graphc/dsl/expression"
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/internal/state"
 	"github.com/graphc/graphc/schema/jsonvalue"
@@ -19,8 +18,8 @@ type job struct {
 	item  any
 	scope scope
 
-	action action
-	begun  bool // an attempt was made, so the node counts as running
+	operation operation // nil until it has started
+	begun     bool      // an attempt was made, so the node counts as running
 	// What `result` and `meta` read.
 	result   any
 	meta     map[string]any
@@ -32,15 +31,6 @@ type job struct {
 
 	identity string     // the item by value and occurrence, once it is needed
 	past     *jobRecall // nil unless the machine has a memo
-}
-
-// action is a job's action under way.
-type action interface {
-	// start begins the action, or gives one that failed fresh attempts. It ends
-	// with the job's settle.
-	start(m *Machine)
-	// report adds the failures and dead letters within the action.
-	report(record *state.Record)
 }
 
 // outcome is how an action, or one call of it, ended.
@@ -77,8 +67,8 @@ func (j *job) run(m *Machine) {
 }
 
 func (j *job) start(m *Machine) {
-	if j.action != nil {
-		j.action.start(m)
+	if j.operation != nil {
+		j.operation.start(m)
 		return
 	}
 	j.enter(m)
@@ -88,62 +78,18 @@ func (j *job) start(m *Machine) {
 		if j.judge(&checked); checked.fault != nil {
 			checked.at = time.Time{}
 		}
-		j.settle(m, checked)
+		j.operationEnded(m, checked)
 		return
 	}
 	request, err := n.args.Prepare(&j.scope)
 	if err == nil {
-		j.action, err = newAction(j, request)
+		j.operation, err = newOperation(m, order{job: j, owner: j, retry: n.Retry, timeout: n.Timeout, breaker: n.Breaker}, n.Action, request)
 	}
 	if err != nil {
 		j.fail(m, outcome{fault: expressionFault(fmt.Errorf("in `%s`: %w", n.Action.Kind, err))})
 		return
 	}
-	j.action.start(m)
-}
-
-func newAction(j *job, request expression.Prepared) (action, error) {
-	args, _ := request.Value.(map[string]any)
-	switch j.visit.node.kind() {
-	case plan.Wait:
-		return newWait(j, request, args["duration"])
-	case plan.Fail:
-		return &failAction{j, jsonvalue.Text(args["message"])}, nil
-	case plan.Interrupt:
-		return &question{job: j, request: request}, nil
-	case plan.LLM:
-		return newConversation(j, request)
-	case plan.Subgraph:
-		return newSubgraph(j, args["inputs"])
-	default:
-		a := j.scope.machine.spare.singleCall()
-		a.call.job, a.call.owner, a.call.action, a.call.request = j, a, j.visit.node.Action, request
-		return a, nil
-	}
-}
-
-// singleCall is an action that the executor performs whole: http, exec or call.
-type singleCall struct{ call call }
-
-func (a *singleCall) start(m *Machine) {
-	n := a.call.job.visit.node
-	a.call.retry, a.call.timeout, a.call.breaker = n.Retry, n.Timeout, n.Breaker
-	a.call.start(m)
-}
-
-func (a *singleCall) report(*state.Record)            {}
-func (a *singleCall) judge(o *outcome)                { a.call.job.judge(o) }
-func (a *singleCall) callEnded(m *Machine, o outcome) { a.call.job.settle(m, o) }
-
-type failAction struct {
-	job     *job
-	message string
-}
-
-func (a *failAction) report(*state.Record) {}
-
-func (a *failAction) start(m *Machine) {
-	a.job.fail(m, outcome{fault: &event.Fault{Code: event.ActionFailed, Message: a.message}, attempts: 1})
+	j.operation.start(m)
 }
 
 // judge holds a result to `returns` and `expect`.
@@ -203,8 +149,8 @@ func (n *node) returnsText() bool {
 	return n.Returns["type"] == "string"
 }
 
-// settle ends the job with its action's outcome, which has been judged.
-func (j *job) settle(m *Machine, o outcome) {
+// operationEnded ends the job with its action's outcome, which has been judged.
+func (j *job) operationEnded(m *Machine, o outcome) {
 	if o.fault != nil {
 		j.fail(m, o)
 		return
@@ -219,8 +165,8 @@ func (j *job) settle(m *Machine, o outcome) {
 		e := j.emit(m, event.ItemFinished)
 		e.Writes = j.written(m)
 		j.result, j.meta = nil, nil
-		if _, spent := j.action.(*singleCall); spent {
-			j.action = nil
+		if _, spent := j.operation.(*call); spent {
+			j.operation = nil
 		}
 	}
 	j.visit.running--

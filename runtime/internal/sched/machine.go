@@ -7,7 +7,7 @@
 //
 // A run is a tree. A frame is a graph or subgraph being run, and a pass is one
 // sweep over one of its levels. A visit is one run of a node, with one job for
-// each item (or just one), and a job's action makes calls, which retry.
+// each item (or just one), and a job's action is an operation.
 package sched
 
 import (

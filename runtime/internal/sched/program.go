@@ -60,7 +60,6 @@ type node struct {
 	condition, foreach, expect *expression.Expr
 	args                       *expression.Template
 	returns                    *schema.Schema
-	child                      *graph
 	tools                      []*tool
 	resets                     []state.Write
 	sets                       []assignment // sorted by key
@@ -256,9 +255,6 @@ func (l *loader) node(g *graph, n *node, schemas map[string]*schema.Schema) {
 	n.next, n.fallback = l.edge(g, n.Next), l.edge(g, n.Fallback)
 	if n.Action != nil {
 		n.args = l.args(n.Action)
-		if n.Action.Kind == plan.Subgraph {
-			n.child = l.graphs[n.Action.Graph]
-		}
 		names, _ := n.Action.Args["tools"].([]any)
 		for _, name := range names {
 			if t := g.tools[fmt.Sprint(name)]; t == nil {

@@ -25,6 +25,7 @@ type shuffler struct {
 	now     time.Time
 	wake    time.Time
 	flying  []*sched.Attempt
+	cutOff  []int // the attempts that the machine has cancelled
 	journal []event.Event
 	steps   []int // where each step ends in the journal
 }
@@ -50,6 +51,7 @@ func (s *shuffler) send(input *event.Event) {
 	input.At = s.now
 	commands := s.machine.Step(input)
 	s.flying, s.wake = append(s.flying, commands.Start...), commands.Wake
+	s.cutOff = append(s.cutOff, commands.Cancel...)
 	s.journal = append(s.journal, commands.Events...)
 	s.steps = append(s.steps, len(s.journal))
 }

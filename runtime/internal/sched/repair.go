@@ -214,7 +214,7 @@ func (memo *memo) repairable(chains []*chain) []*job {
 		all, _ := c.members()
 		for _, j := range all {
 			jobs = append(jobs, j)
-			if s, ok := j.action.(*subgraph); ok && s.child != nil {
+			if s, ok := j.operation.(*subgraph); ok && s.child != nil {
 				for _, err := range s.child.errors {
 					jobs = append(jobs, err.culprits...)
 				}

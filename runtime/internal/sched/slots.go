@@ -7,7 +7,8 @@ type gate struct {
 	waiting queue[ticket]
 }
 
-// ticket is a place in a gate's queue. It is void once the claim has moved on.
+// ticket is a place in a gate's queue. It counts only while its number is
+// the claim's: a call leaves every queue by raising that number.
 type ticket struct {
 	call   *call
 	number int

@@ -5,20 +5,23 @@ package sched
 // as a task of its own, so by then nothing is still working on the spare.
 type spares struct {
 	lastVisit *visit
-	lastCall  *singleCall
+	lastCall  *call
 }
 
 // keep takes a visit that has finished, unless something may still point to it:
-// a chain to a job that failed, or a child frame or model's call to its job.
+// a chain to a job that failed, a child frame or model's call to its job, or an
+// attempt or parked task to a call that was cancelled. Items are never reused.
 func (s *spares) keep(v *visit) {
 	if v.items != nil || v.own.failure != nil {
 		return
 	}
-	switch a := v.own.action.(type) {
+	switch op := v.own.operation.(type) {
 	case nil:
 		s.lastVisit = v
-	case *singleCall:
-		s.lastVisit, s.lastCall = v, a
+	case *call:
+		if !op.cancelled {
+			s.lastVisit, s.lastCall = v, op
+		}
 	}
 }
 
@@ -31,13 +34,15 @@ func (s *spares) visit() *visit {
 	return v
 }
 
-func (s *spares) singleCall() *singleCall {
-	a := s.lastCall
-	if a == nil {
-		return new(singleCall)
+func (s *spares) call() *call {
+	c := s.lastCall
+	if c == nil {
+		return new(call)
 	}
-	number := a.call.slots.number // a void ticket must stay void
-	s.lastCall, *a = nil, singleCall{}
-	a.call.slots.number = number
-	return a
+	// A gate may still hold a ticket from the call's earlier use. The number is
+	// kept, so that such a ticket never matches a new claim.
+	number := c.slots.number
+	s.lastCall, *c = nil, call{}
+	c.slots.number = number
+	return c
 }

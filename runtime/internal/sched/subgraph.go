@@ -13,7 +13,8 @@ import (
 // failed, so that an action that finished inside it is never repeated. Only a
 // child that reached its end, with outputs that were turned down, starts over.
 type subgraph struct {
-	job      *job
+	order
+	graph    *graph
 	inputs   map[string]any
 	child    *frame
 	active   bool // the child has not been heard from since it was started or woken
@@ -24,12 +25,12 @@ type subgraph struct {
 	entries  state.Record // the child's failures and dead letters, once it has ended
 }
 
-func newSubgraph(j *job, inputs any) (action, error) {
+func newSubgraph(o order, g *graph, inputs any) (operation, error) {
 	given, ok := inputs.(map[string]any)
 	if !ok && inputs != nil {
 		return nil, fmt.Errorf("`inputs` is %s, not an object", jsonvalue.Describe(inputs))
 	}
-	return &subgraph{job: j, inputs: given}, nil
+	return &subgraph{order: o, graph: g, inputs: given}, nil
 }
 
 func (s *subgraph) start(m *Machine) {
@@ -37,27 +38,44 @@ func (s *subgraph) start(m *Machine) {
 	s.attempt(m)
 }
 
+// cancel suspends the child, as its timeout would, and never wakes it.
+func (s *subgraph) cancel(m *Machine) {
+	s.cancelled = true
+	s.backoff.cancel(m)
+	if s.active {
+		s.suspendChild(m)
+	}
+}
+
+// suspendChild cuts off what the child still does, and keeps its entries.
+func (s *subgraph) suspendChild(m *Machine) {
+	s.active = false
+	s.frame().untrack(s.child)
+	s.child.suspend(m)
+	s.entries = state.Record{}
+	s.adopt(&s.entries)
+}
+
 func (s *subgraph) attempt(m *Machine) {
-	j, n := s.job, s.job.visit.node
 	if s.child != nil {
 		s.active = true
-		j.visit.frame.track(s.child)
+		s.frame().track(s.child)
 		if s.limit != nil {
 			s.limit.left = s.limit.whole
 		}
 		s.child.wake(m)
 		return
 	}
-	inputs, err := n.child.checkInputs(s.inputs)
+	inputs, err := s.graph.checkInputs(s.inputs)
 	if err != nil {
-		j.fail(m, outcome{fault: &event.Fault{Code: event.Subgraph, Message: err.Message, Err: err}})
+		s.end(m, outcome{fault: &event.Fault{Code: event.Subgraph, Message: err.Message, Err: err}})
 		return
 	}
 	s.starts++
-	s.child, s.active = newFrame(n.child, inputs, s), true
-	j.visit.frame.track(s.child)
-	if n.Timeout > 0 {
-		s.limit = m.startBudget(s.child, time.Duration(n.Timeout), func(*Machine) {})
+	s.child, s.active = newFrame(s.graph, inputs, s), true
+	s.frame().track(s.child)
+	if s.timeout > 0 {
+		s.limit = m.startBudget(s.child, time.Duration(s.timeout), func(*Machine) {})
 	}
 	s.child.begin(m)
 }
@@ -71,34 +89,30 @@ func (s *subgraph) run(m *Machine) {
 		return
 	}
 	j, child := s.job, s.child
-	s.active = false
 	s.attempts++
-	j.visit.frame.untrack(child)
-	child.suspend(m)
-	s.entries = state.Record{}
-	s.adopt(&s.entries)
+	s.suspendChild(m)
 
 	o := outcome{attempts: s.attempts}
 	switch err := child.firstError(); {
 	case child.outputs != nil:
 		o.result, o.at, s.child = child.outputs, j.past.finishedAt(m), nil
-		if j.judge(&o); o.fault != nil {
+		if s.owner.judge(&o); o.fault != nil {
 			o.at = time.Time{}
 		}
 	case err != nil:
 		o.fault = &event.Fault{Code: event.Subgraph, Message: err.Message, Err: err}
 	default:
-		o.fault = &event.Fault{Code: event.Timeout, Message: fmt.Sprintf("the subgraph did not finish within %s", j.visit.node.Timeout)}
+		o.fault = &event.Fault{Code: event.Timeout, Message: fmt.Sprintf("the subgraph did not finish within %s", s.timeout)}
 	}
-	if o.fault != nil && j.scheduleRetry(m, j.visit.node.Retry, &o, "", &s.backoff.timer) {
-		s.backoff.frame, s.backoff.then = j.visit.frame, s.attempt
+	if o.fault != nil && j.scheduleRetry(m, s.retry, &o, s.label, &s.backoff.timer) {
+		s.backoff.frame, s.backoff.then = s.frame(), s.attempt
 		s.backoff.run(m)
 		return
 	}
-	j.settle(m, o)
+	s.end(m, o)
 }
 
-func (s *subgraph) report(record *state.Record) {
+func (s *subgraph) addEntries(record *state.Record) {
 	if s.active {
 		s.adopt(record)
 		return
@@ -111,7 +125,7 @@ func (s *subgraph) report(record *state.Record) {
 func (s *subgraph) adopt(record *state.Record) {
 	ledger := s.child.ledger()
 	rename := func(failure event.Failure) *state.Entry {
-		prefix := s.job.visit.node.Name + "/"
+		prefix := s.name() + "/"
 		failure.Source, failure.Node = prefix+failure.Source, prefix+failure.Node
 		if failure.Index == nil { // say which of the parent's items it concerns
 			failure.Index, failure.Item = s.job.position(), s.job.item

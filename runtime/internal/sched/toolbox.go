@@ -55,7 +55,9 @@ func (b *toolbox) open(m *Machine) bool {
 			b.add(t.Name, t.Description, offer{t, "", t.Parameters, t.parameters})
 			continue
 		}
-		listing := &call{job: j, owner: b, action: &t.Action, label: ServerLabel + t.Name, part: ServerLabel + t.Name, retry: n.Retry, timeout: t.Timeout}
+		label := ServerLabel + t.Name
+		listing := &call{action: &t.Action, order: order{job: j, owner: b, label: label, part: label, retry: n.Retry, timeout: t.Timeout}}
+		b.conversation.latest = listing
 		var err error
 		if listing.request, err = t.args.Prepare(&toolScope{scope: &j.scope}); err != nil {
 			listing.refusal = expressionFault(err)
@@ -79,13 +81,13 @@ func (b *toolbox) add(name, description string, o offer) {
 
 func (b *toolbox) judge(*outcome) {}
 
-// callEnded takes a server's list. Without it the model would answer as if it
+// operationEnded takes a server's list. Without it the model would answer as if it
 // had no such tools, so the node fails.
-func (b *toolbox) callEnded(m *Machine, o outcome) {
+func (b *toolbox) operationEnded(m *Machine, o outcome) {
 	j := b.conversation.job
 	server := j.visit.node.tools[b.opened]
 	if o.fault != nil {
-		j.fail(m, o.blaming("MCP server `"+server.Name+"`"))
+		b.conversation.end(m, o.blaming("MCP server `"+server.Name+"`"))
 		return
 	}
 	listed, _ := o.result.([]any)
@@ -103,11 +105,12 @@ func (b *toolbox) callEnded(m *Machine, o outcome) {
 
 // toolUse is one call that a model asked for.
 type toolUse struct {
-	box     *toolbox
-	asked   chat.ToolCall
-	call    call
-	result  any
-	failure *state.Entry
+	box       *toolbox
+	asked     chat.ToolCall
+	label     string
+	operation operation
+	result    any
+	failure   *state.Entry
 }
 
 func (b *toolbox) use(m *Machine, asked []chat.ToolCall) {
@@ -116,19 +119,22 @@ func (b *toolbox) use(m *Machine, asked []chat.ToolCall) {
 	for i := range b.uses {
 		u := &b.uses[i]
 		u.box, u.asked = b, asked[i]
-		label := ToolLabel + chat.ToolName(u.asked.Name)
-		u.call = call{job: c.job, owner: u, label: label, part: fmt.Sprintf("turn %d, call %d, %s", c.turn, i, label)}
-		u.call.refusal = u.prepare()
-		u.call.start(m)
+		u.label = ToolLabel + chat.ToolName(u.asked.Name)
+		o := order{job: c.job, owner: u, label: u.label, part: fmt.Sprintf("turn %d, call %d, %s", c.turn, i, u.label)}
+		if refusal := u.prepare(m, o); refusal != nil {
+			refused := &call{order: o, refusal: refusal}
+			refused.request.Value = u.asked.Arguments // for a repair to compare
+			u.operation = refused
+		}
+		u.operation.start(m)
 	}
 }
 
-// prepare fills in the call, or says why it cannot be made.
-func (u *toolUse) prepare() *event.Fault {
+// prepare makes the tool's operation, or says why there can be none.
+func (u *toolUse) prepare(m *Machine, o order) *event.Fault {
 	mistake := func(format string, args ...any) *event.Fault {
 		return &event.Fault{Code: event.BadResult, Message: fmt.Sprintf(format, args...)}
 	}
-	u.call.request.Value = u.asked.Arguments // for a repair to compare, if it comes to no more
 	t, known := u.box.byName[u.asked.Name]
 	if !known {
 		return mistake("there is no such tool; there are [%.300s]", strings.Join(slices.Sorted(maps.Keys(u.box.byName)), ", "))
@@ -146,7 +152,7 @@ func (u *toolUse) prepare() *event.Fault {
 	if t.remote == "" {
 		fillDefaults(args, t.parameters)
 	}
-	request, err := t.args.Prepare(&toolScope{&u.call.job.scope, args})
+	request, err := t.args.Prepare(&toolScope{&o.job.scope, args})
 	switch {
 	case err != nil:
 		return expressionFault(fmt.Errorf("in `%s`: %w", t.Action.Kind, err))
@@ -155,7 +161,11 @@ func (u *toolUse) prepare() *event.Fault {
 	case t.Action.Kind == plan.Call && t.Action.Args["with"] == nil:
 		request.Value = args
 	}
-	u.call.action, u.call.request, u.call.timeout = &t.Action, request, t.Timeout
+	o.timeout = t.Timeout
+	u.operation, err = newOperation(m, o, &t.Action, request)
+	if err != nil {
+		return expressionFault(fmt.Errorf("in `%s`: %w", t.Action.Kind, err))
+	}
 	return nil
 }
 
@@ -171,19 +181,21 @@ func fillDefaults(args, parameters map[string]any) {
 
 func (u *toolUse) judge(*outcome) {}
 
-func (u *toolUse) callEnded(m *Machine, o outcome) {
+func (u *toolUse) operationEnded(m *Machine, o outcome) {
 	b, c := u.box, u.box.conversation
 	if u.result = o.result; o.fault != nil {
 		u.result = map[string]any{"error": map[string]any{"code": string(o.fault.Code), "message": o.fault.Message}}
-		u.failure = c.noteFailure(m, u.call.label, o.blaming("tool `"+strings.TrimPrefix(u.call.label, ToolLabel)+"`"))
+		u.failure = c.noteFailure(m, u.label, o.blaming("tool `"+strings.TrimPrefix(u.label, ToolLabel)+"`"))
 	}
 	if b.pending--; b.pending > 0 {
 		return
 	}
 	for i := range b.uses { // in the order asked for, however they were timed
 		used := &b.uses[i]
-		if c.messages = append(c.messages, chat.ToolResult(used.asked, used.result)); used.failure != nil {
-			c.failures = append(c.failures, used.failure)
+		c.messages = append(c.messages, chat.ToolResult(used.asked, used.result))
+		used.operation.addEntries(&c.entries)
+		if used.failure != nil {
+			c.entries.Failures = append(c.entries.Failures, used.failure)
 		}
 	}
 	b.uses = nil

@@ -134,7 +134,7 @@ func (v *visit) retry(m *Machine) {
 	if v.frame.parks(taskFunc(v.retry)) {
 		return
 	}
-	if v.items == nil && v.own.action == nil {
+	if v.items == nil && v.own.operation == nil {
 		v.own.failure = nil
 		v.start(m)
 		return
@@ -151,8 +151,8 @@ func (v *visit) gather() (record *state.Record, failed []*job) {
 	record = &state.Record{Node: v.node.Name}
 	jobs := v.jobs()
 	for _, j := range jobs {
-		if j.action != nil {
-			j.action.report(record)
+		if j.operation != nil {
+			j.operation.addEntries(record)
 		}
 		if j.failure != nil {
 			record.Failures = append(record.Failures, j.failure)

@@ -13,13 +13,14 @@ import (
 // wait does not hold back the news that a run has failed.
 type sleep struct {
 	activity
-	frame *frame
-	timer timer
-	then  func(m *Machine)
+	frame     *frame
+	timer     timer
+	then      func(m *Machine)
+	cancelled bool
 }
 
 func (s *sleep) run(m *Machine) {
-	if s.frame.parks(s) {
+	if s.cancelled || s.frame.parks(s) {
 		return
 	}
 	s.frame.track(s)
@@ -34,19 +35,28 @@ func (s *sleep) run(m *Machine) {
 func (s *sleep) halt(m *Machine, _ bool) {
 	m.clearTimer(&s.timer)
 	s.frame.untrack(s)
-	s.frame.parks(s)
+	if !s.cancelled {
+		s.frame.parks(s)
+	}
 	s.frame.release(m)
+}
+
+func (s *sleep) cancel(m *Machine) {
+	s.cancelled = true
+	if s.tracked() {
+		s.halt(m, true)
+	}
 }
 
 // wait is the `wait` action.
 type wait struct {
-	job      *job
+	order
 	request  expression.Prepared
 	duration time.Duration
 	sleep    sleep
 }
 
-func newWait(j *job, request expression.Prepared, value any) (action, error) {
+func newWait(o order, request expression.Prepared, value any) (operation, error) {
 	text, _ := value.(string)
 	duration, err := time.ParseDuration(text)
 	if value == 0 {
@@ -55,25 +65,30 @@ func newWait(j *job, request expression.Prepared, value any) (action, error) {
 	if err != nil || duration < 0 {
 		return nil, fmt.Errorf("%s is not a duration such as \"30s\"", excerpt(value))
 	}
-	return &wait{job: j, request: request, duration: duration}, nil
+	return &wait{order: o, request: request, duration: duration}, nil
 }
 
-func (w *wait) report(*state.Record) {}
+func (w *wait) addEntries(*state.Record) {}
+
+func (w *wait) cancel(m *Machine) {
+	w.cancelled = true
+	w.sleep.cancel(m)
+}
 
 func (w *wait) start(m *Machine) {
 	j := w.job
-	past := m.memo.recall(j, "", w.request, nil)
-	if o, ok := past.reuse(m, j, ""); ok {
-		j.settle(m, o)
+	past := m.memo.recall(j, w.part, w.request, nil)
+	if o, ok := past.reuse(m, j, w.label); ok {
+		w.end(m, o)
 		return
 	}
 	w.sleep.frame, w.sleep.timer.due = j.visit.frame, m.now.Add(w.duration)
 	w.sleep.then = func(m *Machine) {
 		o := outcome{attempts: 1, at: m.now}
-		j.judge(&o)
-		j.settle(m, past.record(o))
+		w.owner.judge(&o)
+		w.end(m, past.record(o))
 	}
-	e := j.emit(m, event.WaitStarted)
+	e := w.emit(m, event.WaitStarted)
 	e.Until = w.sleep.timer.due
 	w.sleep.run(m)
 }
