@@ -116,12 +116,9 @@ func lowerAction(action *dsl.Action) *plan.Action {
 		return nil
 	}
 	lowered := &plan.Action{Kind: plan.ActionKind(action.Kind.Text)}
-	switch lowered.Kind {
-	case plan.Wait:
-		lowered.Args = map[string]any{"duration": action.Args.JSON()}
-	case plan.Fail:
-		lowered.Args = map[string]any{"message": action.Args.JSON()}
-	default:
+	if name := dsl.SpecOf(action.Kind.Text).ScalarArg(); name != "" {
+		lowered.Args = map[string]any{name: action.Args.JSON()}
+	} else {
 		lowered.Args = object(action.Args)
 	}
 	return lowered
@@ -185,20 +182,17 @@ const defaultTimeout = 900 * time.Second
 // applyPolicy fills in timeout, retry and breaker. Field by field, a node's
 // own wins over that in `defaults`, and that over the language's.
 func applyPolicy(node *plan.Node, own, shared dsl.Policy) {
-	var kind plan.ActionKind
+	var spec dsl.ActionSpec
 	if node.Action != nil {
-		kind = node.Action.Kind
+		spec = dsl.SpecOf(string(node.Action.Kind))
 	}
-	switch kind {
-	case plan.HTTP, plan.Exec, plan.LLM, plan.Call:
+	if spec.ReachesOut() {
 		node.Timeout = plan.Duration(first(defaultTimeout, own.Timeout, shared.Timeout))
-	case plan.Subgraph, plan.Interrupt:
+	} else { // the parser has dropped a timeout that the action has no use for
 		node.Timeout, shared = plan.Duration(first(0, own.Timeout)), dsl.Policy{}
-	default:
-		shared = dsl.Policy{}
 	}
 
-	if retry := cmp.Or(own.Retry, shared.Retry, &dsl.Retry{Off: kind != plan.LLM}); !retry.Off {
+	if retry := cmp.Or(own.Retry, shared.Retry, &dsl.Retry{Off: !spec.Retries()}); !retry.Off {
 		base := cmp.Or(shared.Retry, retry)
 		node.Retry = &plan.Retry{
 			MaxAttempts: first(4, retry.MaxAttempts, base.MaxAttempts),
