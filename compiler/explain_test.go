@@ -42,7 +42,8 @@ const checksIntro = `<!-- Generated from the checks by: go test ./compiler -run 
 'graphc validate' reports every mistake in one run, each once. An error keeps a graph from compiling; a warning does
 only with '--strict'. 'graphc explain CODE' prints an entry of this page.
 
-The checks assume that every condition can go either way and that every 'fallback' can be taken. To silence a warning,
+The checks assume that any action can fail, and give any result that fits its schema. [Values](values.md) says what they
+can tell of conditions and values, and what a clean graph is promised. To silence a warning,
 or an 'unset-read' that you know cannot happen, put a comment on or above its line. For a line inside a block of text,
 put it above the key that starts the block:
 

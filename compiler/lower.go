@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/graphc/graphc/compiler/internal/check"
+	"github.com/graphc/graphc/compiler/internal/values"
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/dsl"
 )
@@ -73,7 +74,7 @@ func lowerKey(key *dsl.StateKey) plan.Key {
 		Name: key.Name.Text, Schema: lowerSchema(&key.Schema),
 		Reducer: plan.Reducer(key.Reducer.Text), Expr: source(key.Reduce), Keep: first(0, key.Keep),
 	}
-	lowered.Start, lowered.StartsSet = check.StartingValue(key)
+	lowered.Start, lowered.StartsSet = values.StartingValue(key)
 	return lowered
 }
 

@@ -61,16 +61,17 @@ func randomToy(r *rand.Rand, loops bool) toy {
 	return g
 }
 
-// yaml writes the nodes in a random order, one to a line. Each reads every key.
+// yaml writes the nodes in a random order. Each reads every key. Before each
+// stands one that throws its dice, so that no two conditions are related.
 func (g toy) yaml(r *rand.Rand) (text string, nodeAt map[int]int) {
-	edge := func(routes [][]int) string {
+	edge := func(dice string, routes [][]int) string {
 		parts := make([]string, len(routes))
 		for i, route := range routes {
 			to := "end"
 			if len(route) > 0 {
-				to = "[n" + strings.ReplaceAll(fmt.Sprint(route), " ", ", n")[1:]
+				to = "[d" + strings.ReplaceAll(fmt.Sprint(route), " ", ", d")[1:]
 			}
-			if parts[i] = fmt.Sprintf("{when: inputs.x == %d, to: %s}", i, to); len(routes) == 1 {
+			if parts[i] = fmt.Sprintf("{when: %s == %d, to: %s}", dice, i, to); len(routes) == 1 {
 				return to
 			} else if i == len(routes)-1 {
 				parts[i] = "{else: " + to + "}"
@@ -79,19 +80,25 @@ func (g toy) yaml(r *rand.Rand) (text string, nodeAt map[int]int) {
 		return "[" + strings.Join(parts, ", ") + "]"
 	}
 	const reads = `{a: "${{ state.k0 }}", b: "${{ state.k1 }}"}`
-	lines := []string{"name: toy", "inputs: {x: integer}", "state: {k0: any, k1: any}", "outputs: " + reads, "start: " + edge(g.start), "nodes:"}
+	state := "state: {k0: any, k1: any"
+	for id := range g.nodes {
+		state += fmt.Sprintf(", d%d: object", id)
+	}
+	lines := []string{"name: toy", "inputs: {x: integer}", state + "}", "outputs: " + reads, "start: " + edge("inputs.x", g.start), "limits: {max_steps: 0}", "nodes:"}
 	nodeAt = map[int]int{4: len(g.nodes)}
 	for _, id := range r.Perm(len(g.nodes)) {
 		n := g.nodes[id]
-		line := fmt.Sprintf("  n%d: {call: {func: f, with: %s}, next: %s", id, reads, edge(n.next))
+		dice := fmt.Sprint("state.d", id)
+		lines = append(lines, fmt.Sprintf(`  d%d: {call: {func: f}, set: {d%[1]d: "${{ result }}"}, next: n%[1]d}`, id))
+		line := fmt.Sprintf("  n%d: {call: {func: f, with: %s}, next: %s", id, reads, edge(dice+".route", n.next))
 		line += []string{"", ", set: {k0: 1}", ", set: {k1: 1}", ", set: {k0: 1, k1: 1}"}[n.writes]
 		if n.skippable {
-			line += ", if: inputs.x > 9"
+			line += ", if: " + dice + ".acts"
 		}
 		if n.deadLetter {
 			line += ", fallback: dead_letter"
 		} else if n.fallback != nil {
-			line += ", fallback: " + edge(n.fallback)
+			line += ", fallback: " + edge(dice, n.fallback)
 		}
 		lines = append(lines, line+"}")
 		nodeAt[len(lines)] = id

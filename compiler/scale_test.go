@@ -38,7 +38,7 @@ func shapes() []shape {
 			g.node("d0: {next: [l0, r0]}")
 			for i := range count {
 				g.key(i)
-				g.node(`l%d: {call: {func: f}, set: {k%[1]d: 1, latest: 1}, next: d%d%s}`, i, i+1, fallback)
+				g.node(`l%d: {call: {func: f}, set: {k%[1]d: "${{ result }}", latest: 1}, next: d%d%s}`, i, i+1, fallback)
 				g.node(`r%d: {call: {func: f}, next: d%d%s}`, i, i+1, fallback)
 				next := fmt.Sprintf("[l%d, r%[1]d]", i+1)
 				if i == count-1 {
@@ -60,7 +60,7 @@ func shapes() []shape {
 			g.start.WriteString("n0")
 			for i := range nodes {
 				g.key(i)
-				g.node("n%d: {set: {k%[1]d: 1}, next: [{when: state.k%d < 5, to: n%d}, {else: end}]}", i, i/2, i+1)
+				g.node(`n%d: {call: {func: f}, set: {k%[1]d: "${{ result }}"}, next: [{when: state.k%d < 5, to: n%d}, {else: end}]}`, i, i/2, i+1)
 			}
 			g.node("n%d: {next: end}", nodes)
 		}},

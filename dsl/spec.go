@@ -1,6 +1,8 @@
 package dsl
 
 import (
+	"slices"
+
 	"github.com/graphc/graphc/dsl/internal/language"
 	"github.com/graphc/graphc/schema/jsonvalue"
 )
@@ -50,6 +52,28 @@ func (s ActionSpec) Argument(name string) (jsonType string, fixed bool) {
 		return key.Shape.JSONType(), key.Timing == language.Fixed
 	}
 	return "", false
+}
+
+// ArgumentSchema returns the schema of the values that the run takes for an argument, or nil for any.
+func (s ActionSpec) ArgumentSchema(name string) map[string]any {
+	switch {
+	case s.action == nil:
+	case name == s.action.ScalarArg:
+		return s.action.Args.Wants(s.AlwaysFails())
+	case s.action.Args.Has(name):
+		key := s.action.Args.Key(name)
+		chosen := slices.ContainsFunc(s.action.Args.Choices, func(c language.Choice) bool { return c.Required && slices.Contains(c.Keys, name) })
+		return key.Shape.Wants(!key.Required && !chosen)
+	}
+	return nil
+}
+
+// Failures lists the codes that the action's attempts can fail with, the usual one first.
+func (s ActionSpec) Failures() []string {
+	if s.action == nil {
+		return nil
+	}
+	return slices.Clone(s.action.Failures)
 }
 
 // Schemas returns the schema of `result` in a node without `returns`, and the

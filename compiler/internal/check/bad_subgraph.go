@@ -3,6 +3,7 @@ package check
 import (
 	"errors"
 
+	"github.com/graphc/graphc/compiler/internal/values"
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/dsl"
 	"github.com/graphc/graphc/dsl/diag"
@@ -45,6 +46,7 @@ type Interface struct {
 	tree    *dsl.Graph
 	inputs  names
 	outputs *expression.Type
+	values  values.Child
 }
 
 // face returns nil where a mistake may hide an input or an output.
@@ -62,7 +64,7 @@ func (p *pass) face() *Interface {
 			outputs[field.Key.Text] = p.typeOf(field.Value, nil)
 		}
 	}
-	return &Interface{p.tree, p.inputs, expression.ObjectOf(outputs)}
+	return &Interface{p.tree, p.inputs, expression.ObjectOf(outputs), values.Child{Inputs: p.tree.Inputs, Outputs: p.analyzeValues(true).Outputs}}
 }
 
 func checkSubgraphs(p *pass) {

@@ -1,21 +1,25 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/graphc/graphc/compiler/internal/values"
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/dsl"
 	"github.com/graphc/graphc/dsl/diag"
+	"github.com/graphc/graphc/dsl/expression"
 )
 
 var deadEdge = Check{
 	Code:     "dead-edge",
 	Severity: diag.Warning,
-	Summary:  "A condition is constant, or repeats one above it.",
-	Reason: "The first condition that holds wins, so some route can never be taken. An error status fails an `http` node, " +
-		"so `next` sees it in `meta.status` only if `ok` lists it.",
+	Summary:  "A condition can never hold, always holds, or is shadowed by a route above it.",
+	Reason: "The first condition that holds wins, so some route can never be taken. The check goes by schemas, literals, " +
+		"what has been written, and the conditions on the way there. A test against nil that always passes is left alone. " +
+		"An error status fails an `http` node, so `next` sees it in `meta.status` only if `ok` lists it.",
 	Bad: `name: triage
 inputs:
   score: number
@@ -23,10 +27,10 @@ start: sort
 nodes:
   sort:
     next:
+      - when: inputs.score > 0.5
+        to: revise
       - when: inputs.score > 0.8
         to: publish
-      - when: inputs.score > 0.8
-        to: revise
       - else: end
   publish: {next: end}
   revise: {next: end}
@@ -49,74 +53,157 @@ nodes:
 	run: checkDeadEdges,
 }
 
+// A conditionUse is a condition in its place. Route is nil for an `if` and an `expect`.
+type conditionUse struct {
+	values.Condition
+	node  *node
+	route *dsl.Route
+}
+
 func checkDeadEdges(p *pass) {
+	known := p.knownIfSound()
+	if !known.Complete {
+		for _, s := range p.sites {
+			if holds, isBoolean := constantOf(s).(bool); isBoolean && s.decides() && s.Scope.place != inExpect {
+				p.reportAlways(p.useOf(values.Condition{Expr: s.Expr, Node: s.Scope.node.id}), holds, "")
+			}
+		}
+		return
+	}
+	// A faulty value or a stuck loop keeps runs from what follows, and one message is enough for that.
+	afterFault := len(known.Faults) > 0 || slices.ContainsFunc(p.findings, func(f *finding) bool { return f.Code == "stuck-loop" })
+	for _, c := range known.Conditions {
+		if !c.Holds || !c.Varies {
+			p.judgeCondition(p.useOf(c), afterFault)
+		}
+	}
+	for _, o := range known.Overruns {
+		if o.Pass > 0 && !o.AtDefaults && o.Edge.Routes[o.Route].When != nil && !p.countsUpTo(o) && !afterFault {
+			p.reportAlways(p.useOf(values.Condition{Expr: o.Edge.Routes[o.Route].When, Node: o.Node}), false, " here")
+		}
+	}
 	for _, n := range p.nodes {
-		p.reportConstant(n.If, "so the `if` does nothing", "so the node is always skipped")
 		for _, edge := range n.edges() {
-			if edge == nil {
-				continue
-			}
-			seen := map[string]*dsl.Expr{}
-			for _, r := range edge.Routes {
-				if edge == n.Next {
-					p.checkStatusRoute(n, r.When)
-				}
-				if p.reportConstant(r.When, "so the routes below it are never taken", "so its route is never taken") || len(edge.Routes) < 3 {
-					continue
-				}
-				text := r.When.Parsed.Canonical()
-				if earlier := seen[text]; earlier != nil {
-					p.report(r.When.Span, "this condition repeats an earlier one, so its route is never taken").
-						note(earlier.Span, "the earlier one wins").help("change it; or to take both routes, list their targets under one `to`")
-				} else {
-					seen[text] = r.When
+			for i := 0; edge != nil && edge.Choose != nil && !afterFault && i < len(edge.Routes); i++ {
+				target := edge.Routes[i].Targets[0]
+				if chosen, reached := known.Chosen[&edge.Routes[i]]; reached && !chosen && !isReserved(target.Text) {
+					p.report(target.Span, "`%s` never gives `%s`, so this route is never taken", edge.Choose.Text, target.Text).
+						help("add it to the `enum` that the value comes from, or remove it from `among`")
 				}
 			}
 		}
 	}
 }
 
-// reportConstant reports a constant condition, and returns whether there is no more to say of it.
-func (p *pass) reportConstant(condition *dsl.Expr, ifTrue, ifFalse string) (done bool) {
-	if condition == nil || condition.Parsed == nil {
-		return true
-	}
-	value, constant := condition.Parsed.Constant()
-	if holds, ok := value.(bool); constant && ok {
-		effect := ifFalse
-		if holds {
-			effect = ifTrue
-		}
-		p.report(condition.Span, "this condition is always %t, %s", holds, effect).help("make it depend on an input, the state or a result, or remove it")
-	}
-	return constant
+func constantOf(s *Site) any {
+	value, _ := s.Expr.Parsed.Constant()
+	return value
 }
 
-// checkStatusRoute reports a `when` under `next` that waits for an error status,
-// which takes the fallback instead.
-func (p *pass) checkStatusRoute(n *node, condition *dsl.Expr) {
-	if n.kind != plan.HTTP || n.Broken || n.skipsResult() != "" || condition == nil || condition.Parsed == nil {
-		return
+func (p *pass) useOf(c values.Condition) conditionUse {
+	use := conditionUse{Condition: c, node: p.nodes[c.Node]}
+	for _, edge := range use.node.edges() {
+		for i := 0; edge != nil && i < len(edge.Routes); i++ {
+			if edge.Routes[i].When == c.Expr {
+				use.route = &edge.Routes[i]
+			}
+		}
 	}
-	test, ok := strings.CutPrefix(condition.Text, "meta.status")
-	if !ok {
-		return
+	return use
+}
+
+// judgeCondition reports a condition that has only one outcome, unless it is a harmless precaution.
+func (p *pass) judgeCondition(c conditionUse, afterFault bool) {
+	logical, isLogical := values.Logical(c.Expr).(bool)
+	switch {
+	case isLogical:
+		p.reportAlways(c, logical, "")
+	case c.Holds:
+		if c.Expr != c.node.Expect && !afterFault && !testsForNil(c.Expr.Parsed.Term()) && !readsRecord(c.Expr) {
+			p.reportAlways(c, true, " here")
+		}
+	case c.Shadowed:
+		f := p.report(c.Expr.Span, "whenever this condition holds, a route above it is taken first").
+			help("put the narrower condition first; or to take both routes, list their targets under one `to`")
+		if c.By != nil {
+			f.note(c.By.Span, "this one wins")
+		}
+	case afterFault, testsForNil(c.Expr.Parsed.Term()) && p.onlyFails(c):
+	case c.node.kind == plan.HTTP && c.route != nil && strings.Contains(c.Expr.Text, "meta.status"):
+		p.report(c.Expr.Span, "such a status fails `%s`, so this route is never taken", c.node.name()).
+			help("accept it with `ok: [%s]` under `http`, or test `error.status` under `fallback`", cmp.Or(errorStatusIn(c.Expr.Text), "404"))
+	default:
+		p.reportAlways(c, false, " here")
 	}
-	number := strings.TrimLeft(test, " =>")
-	operator := strings.TrimSpace(strings.TrimSuffix(test, number))
-	least, err := strconv.Atoi(number)
-	if operator == ">" {
-		least++
+}
+
+func errorStatusIn(text string) string {
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !isWordChar(r) }) {
+		if status, _ := strconv.Atoi(word); status >= 400 && status < 600 {
+			return word
+		}
 	}
-	accepted := n.argument(plan.HTTP, "ok")
-	if err != nil || operator == "" || least < 400 || accepted != nil && !isConstant(accepted) {
-		return
+	return ""
+}
+
+// reportAlways reports a condition with one outcome. Where is "" if it has that for any values.
+func (p *pass) reportAlways(c conditionUse, holds bool, where string) {
+	var effect string
+	switch {
+	case c.route != nil && holds:
+		effect = "the routes below it are never taken"
+	case c.route != nil:
+		effect = "its route is never taken"
+	case c.Expr == c.node.If && holds:
+		effect = "the `if` does nothing"
+	case c.Expr == c.node.If:
+		effect = "the node is always skipped"
+	case holds:
+		effect = "the `expect` does nothing"
+	default:
+		effect = "the node always fails"
 	}
-	if !slices.ContainsFunc(items(accepted), func(item *dsl.Value) bool {
-		status, _ := item.Scalar.(int)
-		return status == least || status > least && operator != "=="
-	}) {
-		p.report(condition.Span, "such a status fails `%s`, so this route is never taken", n.name()).
-			help("accept it with `ok: [%d]` under `http`, or test `error.status` under `fallback`", least)
+	f := p.report(c.Expr.Span, "this condition is always %t%s, so %s", holds, where, effect)
+	switch {
+	case where != "":
+		f.help("look at the schemas of what it reads, at what is written to them, and at the conditions on the way here")
+	case len(c.Expr.Parsed.Reads()) > 0:
+		f.help("check its operators: `and` needs both sides to hold, and `or` just one")
+	default:
+		f.help("make it depend on an input, the state or a result, or remove it")
 	}
+}
+
+// onlyFails reports whether a condition is an assertion: all that it leads to is a failure.
+func (p *pass) onlyFails(c conditionUse) bool {
+	if c.route == nil {
+		return c.Expr == c.node.If && c.node.spec.AlwaysFails()
+	}
+	return !slices.ContainsFunc(c.route.Targets, func(target dsl.Name) bool {
+		id, isNode := p.nodeNames.ids[target.Text]
+		return target.Text != plan.ToFail && (!isNode || !p.nodes[id].spec.AlwaysFails())
+	})
+}
+
+// testsForNil reports whether a condition does nothing but ask whether values are there.
+func testsForNil(t expression.Term) bool {
+	isNil := func(t expression.Term) bool { return t.Form() == "literal" && t.Value() == nil }
+	switch name := t.Name(); {
+	case t.Form() == "unary":
+		return testsForNil(t.Arg(0))
+	case t.Form() != "binary":
+		return false
+	case name == "&&" || name == "||":
+		return testsForNil(t.Arg(0)) && testsForNil(t.Arg(1))
+	case name == "in":
+		return t.Arg(1).Form() == "name"
+	default:
+		return (name == "==" || name == "!=") && (isNil(t.Arg(0)) || isNil(t.Arg(1)))
+	}
+}
+
+func readsRecord(expr *dsl.Expr) bool {
+	return slices.ContainsFunc(expr.Parsed.Reads(), func(read expression.Read) bool {
+		return read.Name == "state" && (read.Field == failures || read.Field == deadLetters)
+	})
 }

@@ -3,6 +3,7 @@ package check
 import (
 	"slices"
 
+	"github.com/graphc/graphc/compiler/internal/values"
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/dsl"
 	"github.com/graphc/graphc/dsl/diag"
@@ -32,6 +33,9 @@ type pass struct {
 	toolSites     [][]*Site
 	providerSites [][]*Site
 	recordFacts   *record
+	writeFacts    *writes
+	knownValues   *values.Result
+	reportedUnset map[string]bool // those that unset-read has spoken of
 
 	checks          []*Check
 	check           *Check // the one that is running
@@ -57,7 +61,7 @@ type node struct {
 }
 
 func newPass(tree *dsl.Graph, parsed []diag.Diagnostic, include Include) *pass {
-	p := &pass{tree: tree, parsed: parsed, flawed: len(parsed) > 0, nodes: make([]*node, 0, len(tree.Nodes)+1)}
+	p := &pass{reportedUnset: map[string]bool{}, tree: tree, parsed: parsed, flawed: len(parsed) > 0, nodes: make([]*node, 0, len(tree.Nodes)+1)}
 	p.nodeNames = declare(tree.Nodes, func(n *dsl.Node) string { return n.Name.Text })
 	p.inputs = declare(tree.Inputs, func(in *dsl.Input) string { return in.Name.Text })
 	p.keys = declare(tree.State, func(key *dsl.StateKey) string { return key.Name.Text }, failures, deadLetters)

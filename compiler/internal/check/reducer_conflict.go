@@ -2,6 +2,7 @@ package check
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/graphc/graphc/compiler/internal/flow"
@@ -14,7 +15,7 @@ var reducerConflict = Check{
 	Severity: diag.Error,
 	Summary:  "Parallel nodes, or the items of a `foreach`, write a key that has no reducer.",
 	Reason: "One write would silently replace the other. A reducer says how they join. Writers that exclude each " +
-		"other, or of which one waits for the other, are fine. A `reset` conflicts with any parallel write, " +
+		"other, by their routes or their conditions, or of which one waits for the other, are fine. A `reset` conflicts with any parallel write, " +
 		"whatever the reducer.",
 	Bad: `name: report
 state:
@@ -43,7 +44,17 @@ nodes:
 	run: checkConflicts,
 }
 
-func checkConflicts(p *pass) {
+// writes has who changes each state key, where, and which of them are on parallel branches.
+type writes struct {
+	contests []flow.Contest
+	spans    [][]dsl.Span
+	races    []flow.Race
+}
+
+func (p *pass) writes() *writes {
+	if p.writeFacts != nil {
+		return p.writeFacts
+	}
 	contests, spans := make([]flow.Contest, len(p.tree.State)), make([][]dsl.Span, len(p.tree.State))
 	reset := make([]bool, len(p.tree.State))
 	add := func(n *node, id int, at dsl.Span, use flow.Use) {
@@ -57,10 +68,7 @@ func checkConflicts(p *pass) {
 			case key == nil || key.Broken:
 			case key.Reducer.Text != "":
 				add(n, id, write.Key.Span, flow.Reduce)
-			case n.Foreach != nil:
-				p.report(write.Key.Span, "the items of `%s` run in parallel and all write `%s`", n.name(), key.Name.Text).
-					note(key.Name.Span, "`%s` has no reducer", key.Name.Text).
-					help("give `%s` a reducer, such as `append` to collect a value from each item", key.Name.Text)
+			case n.Foreach != nil: // a conflict in itself
 			default:
 				add(n, id, write.Key.Span, flow.Replace)
 			}
@@ -77,12 +85,59 @@ func checkConflicts(p *pass) {
 			contests[id].Accesses = nil
 		}
 	}
-	if p.flow == nil {
-		return
+	p.writeFacts = &writes{contests: contests, spans: spans}
+	if p.flow != nil {
+		p.writeFacts.races = p.flow.Races(contests)
+	}
+	return p.writeFacts
+}
+
+// possibleRaces leaves out the races that no run has, since the writers' conditions exclude each other.
+func (p *pass) possibleRaces() []flow.Race {
+	w := p.writes()
+	if len(w.races) == 0 || !p.known().Complete {
+		return w.races
+	}
+	var races []flow.Race
+	kept := map[int]bool{}
+	for _, race := range w.races {
+		a, b := w.contests[race.Contest].Accesses[race.A].Node, w.contests[race.Contest].Accesses[race.B].Node
+		if clashes := p.known().Clashes[p.keys.list[race.Contest]]; clashes[[2]int{min(a, b), max(a, b)}] {
+			races, kept[race.Contest] = append(races, race), true
+		}
+	}
+	// Package flow names one rival for each writer, and the real one may be another.
+	for _, race := range w.races {
+		if kept[race.Contest] {
+			continue
+		}
+		pairs := slices.SortedFunc(maps.Keys(p.known().Clashes[p.keys.list[race.Contest]]), func(a, b [2]int) int { return cmp.Or(a[0]-b[0], a[1]-b[1]) })
+		if len(pairs) > 0 {
+			index := func(node int) int {
+				return slices.IndexFunc(w.contests[race.Contest].Accesses, func(a flow.Access) bool { return a.Node == node })
+			}
+			if race.A, race.B = index(pairs[0][0]), index(pairs[0][1]); race.A >= 0 && race.B >= 0 {
+				races = append(races, race)
+			}
+		}
+		kept[race.Contest] = true
+	}
+	return races
+}
+
+func checkConflicts(p *pass) {
+	for _, n := range p.nodes {
+		for _, write := range n.Set {
+			if _, key := p.stateKey(write.Key.Text); n.Foreach != nil && key != nil && !key.Broken && key.Reducer.Text == "" {
+				p.report(write.Key.Span, "the items of `%s` run in parallel and all write `%s`", n.name(), key.Name.Text).
+					note(key.Name.Span, "`%s` has no reducer", key.Name.Text).
+					help("give `%s` a reducer, such as `append` to collect a value from each item", key.Name.Text)
+			}
+		}
 	}
 
 	// All the writers that one fan-out sets apart are one mistake, with one fix.
-	races := p.flow.Races(contests)
+	contests, spans, races := p.writes().contests, p.writes().spans, slices.Clone(p.possibleRaces())
 	slices.SortFunc(races, func(a, b flow.Race) int { return cmp.Or(a.Contest-b.Contest, a.B-b.B, a.A-b.A) })
 	byFanOut, told := map[[2]int]*finding{}, map[[2]int]bool{}
 	for _, race := range races {

@@ -1,16 +1,25 @@
 package check
 
 import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
 	"github.com/graphc/graphc/compiler/internal/flow"
+	"github.com/graphc/graphc/compiler/internal/values"
+	"github.com/graphc/graphc/dsl"
 	"github.com/graphc/graphc/dsl/diag"
+	"github.com/graphc/graphc/dsl/expression"
 )
 
 var shortLimit = Check{
 	Code:     "short-limit",
 	Severity: diag.Warning,
-	Summary:  "A loop with a `wait` or an `interrupt` relies on the default of 25 steps.",
-	Reason: "Polling and conversations often go round more often than that, and the run would fail with `step_limit` " +
-		"after a dozen passes. Say how long it may go on.",
+	Summary:  "A counted loop, a path or a wait cannot finish within `max_steps` or the `deadline`.",
+	Reason: "The run would fail with `step_limit` or `deadline` before it got there. A graph with a loop has 25 steps unless " +
+		"it says otherwise, so a loop with a `wait` or an `interrupt` must say how long it may go on: polling and " +
+		"conversations often take more than a dozen passes.",
 	Bad: `name: poll
 start: ask
 nodes:
@@ -42,10 +51,70 @@ nodes:
 }
 
 func checkShortLimits(p *pass) {
-	if p.flow == nil || p.flawed || p.tree.Limits.MaxSteps.Given {
+	if p.flow == nil || p.flawed {
 		return
 	}
-	told := false // one setting mends them all
+	toldOfSteps := !p.tree.Limits.MaxSteps.Given && p.reportWaitingLoop()
+	toldOfTime := false // one setting mends them all
+	for _, o := range p.knownIfSound().Overruns {
+		deadline := p.tree.Limits.Deadline
+		switch inTime := deadline.Value == 0 || o.Waited <= deadline.Value; {
+		case o.Pass > 0 && !p.countsUpTo(o):
+		case inTime && !toldOfSteps:
+			toldOfSteps = true
+			p.reportOverrun(o, fmt.Sprintf("%d steps", o.Steps), fmt.Sprintf("`max_steps` of %d", p.maxSteps()), p.tree.Limits.MaxSteps.Span).
+				help("set `limits: {max_steps: ...}` to what the longest run needs: each node that runs is a step")
+		case !inTime && !toldOfTime:
+			toldOfTime = true
+			p.reportOverrun(o, shortDuration(o.Waited), "the deadline of "+shortDuration(deadline.Value), deadline.Span).
+				help("raise `limits.deadline`, or wait less: a `wait` counts towards it, and only the pause at an `interrupt` does not")
+		}
+	}
+}
+
+func (p *pass) reportOverrun(o values.Overrun, needs, limit string, setAt dsl.Span) *finding {
+	n, given := p.nodes[o.Node], ""
+	if o.AtDefaults {
+		given = "with the inputs' defaults, "
+	}
+	var f *finding
+	switch {
+	case o.Edge == nil:
+		f = p.report(n.Action.Args.Span, "%sthe run has waited at least %s when `%s` ends, which is past %s", given, needs, n.name(), limit)
+	case o.Pass > 0:
+		f = p.report(o.Edge.Routes[o.Route].Span, "%sthe loop cannot count far enough for this route: the run fails at %s, after %d passes", given, limit, o.Pass-1)
+	default:
+		f = p.report(o.Edge.Routes[o.Route].Span, "%sa run that takes this route needs at least %s, which is past %s", given, needs, limit)
+	}
+	if setAt != (dsl.Span{}) {
+		f.note(setAt, "the limit is set here")
+	}
+	return f
+}
+
+// shortDuration writes 1h, and not 1h0m0s.
+func shortDuration(d time.Duration) string {
+	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.String())
+}
+
+// countsUpTo reports whether a route waits for a key that grows from pass to pass.
+func (p *pass) countsUpTo(o values.Overrun) bool {
+	growing := map[string]bool{failures: true, deadLetters: true}
+	for _, s := range p.sites {
+		if s.Scope.place == inSet && s.readsName("state") {
+			growing[s.key] = true
+		}
+	}
+	return slices.ContainsFunc(p.nodes[o.Node].sites, func(s *Site) bool {
+		return s.decides() && slices.ContainsFunc(s.reads, func(read expression.Read) bool {
+			_, key := p.stateKey(read.Field)
+			return read.Name == "state" && (growing[read.Field] || key != nil && key.Reducer.Text != "" && key.Reducer.Text != "last")
+		})
+	})
+}
+
+// reportWaitingLoop reports a loop that waits and has only the default number of steps.
+func (p *pass) reportWaitingLoop() (told bool) {
 	p.loops(func(id int, loop *flow.Level) {
 		for _, member := range p.flow.Nodes(id) {
 			if n := p.nodes[member]; !told && n.spec.Waits() && p.stepsToEnd()[p.flow.Start] <= DefaultMaxSteps {
@@ -56,4 +125,5 @@ func checkShortLimits(p *pass) {
 			}
 		}
 	})
+	return told
 }

@@ -217,15 +217,12 @@ func (s *Site) decides() bool {
 // sharedSites returns the expressions of the providers and tools that an `llm` node uses.
 func (p *pass) sharedSites(n *node) []*Site {
 	var sites []*Site
-	for _, use := range p.providerUses(n) {
-		if id, ok := p.providers.ids[use.Text]; ok {
-			sites = append(sites, p.providerSites[id]...)
-		}
+	providers, tools := p.uses(n.id)
+	for _, provider := range providers {
+		sites = append(sites, p.providerSites[p.providers.ids[provider.Name.Text]]...)
 	}
-	for _, use := range n.toolUses() {
-		if id, ok := p.tools.ids[use.Text]; ok {
-			sites = append(sites, p.toolSites[id]...)
-		}
+	for _, tool := range tools {
+		sites = append(sites, p.toolSites[p.tools.ids[tool.Name.Text]]...)
 	}
 	return sites
 }

@@ -61,22 +61,6 @@ func fitsReducer(t *expression.Type, kind string) bool {
 	return t.Allows(kind) || kind == "number" && t.Allows("integer")
 }
 
-// StartingValue returns what a state key holds before any write, if anything.
-func StartingValue(key *dsl.StateKey) (value any, set bool) {
-	if key.Default != nil {
-		return key.Default.JSON(), true
-	}
-	switch reducedKind(key) {
-	case "array":
-		return []any{}, true
-	case "object":
-		return map[string]any{}, true
-	case "number":
-		return 0, true
-	}
-	return nil, false
-}
-
 func startsSet(key *dsl.StateKey) bool { return key.Default != nil || reducedKind(key) != "" }
 
 // failureFields lists the codes and the nodes' names where it can, since a

@@ -16,8 +16,8 @@ var unsetRead = Check{
 	Reason: "The read would give nil, typically on the very fallback or dead-letter path that was meant to save the " +
 		"run. A node that fails, is skipped by its `if`, or runs in parallel with the reader writes nothing that " +
 		"the reader sees. A `default` makes a read safe, and so does a guard: `??`, `?.`, or a comparison with " +
-		"nil in the same expression, in the node's `if`, or in a `when` on the way to it. Outputs are readers " +
-		"too.",
+		"nil in the same expression, in the node's `if`, or in a `when` on the way to it. So does reading under " +
+		"the same condition as the write. Outputs are readers too.",
 	Bad: `name: profile
 state:
   profile: object
@@ -106,6 +106,7 @@ func checkUnsetReads(p *pass) {
 		if len(p.loose) == 0 || r.node != nil && p.beforeLoose[r.node.id] ||
 			!slices.ContainsFunc(u.facts[id].Tries, func(writer int) bool { return p.beforeLoose[writer] }) {
 			u.reportHole(id, r, hole.Path)
+			p.reportedUnset[p.keys.list[id]] = true
 		}
 	}
 }
@@ -268,11 +269,14 @@ func (u unsetKeys) addReading(n *node, s *Site, known []string) {
 		if !ok || slices.Contains(known, read.Field) {
 			continue
 		}
+		reader := flow.None
+		if n != nil {
+			reader = n.id
+		}
+		if u.proofs != nil && u.known().IsSet(reader, s.Expr, read) { // the paths that leave it unset cannot be taken
+			continue
+		}
 		if list := u.readings[id]; len(list) == 0 || list[len(list)-1].node != n {
-			reader := flow.None
-			if n != nil {
-				reader = n.id
-			}
 			u.readings[id], u.facts[id].Readers = append(list, reading{n, s, read}), append(u.facts[id].Readers, reader)
 		}
 	}

@@ -34,6 +34,8 @@ type Action struct {
 	ScalarArg string
 	// Refuses has the keys of a node or a tool that can do nothing beside it.
 	Refuses []Refusal
+	// Failures has the codes that its attempts can fail with, the usual one first.
+	Failures []string
 	// Result is the schema of `result` without `returns`, as JSON; "" for any.
 	Result string
 	// Meta has the schemas of the fields that it adds to `meta`, as a JSON object.
@@ -74,17 +76,20 @@ var Actions = []*Action{
 	{
 		Name: "http", Doc: "Make an HTTP request. `result` is the body, parsed if it is JSON.",
 		Traits: OnNode | OnTool | ReachesOut, Args: httpArgs,
-		Meta: `{"status": {"type": "integer"}, "headers": {"type": "object", "additionalProperties": {"type": ["string", "null"]}}}`,
+		Failures: []string{"http", "timeout", "connection", "bad_result", "circuit_open"},
+		Meta:     `{"status": {"type": "integer"}, "headers": {"type": "object", "additionalProperties": {"type": ["string", "null"]}}}`,
 	},
 	{
 		Name: "exec", Doc: "Run a program. `result` is its standard output.",
 		Traits: OnNode | OnTool | ReachesOut, Args: execArgs,
-		Result: `{"type": "string"}`, Meta: `{"stderr": {"type": "string"}}`,
+		Failures: []string{"exit", "timeout", "bad_result", "circuit_open"},
+		Result:   `{"type": "string"}`, Meta: `{"stderr": {"type": "string"}}`,
 	},
 	{
 		Name: "llm", Doc: "Ask a model. `result` is its text, or the structured answer under `returns`.",
 		Traits: OnNode | ReachesOut | Retries | HasParts | KeepsOrder, Args: llmArgs,
-		Result: `{"type": "string"}`,
+		Failures: []string{"http", "timeout", "connection", "bad_result", "model", "unsupported_media", "circuit_open", "failed", "exit"},
+		Result:   `{"type": "string"}`,
 		Meta: `{"model": {"type": "string"}, "messages": {"type": "array"}, "usage": {"type": "object",
 			"properties": {"prompt_tokens": {"type": "integer"}, "completion_tokens": {"type": "integer"}, "total_tokens": {"type": "integer"}},
 			"required": ["prompt_tokens", "completion_tokens", "total_tokens"]}}`,
@@ -92,15 +97,18 @@ var Actions = []*Action{
 	{
 		Name: "call", Doc: "Call a Go function that the embedding program has registered.",
 		Traits: OnNode | OnTool | ReachesOut, Args: callArgs,
+		Failures: []string{"failed", "timeout", "connection", "http", "exit", "bad_result", "model", "circuit_open"},
 	},
 	{
 		Name: "graph", Doc: "Run another graph. `result` is its outputs.",
 		Traits: OnNode | HasParts, Args: subgraphArgs,
+		Failures: []string{"subgraph", "timeout"},
 	},
 	{
 		Name: "interrupt", Doc: "Pause for an answer, which becomes `result`.",
 		Traits: OnNode | Waits, Args: interruptArgs,
-		Refuses: []Refusal{{[]string{"breaker"}, "on an `interrupt` node, which calls no service"}},
+		Failures: []string{"timeout"},
+		Refuses:  []Refusal{{[]string{"breaker"}, "on an `interrupt` node, which calls no service"}},
 	},
 	{
 		Name: "wait", Doc: "Wait for a duration.",
@@ -111,8 +119,9 @@ var Actions = []*Action{
 	{
 		Name: "fail", Doc: "Fail with this message.",
 		Traits: OnNode | AlwaysFails, ScalarArg: "message",
-		Args:    &Shape{Kind: Text, Name: "a message", Help: "say why the node fails: `fail: a core source is missing`"},
-		Refuses: []Refusal{{[]string{"timeout", "retry", "breaker", "returns", "expect"}, "on a `fail` node, which fails at once and has no result"}},
+		Failures: []string{"failed"},
+		Args:     &Shape{Kind: Text, Name: "a message", Help: "say why the node fails: `fail: a core source is missing`"},
+		Refuses:  []Refusal{{[]string{"timeout", "retry", "breaker", "returns", "expect"}, "on a `fail` node, which fails at once and has no result"}},
 	},
 	{
 		Name: "mcp", Doc: "Offer the tools of an MCP server.",

@@ -144,6 +144,38 @@ func (s *Shape) JSONType() string {
 	return ""
 }
 
+// Wants is the schema of what the run takes for a computed value of this shape,
+// where that says more than any value. It may be nil if optional is set.
+func (s *Shape) Wants(optional bool) map[string]any {
+	types := []any{s.JSONType()}
+	schema := map[string]any{}
+	switch s.Kind {
+	case Duration:
+		types = append(types, "integer") // 0 needs no unit
+	case Command:
+		schema["items"] = map[string]any{"type": anyButNil}
+	case List:
+		schema["items"] = s.Each.Wants(false)
+	case Message:
+		role := map[string]any{"type": "string"}
+		types, schema["properties"], schema["required"] = []any{"object"}, map[string]any{"role": role}, []any{"role"}
+	case Attachment:
+		types = []any{"string", "object"}
+	}
+	switch {
+	case types[0] == "" && optional:
+		return nil
+	case types[0] == "":
+		types = anyButNil
+	case optional:
+		types = append(types, "null")
+	}
+	schema["type"] = types
+	return schema
+}
+
+var anyButNil = []any{"string", "number", "boolean", "array", "object"}
+
 // The shapes that many keys have.
 var (
 	template   = &Shape{Kind: Template}

@@ -1,0 +1,127 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/graphc/graphc/compiler/internal/flow"
+	"github.com/graphc/graphc/compiler/internal/values"
+	"github.com/graphc/graphc/dsl"
+	"github.com/graphc/graphc/dsl/diag"
+)
+
+// known is what is known of the graph's values. It says nothing where a mistake hides a part of the graph.
+func (p *pass) known() *values.Result {
+	if p.knownValues == nil {
+		p.knownValues = p.analyzeValues(false)
+	}
+	return p.knownValues
+}
+
+// knownIfSound is known for the checks that would only repeat an error in other words.
+func (p *pass) knownIfSound() *values.Result {
+	if slices.ContainsFunc(p.findings, func(f *finding) bool { return f.Severity == diag.Error }) {
+		return &values.Result{}
+	}
+	return p.known()
+}
+
+func (p *pass) analyzeValues(isChild bool) *values.Result {
+	if p.flow == nil || p.tree.Broken || len(p.loose)+len(p.misses) > 0 ||
+		slices.ContainsFunc(p.parsed, func(d diag.Diagnostic) bool { return d.Severity == diag.Error }) {
+		return &values.Result{}
+	}
+	g := &values.Graph{
+		Tree: p.tree, Flow: p.flow, NodeIDs: p.nodeNames.ids, IsChild: isChild, Uses: p.uses,
+		Contested: map[string]bool{}, MaxSteps: p.maxSteps(), Deadline: p.tree.Limits.Deadline.Value,
+		Child: func(id int) *values.Child {
+			if child := p.nodes[id].child; child != nil {
+				return &child.values
+			}
+			return nil
+		},
+	}
+	for _, race := range p.writes().races {
+		g.Contested[p.keys.list[race.Contest]] = true
+	}
+	if g.MaxSteps > 0 {
+		g.StepsToEnd = p.stepsToEnd()
+	}
+	return values.Analyze(g)
+}
+
+// maxSteps is 0 for no limit.
+func (p *pass) maxSteps() int {
+	if given := p.tree.Limits.MaxSteps; given.Given || len(p.flow.Levels) == 1 {
+		return given.Value
+	}
+	return DefaultMaxSteps
+}
+
+// uses returns the providers and tools that an `llm` node names.
+func (p *pass) uses(id int) (providers []*dsl.Provider, tools []*dsl.Tool) {
+	for _, use := range p.providerUses(p.nodes[id]) {
+		if id, ok := p.providers.ids[use.Text]; ok {
+			providers = append(providers, p.tree.Providers[id])
+		}
+	}
+	for _, use := range p.nodes[id].toolUses() {
+		if id, ok := p.tools.ids[use.Text]; ok {
+			tools = append(tools, p.tree.Tools[id])
+		}
+	}
+	return providers, tools
+}
+
+// reportFaults reports the values that may be nil, or all the others.
+func (p *pass) reportFaults(nils bool) {
+	for _, fault := range p.knownIfSound().Faults {
+		if fault.Nil != nils || p.reportedUnset[fault.Unset] {
+			continue
+		}
+		f := p.report(fault.Span, "%s", fault.Message).help("%s", fault.Help)
+		if len(fault.Path) > 2 {
+			f.note(p.placeOf(fault.Path), "on the path %s", p.spellPath(fault.Path))
+		}
+		if fault.Fix != "" {
+			f.Fix = &diag.Fix{Location: f.Location, Title: "change to `" + fault.Fix + "`", Text: fault.Fix}
+		}
+	}
+}
+
+// placeOf is the last node of a path at which something goes wrong, or else the last but one.
+func (p *pass) placeOf(path []values.Step) dsl.Span {
+	for _, step := range slices.Backward(path) {
+		if step.How != "" {
+			return p.nodes[step.Node].Name.Span
+		}
+	}
+	return p.nodes[path[len(path)-2].Node].Name.Span
+}
+
+// spellPath writes a path out, and leaves out the plain stretches of a long one.
+func (p *pass) spellPath(path []values.Step) string {
+	const short, mostShown = 9, 12
+	var words []string
+	for i, step := range path {
+		word := "end"
+		if step.Node != flow.None {
+			word = p.nodes[step.Node].name()
+		}
+		switch {
+		case i == 0 && step.Node != p.flow.Start:
+			words = append(words, "…")
+		case step.How != "":
+			words = append(words, fmt.Sprintf("%s (%s)", word, step.How))
+		case i == 0 || len(path) <= short || i >= len(path)-4:
+			words = append(words, word)
+		case words[len(words)-1] != "…":
+			words = append(words, "…")
+		}
+	}
+	if len(words) > mostShown {
+		words = append([]string{"…"}, words[len(words)-mostShown:]...)
+	}
+	return strings.Join(slices.Compact(words), " → ")
+}

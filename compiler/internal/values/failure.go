@@ -1,0 +1,167 @@
+package values
+
+import (
+	"math"
+	"slices"
+
+	"github.com/graphc/graphc/dsl"
+)
+
+// The built-in state keys.
+const (
+	failures    = "failures"
+	deadLetters = "dead_letters"
+)
+
+// maxCauses is how many fallback edges into one node are told apart.
+const maxCauses = 32
+
+// causeOf is `error` in a node: the first failure that led there.
+func (r *run) causeOf(v *visit) value {
+	if v.cause != nil {
+		return v.cause
+	}
+	failed, count := never, 0
+	for _, a := range v.arrivals {
+		if a.failure == nil {
+			continue
+		}
+		if count++; count > maxCauses {
+			v.cause = r.unknown()
+			return v.cause
+		}
+		v.cause, failed = r.add(v.cause, r.minus(a.when, failed), a.failure), r.or(failed, a.when)
+	}
+	v.cause = r.pruned(r.add(v.cause, r.not(failed), r.nilBecause("no failure has led here")), v.guard)
+	return v.cause
+}
+
+// failureOf is an entry for a failure of a node. Its fields are made when they are read.
+func (r *run) failureOf(v *visit, n *dsl.Node) value {
+	origin := r.newSymbol(kindUnknown)
+	s := r.newObject(&object{has: func(*symbol) formula { return always }})
+	field := func(name string) value { return s.object.field(r.fixed(name)) }
+	// inherited is a field of the failure that led here, or else own.
+	inherited := func(name string, own value) value {
+		return r.each(r.causeOf(v), func(cause *symbol) value {
+			if cause.kind == kindNil {
+				return own
+			}
+			return r.objectOf(cause).field(r.fixed(name))
+		})
+	}
+	s.object.field = func(key *symbol) value {
+		return r.remember(ask("field", s, key), func() value {
+			place := r.placeOf(origin, key)
+			switch name, _ := nameOf(key); name {
+			case "node":
+				return r.literal(n.Name.Text)
+			case "source":
+				return inherited(name, r.literal(n.Name.Text))
+			case "tier":
+				if n.Tier.Value == "core" {
+					return r.literal("core")
+				}
+				if r.forks && len(v.arrivals) > 1 { // where chains meet, each gets an entry
+					return r.oneOf(place, []any{"core", "supplementary"})
+				}
+				return inherited(name, r.literal("supplementary"))
+			case "code":
+				return r.oneOf(place, failureCodes(n))
+			case "status":
+				return r.each(field("code"), func(code *symbol) value { return r.statusOf(n, code.constant) })
+			case "message", "at":
+				return only(r.newText(1, math.Inf(1)))
+			case "attempts":
+				return only(r.estimate(0, math.Inf(1), always))
+			case "index", "item", "items":
+				if n.Foreach == nil && !specOf(n).HasParts() {
+					return r.nilBecause(quote(n.Name.Text) + " has no `foreach`")
+				}
+			}
+			return only(place)
+		})
+	}
+	return only(s)
+}
+
+func specOf(n *dsl.Node) dsl.ActionSpec {
+	if n.Action == nil {
+		return dsl.ActionSpec{}
+	}
+	return dsl.SpecOf(n.Action.Kind.Text)
+}
+
+func failureCodes(n *dsl.Node) []any {
+	var codes []any
+	for _, code := range append(specOf(n).Failures(), "bad_result", "expression", "bad_write") {
+		if !slices.Contains(codes, any(code)) {
+			codes = append(codes, code)
+		}
+	}
+	if specOf(n).AlwaysFails() && !isComputed(n.Action.Args) && n.If == nil && n.Foreach == nil {
+		return codes[:1]
+	}
+	return codes
+}
+
+func (r *run) statusOf(n *dsl.Node, code any) value {
+	switch code {
+	case "http":
+		status := r.newNumber(400, 599, always)
+		accepted := never
+		for _, ok := range acceptedStatuses(n) {
+			same, _ := r.same(status, r.fixed(ok))
+			accepted = r.or(accepted, same)
+		}
+		return value{{r.not(accepted), status}}
+	case "exit":
+		return only(r.newNumber(1, math.Inf(1), always))
+	case "bad_result":
+		if specOf(n).ReachesOut() { // that of a reply that was turned down
+			return r.either(r.newBit(), r.successStatus(n), r.nilBecause("a failure such as `timeout` has no status"))
+		}
+	}
+	return r.nilBecause("a failure such as `timeout` has no status")
+}
+
+func acceptedStatuses(n *dsl.Node) []any {
+	statuses, _ := n.Action.Args.Field("ok").JSON().([]any)
+	return statuses
+}
+
+// successStatus is `meta.status`.
+func (r *run) successStatus(n *dsl.Node) value {
+	statuses := acceptedStatuses(n)
+	choices := r.newChoice(1 + len(statuses))
+	v := value{{choices[0], r.estimate(100, 399, always)}}
+	for i, status := range statuses {
+		v = r.add(v, choices[1+i], r.literal(status))
+	}
+	return v
+}
+
+// recordFailure adds a node's failure to `state.failures` or `state.dead_letters`.
+func (r *run) recordFailure(name string, v *visit, n *dsl.Node, when formula, failure value) {
+	parts := []part{{when: always, one: failure}}
+	if n.Foreach != nil {
+		parts[0] = part{when: always, many: r.newStream(only(r.newCount(1, math.Inf(1))), func(string) value { return r.failureOf(v, n) })}
+	}
+	if name == deadLetters && r.forks && len(v.arrivals) > 1 { // where chains meet, each source gets one
+		parts = append(parts, part{when: r.guess(), many: r.anyFailures()})
+	}
+	r.record(r.keys[name], write{node: v.node, when: when, update: only(r.newArray(parts))})
+}
+
+// anyFailures is any number of entries of which nothing is known.
+func (r *run) anyFailures() *stream {
+	return r.newStream(only(r.newCount(0, math.Inf(1))), func(string) value { return only(r.bareObject(r.newSymbol(kindUnknown))) })
+}
+
+// recordParts adds the failures of a node's models, tools or subgraph, which need not fail the node.
+func (r *run) recordParts(v *visit, when formula) {
+	r.record(r.keys[failures], write{node: v.node, when: when, update: r.arrayOf(r.anyFailures())})
+	if r.graph.Child(v.node) != nil {
+		r.record(r.keys[deadLetters], write{node: v.node, when: when, update: r.arrayOf(r.anyFailures())})
+	}
+}

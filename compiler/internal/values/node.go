@@ -1,0 +1,258 @@
+package values
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/graphc/graphc/compiler/plan"
+	"github.com/graphc/graphc/dsl"
+)
+
+var inf = math.Inf(1)
+
+// A visit is one turn of a node, in all the runs that get there.
+type visit struct {
+	node     int
+	pass     *pass
+	arrivals []arrival
+	guard    formula
+	progress // once it has finished
+	cause    value
+
+	skipped, deadLettered formula
+	// routed has the runs that have taken one of its routes. The others end here.
+	routed formula
+	// work is how much the analysis had done when the visit began.
+	work int
+}
+
+// An arrival is an edge that some runs take.
+type arrival struct {
+	from    *visit
+	when    formula
+	failure value // `error`, on a fallback edge
+	progress
+}
+
+// progress is how far a run has at least come.
+type progress struct {
+	steps  int
+	waited time.Duration
+}
+
+// maxExactItems is how many items of a `foreach` are followed one by one.
+const maxExactItems = 8
+
+// visitNode follows a node, and gives the runs that end there by a failure.
+func (r *run) visitNode(v *visit, n *dsl.Node) (lost formula) {
+	s := &setting{run: r, visit: v, guard: v.guard, view: r.newView(v, v.guard)}
+	acting, failed := s, never
+	if n.If != nil {
+		yes, no := s.test(n.If)
+		s.noteCondition(n.If, yes, no)
+		acting, v.skipped, failed = s.under(yes), r.and(v.guard, no), r.minus(v.guard, r.or(yes, no))
+	}
+	succeeded, after := never, s
+	if acting.guard != never {
+		var failedActing formula
+		if n.Foreach != nil {
+			succeeded, failedActing = r.visitItems(acting, n)
+		} else {
+			a := r.attempt(acting, n)
+			succeeded = r.minus(r.and(acting.guard, a.ok), r.mayFail(n))
+			failedActing, after = r.minus(acting.guard, succeeded), a.after
+			r.reset(s.view, n, succeeded)
+			r.write(s.view, n, succeeded, a.updates, nil)
+			r.wait(v, a.takes)
+		}
+		if failed = r.or(failed, failedActing); specOf(n).HasParts() {
+			r.recordParts(v, acting.guard)
+		}
+	}
+	if n.Fallback != nil && failed != never {
+		failure := r.failureOf(v, n)
+		r.recordFailure(failures, v, n, failed, failure)
+		r.follow(s.onEdge(failed).with("error", failure), n.Fallback, failure)
+		if v.deadLettered != never {
+			r.recordFailure(deadLetters, v, n, v.deadLettered, failure)
+		}
+	}
+	if onward := r.or(r.or(v.skipped, succeeded), v.deadLettered); onward != never && n.Next != nil {
+		r.follow(after.onEdge(onward), n.Next, nil)
+	}
+	return r.minus(v.guard, v.routed)
+}
+
+// onEdge is the setting of an edge, which sees the node's own writes.
+func (s *setting) onEdge(runs formula) *setting {
+	later := *s
+	later.guard, later.view = runs, s.newView(s.visit, runs)
+	return &later
+}
+
+// mayFail gives the runs in which something that is not followed here fails a
+// node. Without a fallback those runs just end, and need not be told apart.
+func (r *run) mayFail(n *dsl.Node) formula {
+	switch spec := specOf(n); {
+	case n.Fallback == nil:
+		return never
+	case n.Action == nil, spec.Waits() && spec.ScalarArg() != "":
+		return r.and(r.guess(), r.newBit())
+	}
+	return r.newBit()
+}
+
+func (r *run) wait(v *visit, takes time.Duration) {
+	if takes == 0 {
+		return
+	}
+	r.found.noteWait(r, v, takes)
+	if v.skipped == never {
+		v.waited += min(takes, math.MaxInt64-v.waited)
+	}
+}
+
+func (r *run) reset(v *view, n *dsl.Node, when formula) {
+	for _, name := range n.Reset {
+		if k := r.keys[name.Text]; k != nil {
+			r.findClashes(v, k, when, true)
+			r.record(k, write{node: v.node, when: when, update: k.start, whole: true, isReset: true})
+		}
+	}
+}
+
+// write records a node's updates. Change, if it is not nil, makes each into that of many items.
+func (r *run) write(v *view, n *dsl.Node, when formula, updates []value, change func(i int, k *key) (value, bool)) {
+	for i, update := range updates {
+		if k := r.keys[n.Set[i].Key.Text]; k != nil && when != never {
+			w := write{node: v.node, when: when, update: update}
+			if change != nil {
+				w.update, w.whole = change(i, k)
+			}
+			r.findClashes(v, k, when, false)
+			r.record(k, w)
+		}
+	}
+}
+
+// visitItems follows a `foreach` node. It gives the runs in which all items succeed, and those in which one fails.
+func (r *run) visitItems(s *setting, n *dsl.Node) (succeeded, failed formula) {
+	list := s.refuseNil(s.evaluate(n.Foreach), always, func() subject { return subjectOfExpr(n.Foreach) }, "`foreach` needs an array")
+	parts := r.allParts(list)
+	if len(parts) > maxExactItems {
+		parts = []part{{when: always, many: r.blend(parts)}}
+	}
+	succeeded, failed = r.and(s.guard, r.defined(list)), r.minus(s.guard, r.defined(list))
+	forItem := func(s *setting, p part, tag string) (attempt, formula) {
+		item := r.itemIn(p, tag)
+		there := r.and(r.filled(p), r.defined(item))
+		return r.attempt(s.under(there).with("item", item).with("index", only(r.estimate(0, inf, always))), n), there
+	}
+	var commits []func()
+	wrote := never
+	for _, p := range parts {
+		tag := tagOf("foreach", r.newSymbol(kindUnknown).id)
+		a, there := forItem(s, p, tag)
+		passes, fails := r.and(r.and(s.guard, there), a.ok), r.mayFail(n)
+		writes := r.minus(passes, fails)
+		succeeded = r.minus(succeeded, r.minus(r.filled(p), writes))
+		failed = r.or(failed, r.minus(r.and(s.guard, there), writes))
+		var change func(int, *key) (value, bool)
+		if p.many != nil {
+			// When an item fails, others may still succeed.
+			count := r.either(fails, only(r.estimate(1, inf, always)), p.many.length)
+			writes = r.or(writes, r.and(r.and(passes, fails), r.newBit()))
+			change = func(i int, k *key) (value, bool) {
+				return r.repeated(k, count, a.updates[i], func(other string) value {
+					another, there := forItem(s.silenced(), p, tag+other)
+					return r.restrict(another.updates[i], r.and(there, another.ok))
+				})
+			}
+		}
+		wrote, commits = r.or(wrote, writes), append(commits, func() { r.write(s.view, n, writes, a.updates, change) })
+	}
+	r.reset(s.view, n, r.or(succeeded, wrote))
+	for _, commit := range commits {
+		commit()
+	}
+	return succeeded, failed
+}
+
+// follow takes an edge. The failure is nil unless that is a fallback.
+func (r *run) follow(s *setting, edge *dsl.Edge, failure value) {
+	if edge.Choose != nil {
+		r.followChoice(s, edge, failure)
+		return
+	}
+	open := s
+	var earlier []routeOutcome
+	for i := range edge.Routes {
+		route, taken := &edge.Routes[i], open.guard
+		if route.When != nil && taken == never { // only to say what shadows it
+			yes, _ := s.silenced().test(route.When)
+			s.noteRoute(route.When, never, yes, always, earlier)
+			continue
+		} else if route.When != nil {
+			yes, no := open.test(route.When)
+			s.noteRoute(route.When, open.guard, yes, no, earlier)
+			earlier = append(earlier, routeOutcome{route.When, yes})
+			taken, open = r.and(taken, yes), open.under(no)
+		}
+		r.take(s.visit, edge, i, taken, failure)
+	}
+}
+
+func (r *run) followChoice(s *setting, edge *dsl.Edge, failure value) {
+	about := subjectOfExpr(edge.Choose)
+	chosen := s.refuseNil(s.evaluate(edge.Choose), always, func() subject { return about }, "`choose` needs the name of a target")
+	var targets []any
+	for i, route := range edge.Routes {
+		if len(route.Targets) == 1 {
+			targets = append(targets, route.Targets[0].Text)
+			named, _ := r.sameValue(chosen, r.literal(route.Targets[0].Text))
+			s.noteChoice(&edge.Routes[i], named)
+			r.take(s.visit, edge, i, r.and(s.guard, named), failure)
+		}
+	}
+	for _, m := range r.misfits(chosen, shapeOf(keywords{"enum": targets}), 0) {
+		s.report(m.when, func() Fault {
+			return about.fault("may "+m.what+", so the run would fail with `invalid_route`",
+				"give it an `enum` of just the targets under `among`, or route with `when` and `else`")
+		})
+	}
+}
+
+// take sends some runs along a route.
+func (r *run) take(v *visit, edge *dsl.Edge, index int, when formula, failure value) {
+	if when == never {
+		return
+	}
+	route := &edge.Routes[index]
+	r.found.noteTaken(r, v, edge, index)
+	if len(route.Targets) == 1 && failure != nil {
+		switch route.Targets[0].Text {
+		case plan.ToFail:
+			return
+		case plan.ToDeadLetter:
+			v.deadLettered = r.or(v.deadLettered, when)
+			return
+		}
+	}
+	v.routed = r.or(v.routed, when)
+	// A path that has grown costly to follow is forgotten, which keeps the whole analysis linear.
+	if r.tooTall(when) || r.work-v.work > maxWorkForNode {
+		when = r.forget(when)
+	}
+	a := arrival{from: v, when: when, failure: failure, progress: v.progress}
+	for _, target := range route.Targets {
+		if to, isNode := r.graph.NodeIDs[target.Text]; isNode {
+			r.send(a, to)
+		}
+	}
+	if slices.ContainsFunc(route.Targets, func(target dsl.Name) bool { return target.Text == plan.ToEnd }) {
+		r.ends = append(r.ends, a)
+	}
+}
+
+const maxWorkForNode = 20_000

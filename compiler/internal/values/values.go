@@ -1,0 +1,180 @@
+// Package values works out what is known of each value at each point of a graph.
+//
+// It runs the graph once, for all its runs together. Inputs and results are
+// unknowns that fit their schemas. A set of runs is a formula over those unknowns
+// (logic.go), and a value is a list of cases: in these runs nil, in those a number
+// (value.go). A condition splits the runs that reach it, a merge joins them again,
+// and a write holds in the runs that made it. So in
+//
+//	a: {if: inputs.premium, set: {discount: 5}, next: b}
+//	b: {if: inputs.premium, set: {total: "${{ 100 - state.discount }}"}, next: end}
+//
+// `discount` is 5 where `premium` is true and unset elsewhere, and b acts only in
+// the first. A fault is a case that some run both has and cannot use, and any one of
+// those runs gives the path to show.
+//
+// Where it must give up some knowledge, it errs both ways at once: it adds runs, so
+// that nothing possible is called impossible, and marks them, so that they show no
+// fault. That happens in the later passes of a loop, and on very long paths.
+package values
+
+import (
+	"slices"
+	"time"
+
+	"github.com/graphc/graphc/compiler/internal/flow"
+	"github.com/graphc/graphc/dsl"
+	"github.com/graphc/graphc/dsl/expression"
+)
+
+// Graph is a tree whose edges all lead somewhere, with what the checks know of it.
+type Graph struct {
+	Tree    *dsl.Graph
+	Flow    *flow.Parallel
+	NodeIDs map[string]int
+	// Child gives the graph that a node runs, or nil.
+	Child func(node int) *Child
+	// Uses gives the providers and tools that a node names.
+	Uses func(node int) ([]*dsl.Provider, []*dsl.Tool)
+	// Contested has the keys that nodes on parallel branches write.
+	Contested map[string]bool
+	// IsChild asks for [Result.Outputs].
+	IsChild bool
+
+	// MaxSteps and Deadline are zero for no limit. StepsToEnd is needed with the first.
+	MaxSteps   int
+	Deadline   time.Duration
+	StepsToEnd []int
+}
+
+// Child is what a graph knows of one that it runs.
+type Child struct {
+	Inputs  []*dsl.Input
+	Outputs map[string]any // a JSON Schema
+}
+
+// Result is what the analysis has found.
+type Result struct {
+	// Complete is false if the analysis ran out of its budget. Faults then has
+	// those found so far, and the other fields say nothing.
+	Complete   bool
+	Faults     []Fault
+	Conditions []Condition
+	// Chosen says of each route of a `choose` that runs reach whether its name can come up.
+	Chosen   map[*dsl.Route]bool
+	Overruns []Overrun
+	// Clashes has, for each contested key, the pairs of nodes, lower first, that change it in parallel in some run.
+	Clashes map[string]map[[2]int]bool
+	// Outputs is the schema of the graph's outputs.
+	Outputs map[string]any
+
+	unset map[unsetRead]bool
+}
+
+type unsetRead struct {
+	node  int
+	expr  *dsl.Expr
+	start int
+}
+
+// IsSet reports whether a read of a state key finds it set in every run. The node is flow.None for the outputs.
+func (r *Result) IsSet(node int, expr *dsl.Expr, read expression.Read) bool {
+	return r.Complete && !r.unset[unsetRead{node, expr, read.Start}]
+}
+
+// findings is a Result in the making.
+type findings struct {
+	Result
+	costly         bool // more passes would only run out of the budget
+	told           map[faultKey]bool
+	doubted        []doubtedFault
+	reached        map[int]bool // by node: in a run that is not only assumed
+	cutShort       map[int]bool // by loop: it could have gone on for more exact passes
+	conditionIndex map[*dsl.Expr]int
+	passages       []passage
+	passageIndex   map[passageKey]int
+}
+
+func newFindings() *findings {
+	return &findings{
+		Result: Result{Chosen: map[*dsl.Route]bool{}, Clashes: map[string]map[[2]int]bool{}, unset: map[unsetRead]bool{}},
+		told:   map[faultKey]bool{}, reached: map[int]bool{}, cutShort: map[int]bool{},
+		conditionIndex: map[*dsl.Expr]int{}, passageIndex: map[passageKey]int{},
+	}
+}
+
+// budgetFor is how much work one run of the analysis may do.
+func budgetFor(nodes int) int { return 1_000_000 + 200*nodes }
+
+// Analyze follows a few passes of each loop, and more if that leaves something open.
+func Analyze(g *Graph) *Result {
+	f := deepen(g, false)
+	for _, d := range f.doubted {
+		// Where only assumed runs get, a fault still counts if the way there plays no part in it.
+		if key := (faultKey{d.Span, d.Nil}); !d.followsPath && !f.reached[d.node] && !f.told[key] {
+			f.told[key], f.Faults = true, append(f.Faults, d.Fault)
+		}
+	}
+	if !f.Complete {
+		return &f.Result
+	}
+	if f.Overruns = f.overruns(g); f.Overruns == nil && countsToAnInput(g, f.Conditions) {
+		if usual := deepen(g, true); usual.Complete {
+			f.Overruns = usual.overruns(g)
+			for i := range f.Overruns {
+				f.Overruns[i].AtDefaults = true
+			}
+		}
+	}
+	return &f.Result
+}
+
+func deepen(g *Graph, atDefaults bool) *findings {
+	const fewPasses, manyPasses, mostPasses = 4, 32, 1024
+	follow := func(passes int) *findings {
+		r := newRun(g, passes, atDefaults)
+		r.found.Complete = finished(r.walk)
+		r.found.costly = r.work > r.budget/8
+		return r.found
+	}
+	f := follow(fewPasses)
+	for _, passes := range [...]int{manyPasses, mostPasses} {
+		doubts := passes == manyPasses && len(f.cutShort) > 0 &&
+			slices.ContainsFunc(f.doubted, func(d doubtedFault) bool { return !f.told[faultKey{d.Span, d.Nil}] })
+		if f.costly || !doubts && !f.unconfirmed(g) {
+			break
+		}
+		deeper := follow(passes)
+		if !deeper.Complete {
+			break
+		}
+		f = deeper
+	}
+	return f
+}
+
+// countsToAnInput reports whether a loop's condition reads an input whose default is a number.
+func countsToAnInput(g *Graph, conditions []Condition) bool {
+	if g.MaxSteps == 0 && g.Deadline == 0 || len(g.Flow.Levels) == 1 {
+		return false
+	}
+	numeric := map[string]bool{}
+	for _, in := range g.Tree.Inputs {
+		numeric[in.Name.Text] = typeOfJSON(in.Default.JSON()) == "number"
+	}
+	return slices.ContainsFunc(conditions, func(c Condition) bool {
+		return g.Flow.LevelOf[c.Node] > 0 && c.Expr.Parsed != nil &&
+			slices.ContainsFunc(c.Expr.Parsed.Reads(), func(read expression.Read) bool { return read.Name == "inputs" && numeric[read.Field] })
+	})
+}
+
+// finished reports whether some work stayed within its budget.
+func finished(work func()) (ok bool) {
+	defer func() {
+		if cause := recover(); cause != nil && cause != (overBudget{}) {
+			panic(cause)
+		}
+	}()
+	work()
+	return true
+}
