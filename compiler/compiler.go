@@ -97,7 +97,7 @@ func (r *Result) lower() (*plan.Plan, error) {
 	for i, f := range r.files {
 		indexes[f] = i
 	}
-	p := &plan.Plan{Format: plan.Format, Dir: r.dir}
+	p := &plan.Plan{Dir: r.dir}
 	for i, f := range r.files {
 		subgraphs := make(map[*dsl.Node]int, len(f.children))
 		for node, child := range f.children {
@@ -112,6 +112,7 @@ func (r *Result) lower() (*plan.Plan, error) {
 		}
 		p.Graphs = append(p.Graphs, g)
 	}
+	p.Format = p.LowestFormat()
 	return p, nil
 }
 

@@ -92,7 +92,7 @@ func TestDamagedPlansAreRefused(t *testing.T) {
 			t.Errorf("accepted %.20q", text)
 		}
 	}
-	if _, err := plan.Parse([]byte(`{"graphs": "elsewhere", "format": 2}`)); !errors.Is(err, plan.ErrNewerFormat) {
+	if _, err := plan.Parse(fmt.Appendf(nil, `{"graphs": "elsewhere", "format": %d}`, plan.Format+1)); !errors.Is(err, plan.ErrNewerFormat) {
 		t.Errorf("a newer format gives %v", err)
 	}
 }

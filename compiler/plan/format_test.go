@@ -9,6 +9,7 @@ import (
 )
 
 const smallPlan = `{"format": 1, "graphs": [{"name": "g", "limits": {"max_steps": 0, "concurrency": 1},
+	"providers": [{"name": "p", "args": {"base_url": "u"}}],
 	"tools": [{"name": "t", "action": {"kind": "call", "args": {"func": "f"}}}],
 	"start": {"routes": [{"to": ["a"]}]},
 	"nodes": [{"name": "a", "action": {"kind": "wait", "args": {"duration": "1s"}}, "next": {"routes": [{"to": ["end"]}]}}],
@@ -25,6 +26,12 @@ func TestWhatIsUnknownIsRefused(t *testing.T) {
 		{`"format": 1`, `"format": 1, "rules": []`, `unknown field "rules"`},
 		{`"kind": "wait"`, `"kind": "sleep"`, `node "a": unknown action "sleep"`},
 		{`"kind": "call"`, `"kind": "sleep"`, `tool "t": unknown action "sleep"`},
+		{`"kind": "call"`, `"kind": "wait"`, `tool "t": unknown action "wait"`},
+		{`"kind": "wait"`, `"kind": "provider"`, `node "a": unknown action "provider"`},
+		{`"duration": "1s"`, `"duration": "1s", "shout": true`, `node "a": unknown argument "shout" of "wait"`},
+		{`"func": "f"`, `"func": "f", "url": null`, `tool "t": unknown argument "url" of "call"`},
+		{`"base_url": "u"`, `"base_url": "u", "shout": true`, `provider "p": unknown argument "shout"`},
+		{`"func": "f"`, `"with": {}`, `tool "t": it has no "func"`},
 		{`"format": 1`, `"format": 0`, "it needs a `format`"},
 		{`"format": 1`, `"format": 99, "rules": []`, "newer graphc: it has format 99"},
 		{`null}]}`, `null}]} {}`, "not a plan"},
@@ -38,13 +45,12 @@ func TestWhatIsUnknownIsRefused(t *testing.T) {
 // This plays a later release, in whose format 2 a graph may have a description.
 func TestALaterReleaseWritesTheLowestFormatAndReadsBoth(t *testing.T) {
 	defer func(real []feature) { features = real }(features)
-	features = []feature{{"Graph.Description", 2, func(g *Graph) bool { return g.Description != "" }}}
+	features = []feature{newField(2, "Graph.Description", func(g *Graph) bool { return g.Description != "" })}
 
 	p, err := parse([]byte(smallPlan), 2)
 	if err != nil {
 		t.Fatal(err)
 	}
-	p.Format = 2 // as its compiler would set it
 	if _, err := parse(p.JSON(), 1); err != nil {
 		t.Errorf("the first release refuses a plan with nothing new: %v", err)
 	}
@@ -58,6 +64,51 @@ func TestALaterReleaseWritesTheLowestFormatAndReadsBoth(t *testing.T) {
 	understated := strings.Replace(string(p.JSON()), `"format": 2`, `"format": 1`, 1)
 	if _, err := parse([]byte(understated), 2); err == nil || !strings.Contains(err.Error(), "needs format 2") {
 		t.Errorf("a plan that understates its format gives %v", err)
+	}
+}
+
+func TestOneLineDeclaresAnAddition(t *testing.T) {
+	defer func(real []feature) { features = real }(features)
+	features = []feature{
+		newAction(2, vocabulary{kind: "sql", places: onNode, required: "query"}),
+		newAction(3, vocabulary{kind: Wait, places: onTool}),
+		newArgument(4, Call, "ok"),
+		newArgument(5, provider, "headers"),
+		newFunction(6, "sha256"),
+		newFunction(7, "upper"), // expr's parser gives its own functions another kind of node
+	}
+	const node, next = `"name": "a"`, `"next": {"routes": [`
+	for _, c := range []struct {
+		from, to string
+		want     int
+	}{
+		{node, node, 1},
+		{`"wait", "args": {"duration"`, `"sql", "args": {"query"`, 2},
+		{`"call", "args": {"func"`, `"wait", "args": {"duration"`, 3},
+		{`"func": "f"`, `"func": "f", "ok": null`, 4},
+		{`"wait", "args": {"duration"`, `"call", "args": {"ok": 1, "func"`, 4},
+		{`"base_url": "u"`, `"base_url": "u", "headers": {}`, 5},
+		{node, node + `, "if": "sha256(1)"`, 6},
+		{node, node + `, "if": "'sha256(1)' == state.sha256"`, 1},
+		{node, node + `, "expect": "1 | sha256()"`, 6},
+		{node, node + `, "concurrency": 1, "foreach": "map([1], upper(#))"`, 7},
+		{node, node + `, "fallback": {"choose": "sha256(1)", "routes": [{"to": ["end"]}]}`, 6},
+		{next, next + `{"when": "sha256(1)", "to": ["end"]}, `, 6},
+		{`"start": {`, `"start": {"choose": "sha256(1)", `, 6},
+		{`"nodes": [{`, `"state": [{"name": "k"}], "nodes": [{"set": {"k": "${{ sha256(1) }}"}, `, 6},
+		{`"nodes"`, `"state": [{"name": "k", "reducer": "expr", "expr": "sha256(1)"}], "nodes"`, 6},
+		{`"1s"`, `"${{ sha256(1) }}"`, 6},
+		{`"1s"`, `"sha256(1)"`, 1},
+		{`"u"`, `"${{ sha256(1) }}"`, 6},
+		{`"func": "f"`, `"func": "f", "with": {"a": ["x ${{ sha256(1) }}"]}`, 6},
+		{`"outputs": null`, `"outputs": {"a": "${{ sha256(1) }}"}`, 6},
+	} {
+		p, err := parse([]byte(strings.NewReplacer(`"format": 1`, `"format": 7`, c.from, c.to).Replace(smallPlan)), 7)
+		if err != nil {
+			t.Errorf("%s: %v", c.to, err)
+		} else if got := p.LowestFormat(); got != c.want {
+			t.Errorf("%s needs format %d, want %d", c.to, got, c.want)
+		}
 	}
 }
 

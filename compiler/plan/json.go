@@ -31,7 +31,7 @@ func (p *Plan) Hash() string {
 
 func (p *Plan) encode(indent string) []byte {
 	written := *p
-	written.Format, _ = p.lowestFormat()
+	written.Format = p.LowestFormat()
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
@@ -44,8 +44,8 @@ func (p *Plan) encode(indent string) []byte {
 }
 
 // Parse reads what [Plan.JSON] wrote in this release or an earlier one. It refuses
-// a plan with an unknown field, or whose parts do not fit together, as after
-// damage or an edit by hand.
+// a plan with an unknown field or argument, or whose parts do not fit together,
+// as after damage or an edit by hand.
 func Parse(data []byte) (*Plan, error) { return parse(data, Format) }
 
 func parse(data []byte, newestFormat int) (*Plan, error) {
@@ -82,8 +82,8 @@ func parse(data []byte, newestFormat int) (*Plan, error) {
 			return nil, fmt.Errorf("damaged plan: graph %q: %w", g.Name, err)
 		}
 	}
-	if format, needs := p.lowestFormat(); format > p.Format {
-		return nil, fmt.Errorf("damaged plan: it has format %d, but %s needs format %d", p.Format, needs, format)
+	if f := p.newestFeature(); f.format > p.Format {
+		return nil, fmt.Errorf("damaged plan: it has format %d, but %s needs format %d", p.Format, f.name, f.format)
 	}
 	return p, nil
 }
@@ -111,8 +111,8 @@ func (g *Graph) restoreValues() error {
 		object(g.State[i].Schema)
 		value(&g.State[i].Start)
 	}
-	for _, provider := range g.Providers {
-		object(provider.Args)
+	for _, p := range g.Providers {
+		object(p.Args)
 	}
 	for _, tool := range g.Tools {
 		object(tool.Parameters)

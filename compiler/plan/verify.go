@@ -32,9 +32,15 @@ func (g *Graph) verify(index, graphs int) error {
 		}
 		keys[key.Name] = key
 	}
+	for _, p := range g.Providers {
+		action := p.asAction()
+		if err := action.verifyVocabulary(onProvider); err != nil {
+			return fmt.Errorf("provider %q: %w", p.Name, err)
+		}
+	}
 	for _, tool := range g.Tools {
-		if !slices.Contains([]ActionKind{HTTP, Exec, Call, MCP}, tool.Action.Kind) {
-			return fmt.Errorf("tool %q: unknown action %q", tool.Name, tool.Action.Kind)
+		if err := tool.Action.verify(onTool, index, graphs); err != nil {
+			return fmt.Errorf("tool %q: %w", tool.Name, err)
 		}
 		if tool.Action.Args == nil || tool.Timeout < 0 {
 			return fmt.Errorf("tool %q: its action or timeout is not valid", tool.Name)
@@ -45,7 +51,7 @@ func (g *Graph) verify(index, graphs int) error {
 	}
 	for i := range g.Nodes {
 		node := &g.Nodes[i]
-		if err := errors.Join(node.verifyAction(index, graphs), node.verifyPolicy(), node.verifyWrites(keys), node.verifyEdges()); err != nil {
+		if err := errors.Join(node.Action.verify(onNode, index, graphs), node.verifyPolicy(), node.verifyWrites(keys), node.verifyEdges()); err != nil {
 			return fmt.Errorf("node %q: %w", node.Name, err)
 		}
 	}
@@ -99,35 +105,16 @@ func (k *Key) verify() error {
 	return nil
 }
 
-func (n *Node) verifyAction(index, graphs int) error {
-	if n.Action == nil {
+func (a *Action) verify(at place, index, graphs int) error {
+	if a == nil {
 		return nil
 	}
-	var required string
-	switch n.Action.Kind {
-	case HTTP:
-		required = "url"
-	case Exec:
-		required = "command"
-	case LLM:
-		required = "model"
-	case Call:
-		required = "func"
-	case Wait:
-		required = "duration"
-	case Fail:
-		required = "message"
-	case Interrupt:
-	case Subgraph:
-		// Pointing forward only, no graph can include itself.
-		if n.Action.Graph <= index || n.Action.Graph >= graphs {
-			return errors.New("its subgraph is not a later graph of the plan")
-		}
-	default:
-		return fmt.Errorf("unknown action %q", n.Action.Kind)
+	if err := a.verifyVocabulary(at); err != nil {
+		return err
 	}
-	if _, ok := n.Action.Args[required]; required != "" && !ok {
-		return fmt.Errorf("its action has no %q", required)
+	// Pointing forward only, no graph can include itself.
+	if a.Kind == Subgraph && (a.Graph <= index || a.Graph >= graphs) {
+		return errors.New("its subgraph is not a later graph of the plan")
 	}
 	return nil
 }
