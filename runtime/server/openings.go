@@ -16,15 +16,15 @@ import (
 // opening is a node, tool or provider in which inputs choose something.
 type opening struct{ user, what string }
 
-// swayed has the names that a caller decides, such as "inputs.api", and their roots.
-type swayed map[string]bool
+// callerData has the names that a caller decides, such as "inputs.api", and their roots.
+type callerData map[string]bool
 
-func (s swayed) add(root, field string) { s[root], s[root+"."+field] = true, true }
+func (data callerData) add(root, field string) { data[root], data[root+"."+field] = true, true }
 
 func openings(p *plan.Plan) (found []opening) {
-	all := make([]swayed, len(p.Graphs))
+	all := make([]callerData, len(p.Graphs))
 	for i := range all {
-		all[i] = swayed{}
+		all[i] = callerData{}
 	}
 	for _, input := range p.Main().Inputs {
 		if input.Schema["enum"] == nil && input.Schema["const"] == nil {
@@ -32,16 +32,16 @@ func openings(p *plan.Plan) (found []opening) {
 		}
 	}
 	for i, g := range p.Graphs { // a subgraph stands after all that use it
-		s := all[i]
-		s.spread(g)
+		data := all[i]
+		data.spread(g)
 		look := func(user string, args object) {
 			if i > 0 {
 				user = g.Name + "/" + user
 			}
-			if s.choosesHost(args["url"]) || s.choosesHost(args["base_url"]) {
+			if data.choosesHost(args["url"]) || data.choosesHost(args["base_url"]) {
 				found = append(found, opening{user, "a URL's host"})
 			}
-			if program, isList := args["command"].([]any); (isList && len(program) > 0 && s.sways(program[0])) || (!isList && s.sways(args["command"])) {
+			if program, isList := args["command"].([]any); (isList && len(program) > 0 && data.reachesTemplate(program[0])) || (!isList && data.reachesTemplate(args["command"])) {
 				found = append(found, opening{user, "a program"})
 			}
 		}
@@ -49,12 +49,12 @@ func openings(p *plan.Plan) (found []opening) {
 			if n.Action == nil {
 				continue
 			}
-			s["item"] = s.swaysExpression(n.Foreach)
+			data["item"] = data.reachesExpression(n.Foreach)
 			if look(n.Name, n.Action.Args); n.Action.Kind == plan.Subgraph {
-				s.passOn(n.Action.Args["inputs"], p.Graphs[n.Action.Graph], all[n.Action.Graph])
+				data.passOn(n.Action.Args["inputs"], p.Graphs[n.Action.Graph], all[n.Action.Graph])
 			}
 		}
-		s["args"] = true // a prompt can talk a model into any arguments
+		data["args"] = true // a prompt can talk a model into any arguments
 		for _, tool := range g.Tools {
 			look(tool.Name, tool.Action.Args)
 		}
@@ -65,40 +65,40 @@ func openings(p *plan.Plan) (found []opening) {
 	return found
 }
 
-// spread adds the state keys that are set from what is swayed.
-func (s swayed) spread(g *plan.Graph) {
-	for known := -1; known != len(s); {
-		known = len(s)
+// spread adds the state keys that are set from what a caller decides.
+func (data callerData) spread(g *plan.Graph) {
+	for known := -1; known != len(data); {
+		known = len(data)
 		for _, n := range g.Nodes {
-			s["item"] = s.swaysExpression(n.Foreach)
+			data["item"] = data.reachesExpression(n.Foreach)
 			for key, template := range n.Set {
-				if s.sways(template) {
-					s.add("state", key)
+				if data.reachesTemplate(template) {
+					data.add("state", key)
 				}
 			}
 		}
 	}
 }
 
-func (s swayed) passOn(inputs any, child *plan.Graph, inChild swayed) {
+func (data callerData) passOn(inputs any, child *plan.Graph, inChild callerData) {
 	for _, input := range child.Inputs {
 		template := inputs
 		if fields, ok := inputs.(object); ok {
 			template = fields[input.Name]
 		}
-		if s.sways(template) {
+		if data.reachesTemplate(template) {
 			inChild.add("inputs", input.Name)
 		}
 	}
 }
 
 // choosesHost looks at the expressions that come before a URL's path.
-func (s swayed) choosesHost(template any) bool {
+func (data callerData) choosesHost(template any) bool {
 	text, _ := template.(string)
 	parts, _ := expression.Split(text) // a plan's templates parse
 	for _, part := range parts {
 		source := text[part.Start:part.End]
-		if part.IsExpr && s.swaysExpression(source) {
+		if part.IsExpr && data.reachesExpression(source) {
 			return true
 		}
 		if !part.IsExpr && strings.ContainsAny(strings.Replace(source, "://", "", 1), "/?#") {
@@ -108,18 +108,18 @@ func (s swayed) choosesHost(template any) bool {
 	return false
 }
 
-func (s swayed) sways(template any) bool {
+func (data callerData) reachesTemplate(template any) bool {
 	switch template := template.(type) {
 	case string:
 		parts, _ := expression.Split(template)
 		return slices.ContainsFunc(parts, func(part expression.Part) bool {
-			return part.IsExpr && s.swaysExpression(template[part.Start:part.End])
+			return part.IsExpr && data.reachesExpression(template[part.Start:part.End])
 		})
 	case []any:
-		return slices.ContainsFunc(template, s.sways)
+		return slices.ContainsFunc(template, data.reachesTemplate)
 	case object:
 		for _, field := range template {
-			if s.sways(field) {
+			if data.reachesTemplate(field) {
 				return true
 			}
 		}
@@ -127,12 +127,12 @@ func (s swayed) sways(template any) bool {
 	return false
 }
 
-func (s swayed) swaysExpression(source string) bool {
+func (data callerData) reachesExpression(source string) bool {
 	parsed, err := expression.Parse(source)
 	return err == nil && slices.ContainsFunc(parsed.Reads(), func(read expression.Read) bool {
 		if read.Field != "" && (read.Name == "inputs" || read.Name == "state") {
-			return s[read.Name+"."+read.Field]
+			return data[read.Name+"."+read.Field]
 		}
-		return s[read.Name]
+		return data[read.Name]
 	})
 }
