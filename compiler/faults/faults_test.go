@@ -37,6 +37,7 @@ func TestTimes(t *testing.T) {
 		{"a program has no HTTP status", `{` + program + `, retry: {errors: [connection, 429, 5xx]}}`, "", "a", "1 1s 1s 1s"},
 		{"a program's exit", `{` + program + `, retry: {errors: [exit]}}`, "", "a", "4 11s 11s 11s"},
 		{"a function's own error", `{call: {func: f}, next: end, retry: {errors: [failed]}}`, "", "a", "4 11s 1m34s 11s"},
+		{"a model has no exit code", `{llm: {model: p/a, prompt: Hi}, next: end, retry: {errors: [exit, failed]}}` + model, "", "a", "1 1s 1s 1s"},
 		{"each model", `{llm: {model: p/a, fallback_models: [p/b], prompt: Hi}, next: end, retry: {errors: [model]}}` + model, "", "a", "4 22s 22s 22s"},
 		{"a subgraph's failure is not retried by default", `{` + subgraph + `, retry: true}`, one, "a", "1 1s 1s 1s"},
 		{"a subgraph that is retried", `{` + subgraph + `, retry: {errors: [subgraph]}}`, one, "a", "4 11s 11s 11s"},

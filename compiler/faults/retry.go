@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/graphc/graphc/compiler/plan"
+	"github.com/graphc/graphc/dsl"
 )
 
 // circuitOpen is the one failure that takes no time.
@@ -31,7 +32,7 @@ func slowAttempts(n *plan.Node) int {
 // obeysRetryAfter says whether a failure that is retried can ask for a longer pause.
 func obeysRetryAfter(n *plan.Node) bool {
 	return retriesAny(n, func(entry string) bool {
-		return is(n, plan.Call) && entry != circuitOpen || !is(n, plan.Exec) && isHTTPStatus(entry)
+		return is(n, plan.Call) && entry != circuitOpen || hasFailure(n, "http") && isHTTPStatus(entry)
 	})
 }
 
@@ -41,33 +42,27 @@ func retriesAny(n *plan.Node, holds func(entry string) bool) bool {
 		slices.ContainsFunc(n.Retry.Errors, func(entry string) bool { return canFailWith(n, entry) && holds(entry) })
 }
 
+// canFailWith reads the table of actions, but for the failures that depend on the node's other keys.
 func canFailWith(n *plan.Node, entry string) bool {
-	switch n.Action.Kind {
-	case plan.Wait, plan.Fail, plan.Interrupt: // never tried again
+	spec := dsl.SpecOf(string(n.Action.Kind))
+	switch {
+	case spec.Waits() || spec.AlwaysFails(): // never tried again
 		return false
-	case plan.Subgraph:
-		return entry == "subgraph" || entry == "timeout" && n.Timeout > 0 || entry == "bad_result" && hasCheck(n)
+	case entry == circuitOpen:
+		return hasFailure(n, entry) && n.Breaker != nil
+	case entry == "timeout":
+		return n.Timeout > 0 || is(n, plan.Call) // a function chooses its own code
+	case entry == "bad_result":
+		return hasFailure(n, entry) || hasCheck(n)
+	case is(n, plan.LLM): // `exit` and `failed` come from its tools, and a model is not asked again for them
+		return entry != "exit" && entry != "failed" && (hasFailure(n, entry) || isHTTPStatus(entry))
 	}
-	switch entry {
-	case "subgraph":
-		return false
-	case circuitOpen:
-		return n.Breaker != nil
-	case "bad_result": // any result can be too large
-		return true
-	case "timeout":
-		return n.Timeout > 0 || is(n, plan.Call)
-	}
-	switch n.Action.Kind {
-	case plan.HTTP:
-		return entry == "connection" || isHTTPStatus(entry)
-	case plan.LLM:
-		return entry == "connection" || isHTTPStatus(entry) || entry == "model"
-	case plan.Exec:
-		_, notExitCode := strconv.ParseUint(entry, 10, 8) // a number also matches an exit code
-		return entry == "exit" || notExitCode == nil
-	}
-	return true // a function chooses its own code
+	_, notExitCode := strconv.ParseUint(entry, 10, 8) // a number also matches an exit code
+	return hasFailure(n, entry) || hasFailure(n, "http") && isHTTPStatus(entry) || hasFailure(n, "exit") && notExitCode == nil
+}
+
+func hasFailure(n *plan.Node, code string) bool {
+	return slices.Contains(dsl.SpecOf(string(n.Action.Kind)).Failures(), code)
 }
 
 // isHTTPStatus holds for "http", a status such as "429", and a class such as "5xx".
