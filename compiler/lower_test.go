@@ -64,10 +64,11 @@ func TestHashIgnoresLayout(t *testing.T) {
 }
 
 func TestDamagedPlansAreRefused(t *testing.T) {
-	sound := string(cleanPlan(t, "testdata/everything.graph.yaml").JSON())
+	p := cleanPlan(t, "testdata/everything.graph.yaml")
+	sound := string(p.JSON())
 	compact := strings.Join(strings.Fields(sound), " ")
 	for _, c := range []struct{ from, to, want string }{
-		{`"format": 1`, `"format": 0`, "not a plan"},
+		{fmt.Sprintf(`"format": %d`, p.Format), `"format": 0`, "not a plan"},
 		{`"graphs": [`, `"graphs": [null,`, "is null"},
 		{`"to": [ "plan" ]`, `"to": [ "plam" ]`, "no node"},
 		{`"to": [ "end" ]`, `"to": []`, "no target"},
