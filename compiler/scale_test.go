@@ -64,6 +64,15 @@ func shapes() []shape {
 			}
 			g.node("n%d: {next: end}", nodes)
 		}},
+		{"conditions", func(g *builder, nodes int) {
+			g.start.WriteString("n0")
+			g.state.WriteString("  level: integer\n")
+			g.node(`n0: {call: {func: f}, set: {level: "${{ result }}"}, next: n1}`)
+			for i := 1; i < nodes; i++ {
+				g.node(`n%d: {if: state.level > %[1]d, exec: {command: [echo, "%[1]d"]}, next: n%d}`, i, i+1)
+			}
+			g.node("n%d: {next: end}", nodes)
+		}},
 		{"diamonds", diamonds("")},
 		{"shared-handler", diamonds(", fallback: handler")},
 		{"fan-out", func(g *builder, nodes int) {

@@ -34,7 +34,7 @@ func All() []*Check {
 		&syntax, &duplicateKey, &limit, &shape, &badExpression,
 		&unknownNode, &unreachableNode, &deadEnd, &missingElse, &noExit, &leakyLoop, &reducerConflict,
 		&unknownName, &typeMismatch, &unsetRead, &coreGap, &stepLimit, &shellInjection, &secretLeak, &badSubgraph,
-		&mayBeNil, &mayNotFit, &hiddenGap, &swallowedFailure, &sharedFallback, &partialMerge,
+		&mayBeNil, &mayNotFit, &lostWrite, &hiddenGap, &swallowedFailure, &sharedFallback, &partialMerge,
 		&loopBreak, &tangledLoop, &stuckLoop, &shortLimit, &deadEdge, &plainText, &unused, &badIgnore,
 	}
 }

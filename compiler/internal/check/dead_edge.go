@@ -18,7 +18,7 @@ var deadEdge = Check{
 	Severity: diag.Warning,
 	Summary:  "A condition can never hold, always holds, or is shadowed by a route above it.",
 	Reason: "The first condition that holds wins, so some route can never be taken. The check goes by schemas, literals, " +
-		"what has been written, and the conditions on the way there. A test against nil that always passes is left alone. " +
+		"what has been written, and the conditions on the way there. A needless test of whether a key is set is left alone. " +
 		"An error status fails an `http` node, so `next` sees it in `meta.status` only if `ok` lists it.",
 	Bad: `name: triage
 inputs:
@@ -77,6 +77,12 @@ func checkDeadEdges(p *pass) {
 			p.judgeCondition(p.useOf(c), afterFault)
 		}
 	}
+	for _, level := range known.Traps {
+		if head := p.head(p.flow.Levels[level]); !afterFault && len(known.Overruns) == 0 {
+			p.report(head.Name.Span, "once the loop at `%s` has repeated, no route out of it can be taken", head.name()).
+				help("what its conditions read must be able to change back: `append` and `sum` keep earlier passes unless a node has `reset`")
+		}
+	}
 	for _, o := range known.Overruns {
 		if o.Pass > 0 && !o.AtDefaults && o.Edge.Routes[o.Route].When != nil && !p.countsUpTo(o) && !afterFault {
 			p.reportAlways(p.useOf(values.Condition{Expr: o.Edge.Routes[o.Route].When, Node: o.Node}), false, " here")
@@ -119,8 +125,11 @@ func (p *pass) judgeCondition(c conditionUse, afterFault bool) {
 	case isLogical:
 		p.reportAlways(c, logical, "")
 	case c.Holds:
-		if c.Expr != c.node.Expect && !afterFault && !testsForNil(c.Expr.Parsed.Term()) && !readsRecord(c.Expr) {
-			p.reportAlways(c, true, " here")
+		if afterFault || p.isPrecaution(c) {
+			return
+		}
+		if f := p.reportAlways(c, true, " here"); testsForNil(c.Expr.Parsed.Term()) {
+			f.help("`false`, `0`, `\"\"` and `[]` are not nil: test the value itself, or its `len()`")
 		}
 	case c.Shadowed:
 		f := p.report(c.Expr.Span, "whenever this condition holds, a route above it is taken first").
@@ -147,7 +156,7 @@ func errorStatusIn(text string) string {
 }
 
 // reportAlways reports a condition with one outcome. Where is "" if it has that for any values.
-func (p *pass) reportAlways(c conditionUse, holds bool, where string) {
+func (p *pass) reportAlways(c conditionUse, holds bool, where string) *finding {
 	var effect string
 	switch {
 	case c.route != nil && holds:
@@ -172,6 +181,7 @@ func (p *pass) reportAlways(c conditionUse, holds bool, where string) {
 	default:
 		f.help("make it depend on an input, the state or a result, or remove it")
 	}
+	return f
 }
 
 // onlyFails reports whether a condition is an assertion: all that it leads to is a failure.
@@ -202,8 +212,21 @@ func testsForNil(t expression.Term) bool {
 	}
 }
 
-func readsRecord(expr *dsl.Expr) bool {
-	return slices.ContainsFunc(expr.Parsed.Reads(), func(read expression.Read) bool {
-		return read.Name == "state" && (read.Field == failures || read.Field == deadLetters)
+// isPrecaution reports whether a condition that always holds only asks again what the
+// graph has made sure of: that nothing has failed, that a key is set, or what `returns` says.
+func (p *pass) isPrecaution(c conditionUse) bool {
+	nilTest := testsForNil(c.Expr.Parsed.Term())
+	if c.Expr == c.node.Expect {
+		return !nilTest || c.node.Returns != nil || c.node.result != expression.String
+	}
+	return slices.ContainsFunc(c.Expr.Parsed.Reads(), func(read expression.Read) bool {
+		_, key := p.stateKey(read.Field)
+		switch {
+		case read.Name != "state":
+			return nilTest && read.Name == "error"
+		case key == nil:
+			return !nilTest
+		}
+		return nilTest && key.Schema.JSON["type"] != "boolean" && (!startsSet(key) || key.Default != nil && key.Default.JSON() == nil)
 	})
 }

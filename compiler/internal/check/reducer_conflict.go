@@ -49,6 +49,7 @@ type writes struct {
 	contests []flow.Contest
 	spans    [][]dsl.Span
 	races    []flow.Race
+	writers  [][]int // by key: the nodes that set it
 }
 
 func (p *pass) writes() *writes {
@@ -56,7 +57,7 @@ func (p *pass) writes() *writes {
 		return p.writeFacts
 	}
 	contests, spans := make([]flow.Contest, len(p.tree.State)), make([][]dsl.Span, len(p.tree.State))
-	reset := make([]bool, len(p.tree.State))
+	reset, writers := make([]bool, len(p.tree.State)), make([][]int, len(p.tree.State))
 	add := func(n *node, id int, at dsl.Span, use flow.Use) {
 		if p.flow != nil && p.flow.Reached(n.id) {
 			contests[id].Accesses, spans[id] = append(contests[id].Accesses, flow.Access{Node: n.id, Use: use}), append(spans[id], at)
@@ -64,7 +65,11 @@ func (p *pass) writes() *writes {
 	}
 	for _, n := range p.nodes {
 		for _, write := range n.Set {
-			switch id, key := p.stateKey(write.Key.Text); {
+			id, key := p.stateKey(write.Key.Text)
+			if key != nil && p.flow != nil && p.flow.Reached(n.id) {
+				writers[id] = append(writers[id], n.id)
+			}
+			switch {
 			case key == nil || key.Broken:
 			case key.Reducer.Text != "":
 				add(n, id, write.Key.Span, flow.Reduce)
@@ -85,7 +90,7 @@ func (p *pass) writes() *writes {
 			contests[id].Accesses = nil
 		}
 	}
-	p.writeFacts = &writes{contests: contests, spans: spans}
+	p.writeFacts = &writes{contests: contests, spans: spans, writers: writers}
 	if p.flow != nil {
 		p.writeFacts.races = p.flow.Races(contests)
 	}

@@ -116,6 +116,9 @@ func (p *pass) countsUpTo(o values.Overrun) bool {
 // reportWaitingLoop reports a loop that waits and has only the default number of steps.
 func (p *pass) reportWaitingLoop() (told bool) {
 	p.loops(func(id int, loop *flow.Level) {
+		if known := p.knownIfSound(); known.Complete && !known.Open[id] {
+			return // it counts its passes, and ends in time
+		}
 		for _, member := range p.flow.Nodes(id) {
 			if n := p.nodes[member]; !told && n.spec.Waits() && p.stepsToEnd()[p.flow.Start] <= DefaultMaxSteps {
 				told = true

@@ -1,6 +1,7 @@
 package values
 
 import (
+	"cmp"
 	"math"
 	"slices"
 )
@@ -103,7 +104,7 @@ func (w *world) isText(s, constant *symbol) formula {
 	case wanted == "":
 		return w.not(filled)
 	}
-	return w.and(filled, w.is(s, constant.id))
+	return w.and(filled, w.is(cmp.Or(s.origin, s), constant.id))
 }
 
 // order gives the runs in which a is above b, or at least b, and those in which it is not.

@@ -394,6 +394,10 @@ func (e evaluator) readState(t term, key string) value {
 		start, _ := t.Bounds()
 		e.found.unset[unsetRead{e.visit.node, e.expr, start}] = true
 	}
+	if k := e.keys[key]; k != nil && !e.silent {
+		at := keyAt{e.visit.node, key}
+		e.found.written[at] = e.found.written[at] || e.view.values[k].written
+	}
 	return v
 }
 

@@ -1,6 +1,7 @@
 package values
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"time"
@@ -58,6 +59,9 @@ func (f *findings) notePassage(v *visit, o Overrun) {
 
 func (f *findings) noteTaken(r *run, v *visit, edge *dsl.Edge, route int) {
 	g := r.graph
+	if v.pass.level > 0 && !v.pass.general && edge.Key.Text == "next" {
+		f.noteExit(g, v.pass, edge.Routes[route])
+	}
 	if g.MaxSteps == 0 && g.Deadline == 0 && v.pass.level == 0 {
 		return
 	}
@@ -70,6 +74,33 @@ func (f *findings) noteTaken(r *run, v *visit, edge *dsl.Edge, route int) {
 	f.notePassage(v, Overrun{Node: v.node, Edge: edge, Route: route, Steps: v.steps + rest, Waited: v.waited})
 }
 
+// exits says in which passes a loop is left by a `next`.
+type exits struct{ first, later, repeats bool }
+
+func (f *findings) noteExit(g *Graph, p *pass, route dsl.Route) {
+	e := f.exits[p.level]
+	e.repeats = e.repeats || p.number > 1
+	if slices.ContainsFunc(route.Targets, func(target dsl.Name) bool {
+		to, isNode := g.NodeIDs[target.Text]
+		return !isNode || !g.Flow.Holds(p.level, to)
+	}) {
+		e.first, e.later = e.first || p.number == 1, e.later || p.number > 1
+	}
+	f.exits[p.level] = e
+}
+
+func (e exits) traps() bool { return e.first && e.repeats && !e.later }
+
+func (f *findings) traps() []int {
+	var loops []int
+	for _, level := range slices.Sorted(maps.Keys(f.exits)) {
+		if f.exits[level].traps() && f.Open[level] && !f.cutShort[level] {
+			loops = append(loops, level)
+		}
+	}
+	return loops
+}
+
 func (f *findings) noteWait(r *run, v *visit, takes time.Duration) {
 	if r.graph.Deadline > 0 {
 		f.notePassage(v, Overrun{Node: v.node, Waited: v.waited + min(takes, math.MaxInt64-v.waited)})
@@ -78,6 +109,11 @@ func (f *findings) noteWait(r *run, v *visit, takes time.Duration) {
 
 // unconfirmed reports whether more exact passes might take a route that only the general one has taken.
 func (f *findings) unconfirmed(g *Graph) bool {
+	for level, e := range f.exits {
+		if e.traps() && f.cutShort[level] && g.MaxSteps > 0 {
+			return true
+		}
+	}
 	return slices.ContainsFunc(f.passages, func(p passage) bool { return !p.exact && f.isCutShort(g, p.Node) })
 }
 

@@ -9,13 +9,17 @@ func (r *run) outputs(s *setting) {
 			outputs[field.Key.Text] = s.render(field.Value)
 		}
 	}
-	if !r.graph.IsChild {
-		return
-	}
 	if tree.Outputs == nil {
 		for _, key := range tree.State {
-			outputs[key.Name.Text] = s.read(key.Name.Text)
+			if name := key.Name.Text; r.graph.IsChild || r.keys[name].Reducer.Text == "" && len(r.keys[name].writes) > 1 {
+				outputs[name] = s.read(name)
+			} else {
+				r.found.unsure[name] = true // it is an output, and there is no need to work it out
+			}
 		}
+	}
+	if !r.graph.IsChild {
+		return
 	}
 	d := describer{world: r.world, room: 2000}
 	r.found.Outputs = d.schema(only(r.literalObject(outputs)), s.guard, 0)

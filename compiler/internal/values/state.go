@@ -32,7 +32,12 @@ type view struct {
 	node, time int
 	pass       *pass
 	guard      formula
-	values     map[*key]value
+	values     map[*key]reading
+}
+
+type reading struct {
+	value   value
+	written bool // some run has written the key before
 }
 
 // maxWrites is how far back a read looks.
@@ -77,13 +82,16 @@ func (r *run) record(k *key, w write) {
 	w.time, w.whole = r.clock, w.whole || k.Reducer.Text == "" || k.Reducer.Text == "last"
 	r.clock++
 	k.writes = append(k.writes, w)
+	if at := (keyAt{w.node, k.Name.Text}); !w.noted && !r.found.seen[at] {
+		r.found.seen[at] = false
+	}
 }
 
 // readKey goes back through the writes that a view sees until every run has met
 // one that replaces the value, and then forward again through the reducer.
 func (r *run) readKey(v *view, k *key) value {
 	if known, ok := v.values[k]; ok {
-		return known
+		return known.value
 	}
 	count := sort.Search(len(k.writes), func(i int) bool { return k.writes[i].time >= v.time })
 	result, open, sawAll := k.start, v.guard, count == len(k.writes)
@@ -91,6 +99,7 @@ func (r *run) readKey(v *view, k *key) value {
 	for i := count - 1; i >= 0 && open != never; i-- {
 		w := k.writes[i]
 		if count-i > maxWrites {
+			r.found.unsure[k.Name.Text] = true
 			result, sawAll = r.either(r.vagueBit(), k.start, r.unknown()), false
 			break
 		}
@@ -99,6 +108,9 @@ func (r *run) readKey(v *view, k *key) value {
 		case !r.sees(v, w):
 			sawAll = sawAll && w.noted
 		default:
+			if !w.noted {
+				r.found.seen[keyAt{w.node, k.Name.Text}] = true
+			}
 			if seen = append(seen, w); w.whole {
 				open = r.minus(open, w.when)
 			}
@@ -118,9 +130,9 @@ func (r *run) readKey(v *view, k *key) value {
 		k.writes = append(k.writes, write{node: v.node, time: v.time - 1, when: v.guard, update: result, whole: true, noted: true})
 	}
 	if v.values == nil {
-		v.values = map[*key]value{}
+		v.values = map[*key]reading{}
 	}
-	v.values[k] = result
+	v.values[k] = reading{result, len(seen) > 0 || count > maxWrites}
 	return result
 }
 

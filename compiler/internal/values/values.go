@@ -68,7 +68,32 @@ type Result struct {
 	// Outputs is the schema of the graph's outputs.
 	Outputs map[string]any
 
-	unset map[unsetRead]bool
+	// Open has the loops that can go on for more passes than were followed exactly.
+	Open map[int]bool
+	// Traps has the loops that can be left in their first pass, and in no later one.
+	Traps []int
+
+	unset   map[unsetRead]bool
+	seen    map[keyAt]bool  // by write: some read finds it
+	written map[keyAt]bool  // by reader: some write comes before it
+	unsure  map[string]bool // the keys with more writes than were looked at
+}
+
+type keyAt struct {
+	node int
+	key  string
+}
+
+// IsLost reports whether a node writes a key in some run, and no read in any run finds that write.
+func (r *Result) IsLost(node int, key string) bool {
+	seen, written := r.seen[keyAt{node, key}]
+	return r.Complete && written && !seen && !r.unsure[key]
+}
+
+// ReadsStart reports whether a node reads a key, and in every run finds it as the run began.
+func (r *Result) ReadsStart(node int, key string) bool {
+	written, read := r.written[keyAt{node, key}]
+	return r.Complete && read && !written
 }
 
 type unsetRead struct {
@@ -91,14 +116,19 @@ type findings struct {
 	reached        map[int]bool // by node: in a run that is not only assumed
 	cutShort       map[int]bool // by loop: it could have gone on for more exact passes
 	conditionIndex map[*dsl.Expr]int
+	exits          map[int]exits // by loop
 	passages       []passage
 	passageIndex   map[passageKey]int
 }
 
 func newFindings() *findings {
 	return &findings{
-		Result: Result{Chosen: map[*dsl.Route]bool{}, Clashes: map[string]map[[2]int]bool{}, unset: map[unsetRead]bool{}},
-		told:   map[faultKey]bool{}, reached: map[int]bool{}, cutShort: map[int]bool{},
+		Result: Result{
+			Chosen: map[*dsl.Route]bool{}, Clashes: map[string]map[[2]int]bool{}, Open: map[int]bool{},
+			unset: map[unsetRead]bool{}, seen: map[keyAt]bool{}, written: map[keyAt]bool{}, unsure: map[string]bool{},
+		},
+		exits: map[int]exits{},
+		told:  map[faultKey]bool{}, reached: map[int]bool{}, cutShort: map[int]bool{},
 		conditionIndex: map[*dsl.Expr]int{}, passageIndex: map[passageKey]int{},
 	}
 }
@@ -118,6 +148,7 @@ func Analyze(g *Graph) *Result {
 	if !f.Complete {
 		return &f.Result
 	}
+	f.Traps = f.traps()
 	if f.Overruns = f.overruns(g); f.Overruns == nil && countsToAnInput(g, f.Conditions) {
 		if usual := deepen(g, true); usual.Complete {
 			f.Overruns = usual.overruns(g)
@@ -139,8 +170,8 @@ func deepen(g *Graph, atDefaults bool) *findings {
 	}
 	f := follow(fewPasses)
 	for _, passes := range [...]int{manyPasses, mostPasses} {
-		doubts := passes == manyPasses && len(f.cutShort) > 0 &&
-			slices.ContainsFunc(f.doubted, func(d doubtedFault) bool { return !f.told[faultKey{d.Span, d.Nil}] })
+		doubts := passes == manyPasses && len(f.cutShort) > 0 && (g.MaxSteps > 0 && g.MaxSteps <= manyPasses ||
+			slices.ContainsFunc(f.doubted, func(d doubtedFault) bool { return !f.told[faultKey{d.Span, d.Nil}] }))
 		if f.costly || !doubts && !f.unconfirmed(g) {
 			break
 		}

@@ -202,6 +202,7 @@ func (r *run) loop(level int, outer *pass, lost formula) formula {
 		p := &pass{level: level, number: number, outer: outer}
 		late := !slices.ContainsFunc(waiting, func(a arrival) bool { return !r.graph.isLate(a.steps+1, a.waited) })
 		if p.general = outer.general || late || number > r.passes || r.work > r.budget/4 || l.Depth > deepestExact; p.general {
+			r.found.Open[level] = r.found.Open[level] || !outer.general
 			if !outer.general && !late {
 				r.found.cutShort[level] = true
 			}
