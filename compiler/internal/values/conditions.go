@@ -27,12 +27,11 @@ type routeOutcome struct {
 
 func (s *setting) condition(expr *dsl.Expr) *Condition {
 	f := s.found
-	i, known := f.conditionIndex[expr]
-	if !known {
-		i = len(f.Conditions)
-		f.conditionIndex[expr], f.Conditions = i, append(f.Conditions, Condition{Expr: expr, Node: s.visit.node})
+	if i, known := f.conditionIndex[expr]; known {
+		return &f.Conditions[i]
 	}
-	return &f.Conditions[i]
+	f.conditionIndex[expr], f.Conditions = len(f.Conditions), append(f.Conditions, Condition{Expr: expr, Node: s.visit.node})
+	return &f.Conditions[len(f.Conditions)-1]
 }
 
 func (s *setting) noteCondition(expr *dsl.Expr, yes, no formula) {
@@ -43,6 +42,9 @@ func (s *setting) noteCondition(expr *dsl.Expr, yes, no formula) {
 
 // noteRoute notes a condition that the runs of open get to.
 func (s *setting) noteRoute(expr *dsl.Expr, open, yes, no formula, earlier []routeOutcome) {
+	if s.visit.pass.level == 0 && no != never && s.meet(open, yes) {
+		return // nothing to say of it, and it is not tested again
+	}
 	c := s.condition(expr)
 	c.Varies = c.Varies || no != never
 	if c.Holds = c.Holds || s.meet(open, yes); c.Holds || len(earlier) == 0 {

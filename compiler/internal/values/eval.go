@@ -89,7 +89,10 @@ func (e evaluator) eval(t term) value {
 		return e.binary(t)
 	case "member", "slice", "method":
 		v, skipped := e.link(t)
-		return e.add(slices.Clip(v), always, skipped)
+		if skipped == nil {
+			return v
+		}
+		return e.add(slices.Clone(v), always, skipped)
 	case "call":
 		return e.call(t, nil)
 	case "if":
@@ -210,7 +213,11 @@ func (e evaluator) binary(t term) value {
 	consequence := operatorNeeds[t.Name()]
 	a := e.present(t.Arg(0), consequence)
 	b := e.within(e.defined(a)).present(t.Arg(1), consequence)
-	return e.combine([]value{a, b}, func(when formula, s []*symbol) value { return e.operate(t, s, when) })
+	if len(a) == 1 && len(b) == 1 { // the usual case, without the cost of combine
+		when := e.and(a[0].when, b[0].when)
+		return e.restrict(e.operate(t, a[0].symbol, b[0].symbol, when), when)
+	}
+	return e.combine([]value{a, b}, func(when formula, s []*symbol) value { return e.operate(t, s[0], s[1], when) })
 }
 
 var operatorNeeds = func() map[string]string {
@@ -234,11 +241,10 @@ func (e evaluator) search(t term, s []*symbol, when formula) value {
 	return e.boolean(found, e.not(found))
 }
 
-func (e evaluator) operate(t term, s []*symbol, when formula) value {
-	a, b, operator := s[0], s[1], t.Name()
-	switch {
+func (e evaluator) operate(t term, a, b *symbol, when formula) value {
+	switch operator := t.Name(); {
 	case a.fixed && b.fixed && operator != "..":
-		return e.apply(t, s, when)
+		return e.apply(t, []*symbol{a, b}, when)
 	case operator[0] == '>':
 		return e.boolean(e.order(a, b, operator == ">"))
 	case operator[0] == '<':
@@ -252,7 +258,7 @@ func (e evaluator) operate(t term, s []*symbol, when formula) value {
 	case operator == "/" || operator == "%":
 		return e.restrict(e.arithmetic(operator, a, b), e.notZero(t.Arg(1), b, when))
 	}
-	return e.arithmetic(operator, a, b)
+	return e.arithmetic(t.Name(), a, b)
 }
 
 // joined is a string made of pieces with these lengths.

@@ -130,7 +130,7 @@ func (f *findings) isCutShort(g *Graph, node int) bool {
 func (f *findings) overruns(g *Graph) []Overrun {
 	var found []Overrun
 	for _, p := range f.passages {
-		if p.exact && g.isLate(p.Steps, p.Waited) || !p.exact && p.Edge != nil && f.reached[p.Node] && !f.isCutShort(g, p.Node) {
+		if p.exact && g.isLate(p.Steps, p.Waited) || !p.exact && p.Edge != nil && f.reached[p.Node+1] && !f.isCutShort(g, p.Node) {
 			found = append(found, p.Overrun)
 		}
 	}

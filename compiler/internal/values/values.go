@@ -59,6 +59,7 @@ type Result struct {
 	// those found so far, and the other fields say nothing.
 	Complete   bool
 	Faults     []Fault
+	// Conditions has those in loops, and the others that have only one outcome.
 	Conditions []Condition
 	// Chosen says of each route of a `choose` that runs reach whether its name can come up.
 	Chosen   map[*dsl.Route]bool
@@ -113,7 +114,7 @@ type findings struct {
 	costly         bool // more passes would only run out of the budget
 	told           map[faultKey]bool
 	doubted        []doubtedFault
-	reached        map[int]bool // by node: in a run that is not only assumed
+	reached        []bool // by node, shifted by one for flow.None: in a run that is not only assumed
 	cutShort       map[int]bool // by loop: it could have gone on for more exact passes
 	conditionIndex map[*dsl.Expr]int
 	exits          map[int]exits // by loop
@@ -121,27 +122,27 @@ type findings struct {
 	passageIndex   map[passageKey]int
 }
 
-func newFindings() *findings {
+func newFindings(nodes int) *findings {
 	return &findings{
 		Result: Result{
 			Chosen: map[*dsl.Route]bool{}, Clashes: map[string]map[[2]int]bool{}, Open: map[int]bool{},
 			unset: map[unsetRead]bool{}, seen: map[keyAt]bool{}, written: map[keyAt]bool{}, unsure: map[string]bool{},
 		},
 		exits: map[int]exits{},
-		told:  map[faultKey]bool{}, reached: map[int]bool{}, cutShort: map[int]bool{},
+		told:  map[faultKey]bool{}, reached: make([]bool, nodes+2), cutShort: map[int]bool{},
 		conditionIndex: map[*dsl.Expr]int{}, passageIndex: map[passageKey]int{},
 	}
 }
 
 // budgetFor is how much work one run of the analysis may do.
-func budgetFor(nodes int) int { return 1_000_000 + 200*nodes }
+func budgetFor(nodes int) int { return 1_000_000 + 100*nodes }
 
 // Analyze follows a few passes of each loop, and more if that leaves something open.
 func Analyze(g *Graph) *Result {
 	f := deepen(g, false)
 	for _, d := range f.doubted {
 		// Where only assumed runs get, a fault still counts if the way there plays no part in it.
-		if key := (faultKey{d.Span, d.Nil}); !d.followsPath && !f.reached[d.node] && !f.told[key] {
+		if key := (faultKey{d.Span, d.Nil}); !d.followsPath && !f.reached[d.node+1] && !f.told[key] {
 			f.told[key], f.Faults = true, append(f.Faults, d.Fault)
 		}
 	}

@@ -48,7 +48,7 @@ type repeat struct {
 func newRun(g *Graph, passes int, atDefaults bool) *run {
 	nodes := len(g.Tree.Nodes)
 	r := &run{
-		world: newWorld(budgetFor(nodes)), graph: g, passes: passes, found: newFindings(),
+		world: newWorld(budgetFor(nodes)), graph: g, passes: passes, found: newFindings(nodes),
 		keys: make(map[string]*key, len(g.Tree.State)), arrivals: make([][]arrival, nodes), searched: make([]int, nodes),
 		resultShapes: map[int]shape{}, actionShapes: map[dsl.ActionSpec]actionShapes{}, argumentShapes: map[argument]shape{},
 		forks: slices.ContainsFunc(g.Flow.Choices, func(c flow.Choice) bool { return len(c.To) > 1 }),
@@ -87,11 +87,14 @@ func (r *run) walk() {
 	start := &visit{node: r.graph.Flow.Start, pass: top, guard: always}
 	r.follow(&setting{run: r, visit: start, guard: always, view: r.newView(start, always)}, tree.Start, nil)
 	ended := r.not(r.level(top, r.not(start.routed)))
+	if !r.forks {
+		ended = r.arriving(r.ends)
+	}
 	if ended == never {
 		return
 	}
 	end := &visit{node: flow.None, pass: top, guard: ended, arrivals: r.ends}
-	r.found.reached[end.node] = r.unguessed(ended) != never
+	r.found.reached[end.node+1] = r.unguessed(ended) != never
 	r.outputs(&setting{run: r, visit: end, guard: ended, view: r.newView(end, ended)})
 }
 
@@ -120,6 +123,9 @@ func (r *run) level(p *pass, lost formula) formula {
 }
 
 func (r *run) joinLost(a, b formula) formula {
+	if !r.forks { // a run on a single branch is lost to all that follows anyway
+		return never
+	}
 	lost := r.or(a, b)
 	if r.tooTall(lost) {
 		r.drop(lost)
@@ -148,7 +154,7 @@ func (r *run) enter(node int, p *pass, lost formula) formula {
 		}
 	}
 	v.steps++
-	r.found.reached[node] = r.found.reached[node] || r.unguessed(v.guard) != never
+	r.found.reached[node+1] = r.found.reached[node+1] || r.unguessed(v.guard) != never
 	return r.visitNode(v, r.graph.Tree.Nodes[node])
 }
 
