@@ -12,10 +12,11 @@ import (
 var plainText = Check{
 	Code:     "plain-text",
 	Severity: diag.Warning,
-	Summary:  "Text reads like an expression, and is not evaluated.",
+	Summary:  "Text reads like an expression, and is not evaluated; or a value turns into text.",
 	Reason: "Conditions are bare expressions, but in an action, `set` and `outputs` only `${{ }}` is evaluated, and in a " +
 		"`default` nothing is. `state.total`, `{{ inputs.name }}` or `${inputs.name}` there would be sent or stored " +
-		"letter for letter. Where that is meant, write the text as `${{ 'state.total' }}`, or silence the warning.",
+		"letter for letter, and so would `$TOKEN`. Where that is meant, write the text as `${{ 'state.total' }}`, or silence " +
+		"the warning. A value keeps its type only if its `${{ }}` stands alone: even the line break that ends a `>` block makes it text.",
 	Bad: `name: greet
 inputs:
   name: string
@@ -48,21 +49,27 @@ func checkPlainText(p *pass) {
 	}
 	for _, provider := range p.tree.Providers {
 		p.checkTexts(provider.Args, &Scope{pass: p, place: inProvider})
+		p.checkUnfilled(provider.Args, &Scope{pass: p, place: inProvider})
 	}
 	for _, tool := range p.tree.Tools {
 		if tool.Action != nil {
 			p.checkTexts(tool.Action.Args, &Scope{pass: p, place: inTool})
+			p.checkUnfilled(tool.Action.Args, &Scope{pass: p, place: inTool})
 		}
 	}
 	for _, n := range p.nodes {
 		if n.Action != nil {
-			p.checkTexts(n.Action.Args, &Scope{pass: p, node: n, place: inAction})
+			scope := &Scope{pass: p, node: n, place: inAction}
+			p.checkTexts(n.Action.Args, scope)
+			p.checkUnfilled(n.Action.Args, scope)
 		}
 		for _, write := range n.Set {
 			p.checkTexts(write.Value, &Scope{pass: p, node: n, place: inSet})
 		}
 	}
 	p.checkTexts(p.tree.Outputs, &Scope{pass: p, place: inOutputs})
+	p.checkTurnedToText()
+	p.checkNestedTemplates()
 }
 
 func (p *pass) checkDefaultText(value *dsl.Value) {
@@ -100,7 +107,7 @@ func (p *pass) checkTexts(value *dsl.Value, scope *Scope) {
 			return
 		}
 	}
-	if !strings.Contains(text, "{") {
+	if p.checkBrokenOpening(value, scope) || !strings.Contains(text, "{") {
 		return
 	}
 	parts, _ := expression.Split(text) // the parser has reported what does not split

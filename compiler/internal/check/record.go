@@ -77,7 +77,11 @@ func sways(s *Site, decisive map[string]bool) bool {
 
 // decisiveKeys returns the state keys that a condition reads, and those that
 // they are set from.
-func (p *pass) decisiveKeys() map[string]bool {
+func (p *pass) decisiveKeys() map[string]bool { return p.keysFeeding((*Site).decides) }
+
+// keysFeeding returns the state keys that the wanted expressions read, and those
+// that they are set from.
+func (p *pass) keysFeeding(wanted func(*Site) bool) map[string]bool {
 	decisive, feeding := map[string]bool{}, map[string][]expression.Read{}
 	var queue []string
 	add := func(reads []expression.Read) {
@@ -88,7 +92,7 @@ func (p *pass) decisiveKeys() map[string]bool {
 		}
 	}
 	for _, s := range p.sites {
-		if s.decides() {
+		if wanted(s) {
 			add(s.reads)
 		} else if s.Scope.place == inSet {
 			feeding[s.key] = append(feeding[s.key], s.reads...)

@@ -11,9 +11,10 @@ import (
 var stuckLoop = Check{
 	Code:     "stuck-loop",
 	Severity: diag.Warning,
-	Summary:  "Nothing that a loop's conditions read can change inside it.",
+	Summary:  "Nothing that a loop's conditions read can change inside it, or it polls with no wait.",
 	Reason: "Every pass would decide as the first did, so a loop that repeats once would repeat until the run fails. " +
-		"`result`, `meta`, `error` and a node's failing all count as change.",
+		"`result`, `meta`, `error` and a node's failing all count as change. A loop that only sends the same " +
+		"request again needs a `wait`, or it uses up its steps in a moment.",
 	Bad: `name: poll
 state:
   done: {type: boolean, default: false}
@@ -24,7 +25,10 @@ nodes:
     next:
       - when: state.done
         to: end
-      - else: ask
+      - else: pause
+  pause:
+    wait: 10s
+    next: ask
 `,
 	Good: `name: poll
 state:
@@ -38,12 +42,16 @@ nodes:
     next:
       - when: state.done
         to: end
-      - else: ask
+      - else: pause
+  pause:
+    wait: 10s
+    next: ask
 `,
 	run: checkStuckLoops,
 }
 
 func checkStuckLoops(p *pass) {
+	p.loops(p.checkPolling)
 	p.loops(func(id int, loop *flow.Level) {
 		changed := map[string]bool{}
 		var conditions []*Site

@@ -2,6 +2,7 @@ package check
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/graphc/graphc/compiler/internal/flow"
 	"github.com/graphc/graphc/dsl/diag"
@@ -39,6 +40,7 @@ func checkSwallowedFailures(p *pass) {
 	if p.flow == nil || p.outputsRead(seesFailure) {
 		return
 	}
+	doomed := sync.OnceValue(p.doomed)
 	for _, n := range p.nodes {
 		if n.Fallback == nil || n.Fallback.Broken || !p.flow.Reached(n.id) {
 			continue
@@ -46,10 +48,10 @@ func checkSwallowedFailures(p *pass) {
 		next := p.nextTargets(n)
 		for _, c := range p.flow.Out[n.id] {
 			choice := p.choices[c]
-			// A loop back to try again, or a `fail` node, handles the failure.
+			// A loop back to try again, or a path to a `fail` node, handles the failure.
 			handles := func(to int) bool {
 				_, same := slices.BinarySearch(next, to)
-				return !same || p.nodes[to].spec.AlwaysFails() || p.flow.Repeats(n.id, to) && len(next) > 1
+				return !same || doomed()[to] || p.flow.Repeats(n.id, to) && len(next) > 1
 			}
 			if !choice.Fallback || slices.ContainsFunc(choice.To, handles) || p.failureIsSeen(n, choice, next) {
 				continue
@@ -72,4 +74,14 @@ func (p *pass) failureIsSeen(n *node, choice flow.Choice, next []int) bool {
 	}
 	return n.unparseable || p.isLoose(n) || slices.ContainsFunc(choice.To, sees) ||
 		slices.ContainsFunc(n.sites, func(s *Site) bool { return s.Scope.place == inFallback && seesFailure(s) })
+}
+
+// doomed marks the `fail` nodes, and the nodes whose every way on leads to one.
+func (p *pass) doomed() []bool {
+	doomed := make([]bool, len(p.nodes))
+	escapes := func(c int) bool { return !slices.ContainsFunc(p.choices[c].To, func(to int) bool { return doomed[to] }) }
+	for _, id := range slices.Backward(p.flow.Order) {
+		doomed[id] = p.nodes[id].spec.AlwaysFails() || !slices.ContainsFunc(p.flow.Out[id], escapes)
+	}
+	return doomed
 }

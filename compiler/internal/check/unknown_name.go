@@ -46,6 +46,9 @@ nodes:
 
 func checkNames(p *pass) {
 	for _, s := range p.sites {
+		if p.checkHyphenatedHeader(s) {
+			continue
+		}
 		for _, read := range s.reads {
 			switch space := p.undeclared(read); {
 			case read.Name == "secrets" && s.leaksSecrets(): // secret-leak says more
@@ -198,4 +201,31 @@ func (p *pass) checkHeaderName(s *Site, read expression.Read) {
 		at := s.Expr.Sub(start, start+len(name))
 		p.report(at, "`meta.headers` never has `%s`: its names are in lower case", name).suggest(at, name, lower)
 	}
+}
+
+var hyphenatedHeader = pattern(`^\??\.(\w+(?:-[A-Za-z]\w*)+)`)
+
+// checkHyphenatedHeader reports `meta.headers.content-length`, which is read as a subtraction.
+func (p *pass) checkHyphenatedHeader(s *Site) (reported bool) {
+	for _, read := range s.reads {
+		if read.Name != "meta" || read.Field != "headers" || !s.Scope.has("meta") {
+			continue
+		}
+		found := hyphenatedHeader().FindStringSubmatch(s.Expr.Text[read.End:])
+		if found == nil {
+			continue
+		}
+		at := s.Expr.Sub(read.End, read.End+len(found[0]))
+		if !slices.ContainsFunc(s.reads, func(r expression.Read) bool { return !s.Scope.has(r.Name) }) && len(s.problems) == 0 {
+			continue // it compiles as a subtraction, so it may not be refused
+		}
+		quote := `"`
+		if strings.Contains(p.tree.Source.Line(p.tree.Source.Locate(at).Line), `"$`) || strings.Contains(s.Expr.Text, "'") {
+			quote = "'"
+		}
+		meant := "[" + quote + strings.ToLower(found[1]) + quote + "]"
+		p.report(at, "the `-` in `%s` is read as a minus", found[1]).help("write the name in brackets: `meta.headers%s`", meant).replace(at, found[0], meant)
+		s.problems, reported = nil, true // they follow from the minus
+	}
+	return reported
 }

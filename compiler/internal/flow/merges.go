@@ -1,9 +1,11 @@
 package flow
 
+import "slices"
+
 // Branch is a part of a fan-out that stays apart from the others.
 type Branch struct {
 	FanOut int   // a choice
-	Nodes  []int // without those in inner loops
+	Nodes  []int // with those of inner loops
 	Merges []int // for each of Nodes, the node at which its success meets another branch, or None
 }
 
@@ -16,7 +18,7 @@ func (p *Parallel) Branches(wanted func(node int) bool) []Branch {
 	for i, s := range p.sweeps {
 		d, found := p.dags[s.level], len(branches)
 		for _, at := range s.visited {
-			if v := d.vertices[at.vertex]; v.kind == nodeVertex && index[at.label] == None && wanted(v.id) {
+			if index[at.label] == None && slices.ContainsFunc(p.nodesAt(d.vertices[at.vertex]), wanted) {
 				index[at.label], branches = len(branches), append(branches, Branch{FanOut: s.origin})
 			}
 		}
@@ -43,29 +45,45 @@ func (p *Parallel) Branches(wanted func(node int) bool) []Branch {
 				}
 			}
 			mine[at.vertex] = mark{i + 1, int(at.label), merge}
-			if b := index[at.label]; b != None && v.kind == nodeVertex {
+			if b := index[at.label]; b != None {
 				node := None
-				if merge != None && d.vertices[merge].kind == nodeVertex {
+				if merge != None && (d.vertices[merge].kind == nodeVertex || d.vertices[merge].kind == portVertex) {
 					node = d.vertices[merge].id
 				}
-				branches[b].Nodes, branches[b].Merges = append(branches[b].Nodes, v.id), append(branches[b].Merges, node)
+				for _, member := range p.nodesAt(v) {
+					branches[b].Nodes, branches[b].Merges = append(branches[b].Nodes, member), append(branches[b].Merges, node)
+				}
 			}
 		}
 	}
 	return branches
 }
 
-// onSuccess returns the vertices that one leads to, without a node's fallbacks.
+// nodesAt returns the nodes that run at a vertex.
+func (p *Parallel) nodesAt(v vertex) []int {
+	switch v.kind {
+	case nodeVertex:
+		return p.Order[p.Position[v.id]:][:1]
+	case loopVertex:
+		return p.Nodes(v.id)
+	}
+	return nil
+}
+
+// onSuccess returns the vertices that one leads to, without its nodes' fallbacks.
 func (p *Parallel) onSuccess(level, at int) []int {
 	d := p.dags[level]
-	if d.vertices[at].kind != nodeVertex {
+	v := d.vertices[at]
+	if v.kind == portVertex {
 		return d.next[at]
 	}
 	var next []int
-	for _, c := range p.Out[d.vertices[at].id] {
-		if !p.Choices[c].Fallback {
+	for _, node := range p.nodesAt(v) {
+		for _, c := range p.Out[node] {
 			for _, to := range p.Choices[c].To {
-				next = append(next, p.target(level, to))
+				if !p.Choices[c].Fallback && (v.kind == nodeVertex || !p.Holds(v.id, to)) {
+					next = append(next, p.target(level, to))
+				}
 			}
 		}
 	}

@@ -1,0 +1,93 @@
+package check
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/graphc/graphc/compiler/plan"
+	"github.com/graphc/graphc/dsl"
+)
+
+// isJSONText reports whether a string is a JSON object or array once its expressions are filled in.
+func isJSONText(value *dsl.Value) bool {
+	text := strings.TrimSpace(outline(value))
+	isObject, isArray := strings.HasPrefix(text, "{"), strings.HasPrefix(text, "[")
+	return (isObject || isArray) && json.Valid([]byte(strings.ReplaceAll(text, hole, "1")))
+}
+
+func (a actionUse) isEncoded(value *dsl.Value) bool {
+	sites := sitesIn(a.sites, value)
+	return len(sites) == 1 && strings.TrimSpace(outline(value)) == hole && isCall(sites[0].term(), "toJSON")
+}
+
+func (p *pass) checkBody(a actionUse) {
+	if stdin := a.args.Field("stdin"); isJSONText(stdin) {
+		p.checkPasted(a, stdin, "stdin")
+	}
+	if a.kind != plan.HTTP {
+		return
+	}
+	encoded, form, body := a.args.Field("json"), a.args.Field("form"), a.args.Field("body")
+	declared := a.header("Content-Type")
+	mediaType := strings.ToLower(outline(declared))
+	method, _ := constantText(a.args.Field("method"))
+	isSearch := strings.Contains(outline(a.args.Field("url")), "/_") // Elasticsearch reads the body of a GET
+	switch hasBody := encoded != nil || form != nil || body != nil; {
+	case hasBody && (method == "GET" || method == "HEAD") && !isSearch:
+		p.report(a.args.Field("method").Span, "most servers ignore the body of a %s", method).help("give the values under `query`, or use POST")
+	case isJSONText(encoded):
+		p.report(encoded.Span, "`json` encodes its value, so this text is sent as one JSON string").help("write the fields as a YAML mapping under `json`, with no quotes around the whole")
+	case a.isEncoded(encoded):
+		p.report(encoded.Exprs[0].Span, "`json` encodes its value, so with `toJSON` it is sent as one JSON string").help("remove `toJSON`")
+	case isJSONText(body) && p.checkPasted(a, body, "json"):
+	case (isJSONText(body) || a.isEncoded(body)) && declared == nil && (a.args.Field("headers") == nil || !a.args.Field("headers").Whole):
+		p.report(body.Span, "this JSON is sent as `text/plain`").help("give the value under `json`, or add a `Content-Type` header")
+	case form != nil && (strings.Contains(mediaType, "json") || strings.HasPrefix(mediaType, "multipart/")):
+		p.report(declared.Span, "`form` is sent URL-encoded, which is not what this header says").help("remove the header, or give the body under `json` or `body`")
+	case (encoded != nil || len(entries(body)) > 0) && (strings.Contains(mediaType, "urlencoded") || strings.HasPrefix(mediaType, "multipart/")):
+		p.report(declared.Span, "the body is sent as JSON, which is not what this header says").help("give the fields under `form`, and remove the header")
+	}
+}
+
+// checkPasted reports a string that goes into JSON text without being encoded.
+func (p *pass) checkPasted(a actionUse, value *dsl.Value, instead string) (reported bool) {
+	literals, inQuotes := strings.Split(outline(value), hole), false
+	for i, s := range sitesIn(a.sites, value) {
+		inQuotes = inQuotes != ((strings.Count(literals[i], `"`)-strings.Count(literals[i], `\"`))%2 == 1)
+		path := termPath(s.term())
+		schema, _ := p.declaration(path)
+		root, _, _ := strings.Cut(path, ".")
+		isData := slices.Contains([]string{"inputs", "state", "item", "args"}, root) || path == "error.message"
+		if isData && !isNarrowed(schema) && (p.isFreeText(s.term()) || s.Type != nil && s.Type.Allows("string")) && inQuotes {
+			p.report(s.Expr.Span, "a quote or a line break in `%s` would break this JSON text", path).
+				help("write the fields as a YAML mapping under `%s`, which encodes each value", instead)
+			return true
+		}
+	}
+	return false
+}
+
+var gluedScheme = pattern(`(?i)^(bearer|basic)(:|\x00)`)
+
+func (p *pass) checkHeaders(a actionUse) {
+	if value := a.header("Authorization"); value != nil {
+		switch text := outline(value); {
+		case gluedScheme().MatchString(text):
+			p.report(value.Span, "the scheme of an `Authorization` header needs a space after it, and nothing else").help("write it as `Bearer ${{ secrets.NAME }}`")
+		case strings.HasPrefix(text, "Basic ") && strings.Contains(text, ":"):
+			p.report(value.Span, "`Basic` needs the name and the password in Base64").help("write `Basic ${{ toBase64(NAME + \":\" + PASSWORD) }}`")
+		}
+	}
+	key := a.header("Idempotency-Key")
+	if key == nil || a.node == nil || a.node.unparseable {
+		return
+	}
+	perItem := func(s *Site) bool { return s.readsName("node") || s.readsName("item") || s.readsName("index") }
+	switch {
+	case isConstant(key):
+		p.report(key.Span, "every run sends the same key, so the server takes all but the first for repeats").help("write `${{ node.key }}`")
+	case a.node.Foreach != nil && !slices.ContainsFunc(sitesIn(a.sites, key), perItem):
+		p.report(key.Span, "every item sends the same key, so the server takes all but the first for repeats").help("write `${{ node.key }}`, which differs for each item")
+	}
+}

@@ -1,0 +1,124 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/graphc/graphc/compiler/plan"
+	"github.com/graphc/graphc/dsl"
+	"github.com/graphc/graphc/dsl/diag"
+)
+
+var noEffect = Check{
+	Code:     "no-effect",
+	Severity: diag.Warning,
+	Summary:  "A setting or a person's answer cannot have the effect that it is there for.",
+	Reason: "By default `retry` leaves out `exit` and `subgraph`, which are how programs and subgraphs usually fail. Settings " +
+		"can also undo each other, as a `delay` above `max_delay` or a `timeout` past the deadline does. Redirects are followed " +
+		"before `ok` is looked at, tools under `params` are never run, and writing `[]` to an `append` key does not clear it. " +
+		"After an `interrupt` the run goes on whatever the answer is, unless a condition tests it, and silence takes the `fallback`.",
+	Bad: `name: sync
+start: pull
+nodes:
+  pull:
+    exec: {command: [git, pull]}
+    retry: {max_attempts: 3}
+    next: end
+`,
+	Good: `name: sync
+start: pull
+nodes:
+  pull:
+    exec: {command: [git, pull]}
+    retry: {max_attempts: 3, errors: [exit, timeout]}
+    next: end
+`,
+	run: checkEffects,
+}
+
+func checkEffects(p *pass) {
+	p.checkPolicies()
+	p.checkAnswers()
+	for a := range p.actionsInUse() {
+		switch a.kind {
+		case plan.HTTP:
+			p.checkAccepted(a)
+		case plan.LLM:
+			p.checkModelSettings(a.args)
+		}
+	}
+	for _, n := range p.nodes {
+		p.checkEmptyWrites(n)
+	}
+}
+
+func (p *pass) checkAccepted(a actionUse) {
+	accepted := a.args.Field("ok")
+	allSucceed := len(items(accepted)) > 0
+	for _, item := range items(accepted) {
+		status, _ := item.Scalar.(int)
+		allSucceed = allSucceed && status/100 == 2
+		if slices.Contains([]int{301, 302, 303, 307, 308}, status) {
+			p.report(item.Span, "a redirect is followed before `ok` is looked at, so the node does not see the %d", status).
+				help("remove it: `result` and `meta` are those of the page that the redirect leads to")
+			return
+		}
+	}
+	if allSucceed && !slices.ContainsFunc(a.sites, func(s *Site) bool { return s.readsName("meta") }) {
+		p.report(accepted.Span, "`ok` only adds statuses of 400 or more, so every other success still passes").
+			help("to demand a status, write `expect: meta.status == %v`; otherwise remove `ok`", accepted.Items[0].Scalar)
+	}
+}
+
+func (p *pass) checkModelSettings(args *dsl.Value) {
+	hasTools := len(items(args.Field("tools"))) > 0
+	for _, param := range entries(args.Field("params")) {
+		switch name := param.Key.Text; {
+		case name == "tools" && hasTools:
+			p.report(param.Key.Span, "the node's `tools` replace these").help("declare every tool under the graph's `tools`, and name it in the node's")
+		case name == "tools" && mayDeclareFunction(param.Value):
+			p.report(param.Key.Span, "a tool under `params` is offered to the model, but nothing runs it").
+				help("declare it under the graph's `tools`, and name it in the node's `tools`")
+		case name == "tool_choice" && hasTools && (param.Value.Scalar == "required" || param.Value.Field("function") != nil):
+			p.report(param.Value.Span, "this is sent on every turn, so the model can never give its answer").help("remove it, and ask for the tool in the prompt")
+		case slices.Contains([]string{"system", "prompt", "max_turns", "fallback_models", "attachments", "retry", "returns"}, name):
+			p.report(param.Key.Span, "under `params`, `%s` is only sent to the endpoint, as a field that it does not know", name).help("move it out of `params`")
+		}
+	}
+	if turns := args.Field("max_turns"); turns != nil && turns.Scalar == 1 && hasTools {
+		p.report(turns.Span, "with one turn, any call of a tool fails the node").help("allow at least 2: one for the call, and one for the answer")
+	}
+}
+
+// mayDeclareFunction is false for a list of the tools that an endpoint runs itself, such as its web search.
+func mayDeclareFunction(tools *dsl.Value) bool {
+	return tools.Whole || slices.ContainsFunc(tools.Items, func(tool *dsl.Value) bool {
+		return tool.Kind == dsl.ScalarValue || tool.Field("function") != nil || tool.Field("parameters") != nil
+	})
+}
+
+// checkEmptyWrites reports a write that seems meant to clear a key with a reducer.
+func (p *pass) checkEmptyWrites(n *node) {
+	for _, write := range n.Set {
+		_, key := p.stateKey(write.Key.Text)
+		if key == nil {
+			continue
+		}
+		v, kind := write.Value, reducedKind(key)
+		isEmpty := kind == "number" && v.Scalar == 0 ||
+			kind == "array" && v.Kind == dsl.ListValue && len(v.Items) == 0 ||
+			kind == "object" && v.Kind == dsl.MappingValue && len(v.Fields) == 0
+		if isEmpty && !n.resets(key.Name.Text) && p.mayHoldWrites(n, key) {
+			p.report(v.Span, "`%s` has the reducer `%s`, so this adds nothing and does not clear it", key.Name.Text, key.Reducer.Text).
+				help("to clear it, write `reset: [%s]`", key.Name.Text)
+		}
+	}
+}
+
+// mayHoldWrites is false for the first node of a graph, which only spells out the starting value,
+// and for a fallback, which adds nothing in place of what failed.
+func (p *pass) mayHoldWrites(n *node, key *dsl.StateKey) bool {
+	if p.flow == nil || n.catches {
+		return false
+	}
+	return key.Default != nil || slices.ContainsFunc(p.flow.In[n.id], func(c int) bool { return p.choices[c].From != p.flow.Start })
+}
