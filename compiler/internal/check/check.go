@@ -35,7 +35,7 @@ func All() []*Check {
 		&unknownNode, &unreachableNode, &deadEnd, &missingElse, &noExit, &leakyLoop, &reducerConflict,
 		&unknownName, &typeMismatch, &unsetRead, &coreGap, &stepLimit, &shellInjection, &secretLeak, &badSubgraph,
 		&mayBeNil, &mayNotFit, &lostWrite, &hiddenGap, &swallowedFailure, &sharedFallback, &partialMerge,
-		&loopBreak, &tangledLoop, &stuckLoop, &shortLimit, &deadEdge, &plainText, &unused, &badIgnore,
+		&loopBreak, &tangledLoop, &stuckLoop, &shortLimit, &deadEdge, &plainText, &miswritten, &reducedTwice, &noEffect, &plainSecret, &unused, &badIgnore,
 	}
 }
 

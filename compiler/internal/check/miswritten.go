@@ -17,7 +17,7 @@ var miswritten = Check{
 	Reason: "Date layouts are Go's, so `YYYY` and `%Y` stay as they are. `json` encodes its value, so JSON text there is " +
 		"sent as one string. In a `url`, every expression but a leading one is percent-escaped, with its `/` and `?`. " +
 		"A `command` has no shell to read `|`, `*` or `$HOME`, or to split a word. The check also finds an unknown time " +
-		"zone, a literal that its function cannot read, a key twice in an object, a body on a GET, and a header that " +
+		"zone, a literal that its function cannot read, a key twice in an object, numbers compared as text, a body on a GET, and a header that " +
 		"does not fit its request.",
 	Bad: `name: report
 start: send
@@ -45,7 +45,7 @@ nodes:
 func checkMiswritten(p *pass) {
 	c := literalChecker{pass: p, failures: map[string]string{}}
 	for _, s := range p.sites {
-		if len(s.problems) == 0 && strings.ContainsAny(s.Expr.Text, "({*") {
+		if text := s.Expr.Text; len(s.problems) == 0 && (strings.ContainsAny(text, "({\"'`|") || strings.Contains(text, " or ")) {
 			walkTerms(s.Expr.Parsed.Term(), func(t expression.Term) { c.check(s, t) })
 		}
 	}
@@ -78,6 +78,7 @@ func (c literalChecker) check(s *Site, t expression.Term) {
 			c.checkLayout(s, t.Arg(1))
 		}
 	case "binary":
+		c.checkOperator(s, t)
 		if text, _ := termText(t.Arg(1)); globLike().MatchString(text) && slices.Contains([]string{"endsWith", "contains"}, t.Name()) {
 			c.report(s.spanOf(t.Arg(1)), "`%s` takes `*` as a plain character", t.Name()).help("write `endsWith %q`", text[1:])
 		}
@@ -110,6 +111,8 @@ func (c literalChecker) checkCall(s *Site, t expression.Term) {
 	case (name == "replace" || name == "split") && regexpLike().MatchString(second):
 		c.report(s.spanOf(t.Arg(1)), "`%s` looks for these very characters, and reads no regular expression", name).
 			help("give plain text; only `matches` takes a pattern")
+	case (name == "split" || name == "join") && (second == `\n` || second == `\t` || second == `\r\n`):
+		c.report(s.spanOf(t.Arg(1)), "this is a backslash and a letter, since a raw string has no escapes").help("write it in quotes, with one backslash")
 	case name == "trim" && affixLike().MatchString(second):
 		c.report(s.spanOf(t.Arg(1)), "`trim` removes each of these characters from both ends, and so can cut into the text").
 			help("use `trimPrefix` or `trimSuffix`")

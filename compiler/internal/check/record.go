@@ -32,7 +32,7 @@ func (p *pass) record() *record {
 		seesFailures: lookers(func(n *node) bool { return p.reads(n, seesFailure) }),
 		seesGaps:     lookers(func(n *node) bool { return p.reads(n, seesGap) }),
 		weighsGaps: lookers(func(n *node) bool {
-			return slices.ContainsFunc(n.sites, func(s *Site) bool { return seesGap(s) && sways(s, decisive) })
+			return slices.ContainsFunc(n.sites, func(s *Site) bool { return seesGap(s) && bearsOnCondition(s, decisive) })
 		}),
 		core: p.coreChains(),
 	}
@@ -60,9 +60,9 @@ func (p *pass) afterNext(n *node, marked []bool, test func(*Site) bool) bool {
 		slices.ContainsFunc(p.nextTargets(n), func(id int) bool { return marked[id] })
 }
 
-// sways reports whether an expression's value can bear on a condition: it is
+// bearsOnCondition reports whether an expression's value can bear on a condition: it is
 // one, sets a decisive key, or goes into an action whose result does either.
-func sways(s *Site, decisive map[string]bool) bool {
+func bearsOnCondition(s *Site, decisive map[string]bool) bool {
 	direct := func(s *Site) bool { return s.decides() || s.Scope.place == inSet && decisive[s.key] }
 	switch s.Scope.place {
 	case inForeach:

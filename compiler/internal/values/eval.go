@@ -255,8 +255,11 @@ func (e evaluator) operate(t term, a, b *symbol, when formula) value {
 		return e.opaque(ask(operator, a, b), kindTime)
 	case a.kind == kindString || b.kind == kindString:
 		return e.remember(ask("join", a, b), func() value { return e.joined(e.length(a), e.length(b)) })
-	case operator == "/" || operator == "%":
-		return e.restrict(e.arithmetic(operator, a, b), e.notZero(t.Arg(1), b, when))
+	case operator == "/":
+		return e.restrict(e.arithmetic(operator, e.pinned(a, when), b), e.notZero(t.Arg(1), b, when))
+	case operator == "%":
+		whole := e.and(e.needWhole(t.Arg(0), a, when), e.needWhole(t.Arg(1), b, when))
+		return e.restrict(e.arithmetic(operator, a, b), e.and(whole, e.notZero(t.Arg(1), b, when)))
 	}
 	return e.arithmetic(t.Name(), a, b)
 }
@@ -270,6 +273,27 @@ func (w *world) joined(lengths ...value) value {
 		}
 	}
 	return only(w.newText(shortest, math.Inf(1)))
+}
+
+// pinned is the constant that the conditions on the way have left of an integer, or else the symbol itself.
+func (e evaluator) pinned(s *symbol, when formula) *symbol {
+	runs := e.and(e.guard, e.and(e.when, when))
+	if s.kind != kindNumber || s.fixed || s.whole != always || runs == never {
+		return s
+	}
+	some, tested := e.witness(runs)[s.line]
+	if !tested || math.Abs(some+s.offset) >= 1<<53 || !e.world.within(runs, e.equals(s.line, some)) {
+		return s
+	}
+	return e.fixed(int(some + s.offset))
+}
+
+// needWhole gives the runs in which an operand of `%` has no fraction, and reports the others.
+func (e evaluator) needWhole(t term, s *symbol, when formula) formula {
+	e.report(e.minus(e.and(e.when, when), e.isWhole(s)), func() Fault {
+		return e.subjectOf(t).fault("may have a fraction, and `%` needs integers", "round it with `int()`, `round()` or `ceil()`")
+	})
+	return e.isWhole(s)
 }
 
 // notZero gives the runs in which a divisor is not zero. It reports the others

@@ -80,8 +80,8 @@ func (s *setting) refuseNil(v value, when formula, about func() subject, consequ
 		switch {
 		case c.kind != kindNil:
 			kept = append(kept, c)
-		case c.absence.unset != "": // unset-read goes on to the next reader, so the run must too
-			kept, nils = append(kept, choice{c.when, s.inside(c.symbol, "unset", "")}), append(nils, c)
+		case c.absence.unset != "": // unset-read goes on to the next reader, so the run is assumed to go on
+			kept, nils = append(kept, choice{s.and(c.when, s.guess()), s.inside(c.symbol, "unset", "")}), append(nils, c)
 		default:
 			nils = append(nils, c)
 		}
@@ -173,6 +173,8 @@ func (s *setting) hold(template *dsl.Value, v value, want shape, place string) f
 	for _, m := range found {
 		if m.absence == nil || m.absence.unset == "" {
 			broken = s.or(broken, m.when)
+		} else { // as in refuseNil
+			broken = s.or(broken, s.minus(m.when, s.guess()))
 		}
 		if m.absence != nil && m.absence.quiet {
 			continue

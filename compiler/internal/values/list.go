@@ -219,7 +219,10 @@ func (w *world) filteredStream(from *stream, key formula, passes func(item value
 	q := question{topic: "filter", about: [3]int32{from.id, int32(key)}}
 	if w.streams[q] == nil {
 		_, most := w.rangeOf(from.length)
-		length := w.either(w.positive(from.length), only(w.newCount(0, most)), w.literal(0))
+		// If the first item passes, something is left. So `all` of an array that has items implies `any`.
+		count := only(w.newCount(0, most))
+		count = w.either(w.minus(passes(w.plainItem(from, "0")), w.positive(count)), w.literal(1), count)
+		length := w.either(w.positive(from.length), count, w.literal(0))
 		kept := w.newStream(length, nil)
 		kept.item = func(tag string) value {
 			item := w.itemOf(from, tagOf(tag, kept.id))

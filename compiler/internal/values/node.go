@@ -144,16 +144,20 @@ func (r *run) visitItems(s *setting, n *dsl.Node) (succeeded, failed formula) {
 		parts = []part{{when: always, many: r.blend(parts)}}
 	}
 	succeeded, failed = r.and(s.guard, r.defined(list)), r.minus(s.guard, r.defined(list))
-	forItem := func(s *setting, p part, tag string) (attempt, formula) {
+	forItem := func(s *setting, at int, tag string) (attempt, formula) {
+		p, index := parts[at], r.lengthOf(parts[:at])
+		if p.many != nil {
+			index = only(r.estimate(0, inf, always))
+		}
 		item := r.itemIn(p, tag)
 		there := r.and(r.filled(p), r.defined(item))
-		return r.attempt(s.under(there).with("item", item).with("index", only(r.estimate(0, inf, always))), n), there
+		return r.attempt(s.under(there).with("item", item).with("index", index), n), there
 	}
 	var commits []func()
 	wrote := never
-	for _, p := range parts {
+	for at, p := range parts {
 		tag := tagOf("foreach", r.newSymbol(kindUnknown).id)
-		a, there := forItem(s, p, tag)
+		a, there := forItem(s, at, tag)
 		passes, fails := r.and(r.and(s.guard, there), a.ok), r.mayFail(n)
 		writes := r.minus(passes, fails)
 		succeeded = r.minus(succeeded, r.minus(r.filled(p), writes))
@@ -165,7 +169,7 @@ func (r *run) visitItems(s *setting, n *dsl.Node) (succeeded, failed formula) {
 			writes = r.or(writes, r.and(r.and(passes, fails), r.newBit()))
 			change = func(i int, k *key) (value, bool) {
 				return r.repeated(k, count, a.updates[i], func(other string) value {
-					another, there := forItem(s.silenced(), p, tag+other)
+					another, there := forItem(s.silenced(), at, tag+other)
 					return r.restrict(another.updates[i], r.and(there, another.ok))
 				})
 			}

@@ -146,7 +146,13 @@ func (w *world) greater(a, b *symbol, strictly bool) (yes, no formula) {
 func (w *world) sameNumber(a, b *symbol) (yes, no formula) {
 	atLeast, below := w.greater(a, b, false)
 	above, atMost := w.greater(a, b, true)
-	return w.and(atLeast, atMost), w.or(below, above)
+	yes, no = w.and(atLeast, atMost), w.or(below, above)
+	if a.estimated || b.estimated {
+		return yes, no
+	}
+	// A number with a fraction equals none without one.
+	unlike := w.or(w.minus(w.isWhole(a), w.isWhole(b)), w.minus(w.isWhole(b), w.isWhole(a)))
+	return w.minus(yes, unlike), w.or(no, w.and(yes, unlike))
 }
 
 // sum adds two values that hold numbers.

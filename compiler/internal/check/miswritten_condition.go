@@ -1,0 +1,41 @@
+package check
+
+import (
+	"strings"
+
+	"github.com/graphc/graphc/dsl/expression"
+)
+
+// A short number or a version, which text does not order as people do. A year or a padded number is fine.
+var numberLike = pattern(`^v?[1-9]\d{0,2}(\.\d+)*$`)
+
+// checkOperator finds the conditions that are sound, and ask something other than they seem to.
+func (c literalChecker) checkOperator(s *Site, t expression.Term) {
+	switch t.Name() {
+	case "<", "<=", ">", ">=":
+		for i := range 2 {
+			if text, _ := termText(t.Arg(i)); numberLike().MatchString(text) {
+				c.report(s.spanOf(t), "this compares text letter by letter, so \"9\" comes after \"10\"").help("compare numbers: convert with `int()` or `float()`")
+			}
+		}
+	case "||":
+		c.checkGrouping(s, t)
+	}
+}
+
+// checkGrouping reports `ok and x == 1 or x == 2`, where `ok` was meant for both.
+func (c literalChecker) checkGrouping(s *Site, or expression.Term) {
+	for side := range 2 {
+		and, alone := or.Arg(side), or.Arg(1-side)
+		if !isBinary(and, "&&") || !isBinary(alone, "==") {
+			continue
+		}
+		beside, subject := and.Arg(1-side), termPath(alone.Arg(0))
+		start, end := and.Bounds()
+		bracketed := strings.HasSuffix(strings.TrimSpace(s.Expr.Text[:start]), "(") && strings.HasPrefix(strings.TrimSpace(s.Expr.Text[end:]), ")")
+		if subject != "" && isBinary(beside, "==") && termPath(beside.Arg(0)) == subject && !bracketed {
+			c.report(s.spanOf(or), "`and` binds before `or`, so `%s` is enough by itself", c.tree.Source.TextAt(s.spanOf(alone))).
+				help("write `%s in [...]`, or add the parentheses that you mean", subject)
+		}
+	}
+}
