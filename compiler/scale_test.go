@@ -44,10 +44,13 @@ func shapes() []shape {
 				if i == count-1 {
 					next = "end"
 				}
-				if fallback == "" {
+				switch {
+				case fallback == "":
 					g.node(`d%d: {if: state.k%d > 0, next: %s}`, i+1, i, next)
-				} else {
-					g.node(`d%d: {if: len(state.failures) == 0, next: %s}`, i+1, next)
+				case next == "end":
+					g.node(`d%d: {if: len(state.failures) == 0, next: end}`, i+1)
+				default:
+					g.node(`d%d: {next: [{when: len(state.failures) == 0, to: %s}, {else: end}]}`, i+1, next)
 				}
 			}
 			if fallback != "" {

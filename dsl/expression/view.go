@@ -91,5 +91,8 @@ func (e *Expr) evalBriefly(t *term) (value any, err error) {
 	m := startBriefly(nil)
 	defer m.stop(&err)
 	m.Expr = e
+	if t.name == "date" || t.name == "timezone" {
+		m.steps += 5_000 // what loading one zone costs
+	}
 	return m.eval(t), nil
 }

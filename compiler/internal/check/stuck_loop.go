@@ -16,6 +16,7 @@ var stuckLoop = Check{
 		"`result`, `meta`, `error` and a node's failing all count as change. A loop that only sends the same " +
 		"request again needs a `wait`, or it uses up its steps in a moment.",
 	Bad: `name: poll
+limits: {max_steps: 200}
 state:
   done: {type: boolean, default: false}
 start: ask
@@ -31,6 +32,7 @@ nodes:
     next: ask
 `,
 	Good: `name: poll
+limits: {max_steps: 200}
 state:
   done: {type: boolean, default: false}
 start: ask
