@@ -173,7 +173,11 @@ func (p *pass) reportAlways(c conditionUse, holds bool, where string) *finding {
 		effect = "the node always fails"
 	}
 	f := p.report(c.Expr.Span, "this condition is always %t%s, so %s", holds, where, effect)
-	switch {
+	switch part := datePartIn(c.Expr.Parsed.Term()); {
+	case where == "" && part == "Weekday":
+		f.help("`Weekday()` gives 0 for Sunday, up to 6 for Saturday; also check each `and` and `or`")
+	case where == "" && part != "":
+		f.help("`%s()` gives %g to %g; also check each `and` and `or`", part, values.DateParts[part].Low, values.DateParts[part].High)
 	case where != "":
 		f.help("look at the schemas of what it reads, at what is written to them, and at the conditions on the way here")
 	case len(c.Expr.Parsed.Reads()) > 0:
@@ -182,6 +186,19 @@ func (p *pass) reportAlways(c conditionUse, holds bool, where string) *finding {
 		f.help("make it depend on an input, the state or a result, or remove it")
 	}
 	return f
+}
+
+// datePartIn gives the first method in a term that has a range, or "".
+func datePartIn(t expression.Term) string {
+	if _, ok := values.DateParts[t.Name()]; ok && t.Form() == "method" {
+		return t.Name()
+	}
+	for i := range t.Len() {
+		if part := datePartIn(t.Arg(i)); part != "" {
+			return part
+		}
+	}
+	return ""
 }
 
 // onlyFails reports whether a condition is an assertion: all that it leads to is a failure.

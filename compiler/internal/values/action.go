@@ -32,12 +32,16 @@ func (r *run) attempt(s *setting, n *dsl.Node) attempt {
 	if n.Expect != nil {
 		yes, no := s.test(n.Expect)
 		s.noteCondition(n.Expect, yes, no)
+		s.noteFailing(always, no)
 		a.ok, s = r.and(a.ok, yes), s.under(yes)
 	}
 	for _, write := range n.Set {
 		update := s.render(write.Value)
 		if k := r.keys[write.Key.Text]; k != nil {
 			fits := s.hold(write.Value, update, k.takes(), quote("state."+k.Name.Text))
+			if s.visit.hasFallback && n.Action == nil && (slices.ContainsFunc(update, isUntyped) || hasLimits(k.Schema.JSON)) {
+				s.noteRisk(always)
+			}
 			update = r.retyped(r.restrict(r.settled(update), fits), k.shape)
 			a.ok = r.and(a.ok, fits)
 			if k.Reduce != nil && !s.silent {

@@ -30,6 +30,9 @@ func (e evaluator) call(t term, receiver value) value {
 		return e.restrict(e.loop(t, e.allParts(args[0])), e.defined(args[0]))
 	}
 	return e.combine(args, func(when formula, s []*symbol) value {
+		if readsText[t.Name()] && s[0].kind == kindString && !s[0].fixed {
+			e.noteRisk(e.and(e.when, when))
+		}
 		scalars := !slices.ContainsFunc(s, func(s *symbol) bool { return !s.fixed || s.kind == kindNil })
 		if !scalars && t.Form() == "call" {
 			if v, followed := e.within(when).function(t, s); followed {
@@ -39,8 +42,20 @@ func (e evaluator) call(t term, receiver value) value {
 		if !slices.ContainsFunc(s, func(s *symbol) bool { _, known := concrete(s); return !known }) {
 			return e.apply(t, s, when)
 		}
-		return e.resultOf(ask(t.Name(), s...), result)
+		q := ask(t.Name(), s...)
+		if bounds, ok := DateParts[t.Name()]; ok {
+			return e.remember(q, func() value { return only(e.newNumber(bounds.Low, bounds.High, always)) })
+		}
+		return e.resultOf(q, result)
 	})
+}
+
+// readsText has the functions that fail on text that they cannot read.
+var readsText = map[string]bool{"int": true, "float": true, "date": true, "duration": true, "timezone": true, "fromJSON": true, "fromBase64": true}
+
+// DateParts has the ranges of the methods of a date.
+var DateParts = map[string]struct{ Low, High float64 }{
+	"Month": {1, 12}, "Day": {1, 31}, "Hour": {0, 23}, "Minute": {0, 59}, "Second": {0, 59}, "Weekday": {0, 6}, "YearDay": {1, 366},
 }
 
 // resultOf is a value of which only the type is known.

@@ -42,7 +42,7 @@ func (s *setting) noteCondition(expr *dsl.Expr, yes, no formula) {
 
 // noteRoute notes a condition that the runs of open get to.
 func (s *setting) noteRoute(expr *dsl.Expr, open, yes, no formula, earlier []routeOutcome) {
-	if s.visit.pass.level == 0 && no != never && s.meet(open, yes) {
+	if s.visit.pass.level == 0 && !s.forItem && no != never && s.meet(open, yes) {
 		return // nothing to say of it, and it is not tested again
 	}
 	c := s.condition(expr)

@@ -145,8 +145,13 @@ func (e evaluator) present(t term, consequence string) value {
 }
 
 func (e evaluator) withoutNil(t term, v value, consequence string) value {
+	if slices.ContainsFunc(v, isUntyped) {
+		e.noteRisk(e.when)
+	}
 	return e.refuseNil(v, e.when, func() subject { return e.subjectOf(t) }, consequence)
 }
+
+func isUntyped(c choice) bool { return c.kind == kindUnknown }
 
 func (e evaluator) subjectOf(t term) subject {
 	start, end := t.Bounds()
@@ -256,7 +261,8 @@ func (e evaluator) operate(t term, a, b *symbol, when formula) value {
 	case a.kind == kindString || b.kind == kindString:
 		return e.remember(ask("join", a, b), func() value { return e.joined(e.length(a), e.length(b)) })
 	case operator == "/":
-		return e.restrict(e.arithmetic(operator, e.pinned(a, when), b), e.notZero(t.Arg(1), b, when))
+		quotient := e.each(e.pinned(a, when), func(a *symbol) value { return e.arithmetic(operator, a, b) })
+		return e.restrict(quotient, e.notZero(t.Arg(1), b, when))
 	case operator == "%":
 		whole := e.and(e.needWhole(t.Arg(0), a, when), e.needWhole(t.Arg(1), b, when))
 		return e.restrict(e.arithmetic(operator, a, b), e.and(whole, e.notZero(t.Arg(1), b, when)))
@@ -275,17 +281,23 @@ func (w *world) joined(lengths ...value) value {
 	return only(w.newText(shortest, math.Inf(1)))
 }
 
-// pinned is the constant that the conditions on the way have left of an integer, or else the symbol itself.
-func (e evaluator) pinned(s *symbol, when formula) *symbol {
-	runs := e.and(e.guard, e.and(e.when, when))
-	if s.kind != kindNumber || s.fixed || s.whole != always || runs == never {
-		return s
+// pinned has a case for each integer that the conditions on the way have left of a number, if those are few.
+func (e evaluator) pinned(s *symbol, when formula) value {
+	const most = 4
+	if s.kind != kindNumber || s.fixed {
+		return only(s)
 	}
-	some, tested := e.witness(runs)[s.line]
-	if !tested || math.Abs(some+s.offset) >= 1<<53 || !e.world.within(runs, e.equals(s.line, some)) {
-		return s
+	v := only(s)
+	for runs := e.and(e.guard, e.and(e.when, when)); runs != never; {
+		some, tested := e.witness(runs)[s.line]
+		number := some + s.offset
+		if !tested || len(v) > most || math.Abs(number) >= 1<<53 || number != math.Trunc(number) {
+			return only(s)
+		}
+		here := e.equals(s.line, some)
+		v, runs = e.either(here, e.literal(int(number)), v), e.minus(runs, here)
 	}
-	return e.fixed(int(some + s.offset))
+	return v
 }
 
 // needWhole gives the runs in which an operand of `%` has no fraction, and reports the others.
@@ -304,6 +316,7 @@ func (e evaluator) notZero(t term, divisor *symbol, when formula) formula {
 	}
 	zero, other := e.sameNumber(divisor, e.fixed(0))
 	if low, _ := e.bounds(divisor); low != 0 || divisor.estimated {
+		e.noteRisk(e.and(e.and(e.when, when), zero))
 		return always
 	}
 	e.report(e.and(e.and(e.when, when), zero), func() Fault {
@@ -443,6 +456,7 @@ func (e evaluator) member(t term, base, key *symbol, when formula) value {
 		return only(e.placeOf(base, key))
 	}
 	item, exists := e.at(base, key)
+	e.noteFailing(e.when, e.minus(when, exists))
 	// How long an array from outside is, is not promised. One that the graph has built is known.
 	if key.fixed && !slices.ContainsFunc(base.parts, func(p part) bool { return p.many != nil && !p.many.filtered }) {
 		e.report(e.minus(e.and(e.when, when), exists), func() Fault {

@@ -37,7 +37,8 @@ func (r *run) causeOf(v *visit) value {
 }
 
 // failureOf is an entry for a failure of a node. Its fields are made when they are read.
-func (r *run) failureOf(v *visit, n *dsl.Node) value {
+// In the runs of inIf, it is the node's `if` that has failed.
+func (r *run) failureOf(v *visit, n *dsl.Node, inIf formula) value {
 	origin := r.newSymbol(kindUnknown)
 	s := r.newObject(&object{has: func(*symbol) formula { return always }})
 	field := func(name string) value { return s.object.field(r.fixed(name)) }
@@ -67,7 +68,7 @@ func (r *run) failureOf(v *visit, n *dsl.Node) value {
 				}
 				return inherited(name, r.literal("supplementary"))
 			case "code":
-				return r.oneOf(place, failureCodes(n))
+				return r.either(inIf, r.literal("expression"), r.oneOf(place, failureCodes(n)))
 			case "status":
 				return r.each(field("code"), func(code *symbol) value { return r.statusOf(n, code.constant) })
 			case "message", "at":
@@ -145,7 +146,7 @@ func (r *run) successStatus(n *dsl.Node) value {
 func (r *run) recordFailure(name string, v *visit, n *dsl.Node, when formula, failure value) {
 	parts := []part{{when: always, one: failure}}
 	if n.Foreach != nil {
-		parts[0] = part{when: always, many: r.newStream(only(r.newCount(1, math.Inf(1))), func(string) value { return r.failureOf(v, n) })}
+		parts[0] = part{when: always, many: r.newStream(only(r.newCount(1, math.Inf(1))), func(string) value { return r.failureOf(v, n, never) })}
 	}
 	if name == deadLetters && r.forks && len(v.arrivals) > 1 { // where chains meet, each source gets one
 		parts = append(parts, part{when: r.guess(), many: r.anyFailures()})

@@ -87,6 +87,7 @@ func (s *setting) refuseNil(v value, when formula, about func() subject, consequ
 		}
 	}
 	for _, c := range nils {
+		s.noteFailing(when, c.when)
 		// A quiet nil counts only where the graph itself has found it to be one.
 		if !s.silent && (!c.absence.quiet || s.guard != always && !s.meet(s.and(s.guard, when), s.defined(kept)) && s.defined(kept) != never) {
 			s.report(s.and(when, c.when), func() Fault { return about().nilFault(c.absence, consequence) })
@@ -95,11 +96,26 @@ func (s *setting) refuseNil(v value, when formula, about func() subject, consequ
 	return kept
 }
 
+// noteFailing notes that the node fails in those of some runs in which bad holds.
+func (s *setting) noteFailing(when, bad formula) {
+	if !s.silent && s.visit.hasFallback {
+		s.visit.failing = s.or(s.visit.failing, s.and(s.guard, s.and(when, bad)))
+	}
+}
+
+// noteRisk notes that the node may fail in some runs, by a cause that is not followed.
+func (s *setting) noteRisk(when formula) {
+	if !s.silent && s.visit.hasFallback {
+		s.visit.risky = s.or(s.visit.risky, s.and(s.guard, when))
+	}
+}
+
 // report records a fault that the setting's runs have wherever bad holds.
 func (s *setting) report(bad formula, describe func() Fault) {
 	if s.silent || bad == never {
 		return
 	}
+	s.noteFailing(always, bad)
 	runs := s.and(s.guard, bad)
 	if runs == never || s.isVague(bad) {
 		return
@@ -191,6 +207,7 @@ func (s *setting) hold(template *dsl.Value, v value, want shape, place string) f
 			return f
 		})
 	}
+	s.noteFailing(always, broken)
 	return s.minus(s.defined(v), broken)
 }
 

@@ -31,6 +31,9 @@ type stream struct {
 type streamTest struct {
 	found  formula
 	passes func(item value) formula
+	// key is what passes gives for the typical item of predicates at this depth.
+	key   formula
+	depth int
 }
 
 const (
@@ -215,14 +218,23 @@ func (w *world) mapped(parts []part, change func(item value, tag string) value) 
 
 // filteredStream is the items of a stream that pass a test. The key is what the test
 // gives for one item, so two filters that mean the same are the same stream.
-func (w *world) filteredStream(from *stream, key formula, passes func(item value) formula) *stream {
+func (w *world) filteredStream(from *stream, key formula, depth int, passes func(item value) formula) *stream {
 	q := question{topic: "filter", about: [3]int32{from.id, int32(key)}}
 	if w.streams[q] == nil {
 		_, most := w.rangeOf(from.length)
 		// If the first item passes, something is left. So `all` of an array that has items implies `any`.
+		must, may := passes(w.plainItem(from, "0")), w.positive(from.length)
+		// Likewise if a narrower filter has left something, and nothing is if a wider one has not.
+		for _, earlier := range from.tests {
+			if earlier.depth == depth && w.within(earlier.key, key) {
+				must = w.or(must, earlier.found)
+			} else if earlier.depth == depth && w.within(key, earlier.key) {
+				may = w.and(may, earlier.found)
+			}
+		}
 		count := only(w.newCount(0, most))
-		count = w.either(w.minus(passes(w.plainItem(from, "0")), w.positive(count)), w.literal(1), count)
-		length := w.either(w.positive(from.length), count, w.literal(0))
+		count = w.either(w.minus(must, w.positive(count)), w.literal(1), count)
+		length := w.either(may, count, w.literal(0))
 		kept := w.newStream(length, nil)
 		kept.item = func(tag string) value {
 			item := w.itemOf(from, tagOf(tag, kept.id))
@@ -230,7 +242,7 @@ func (w *world) filteredStream(from *stream, key formula, passes func(item value
 		}
 		kept.filtered, w.streams[q] = true, kept
 		if len(from.tests) < maxTests {
-			from.tests = append(from.tests, streamTest{w.positive(length), passes})
+			from.tests = append(from.tests, streamTest{w.positive(length), passes, key, depth})
 		}
 	}
 	return w.streams[q]

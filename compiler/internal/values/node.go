@@ -21,6 +21,10 @@ type visit struct {
 	cause    value
 
 	skipped, deadLettered formula
+	// Only a node with a fallback keeps these: the runs in which an expression is seen to
+	// fail it, and those in which it does something that is not followed here and can fail.
+	failing, risky formula
+	hasFallback    bool
 	// routed has the runs that have taken one of its routes. The others end here.
 	routed formula
 	// work is how much the analysis had done when the visit began.
@@ -48,19 +52,20 @@ const maxExactItems = 8
 func (r *run) visitNode(v *visit, n *dsl.Node) (lost formula) {
 	s := &setting{run: r, visit: v, guard: v.guard, view: r.newView(v, v.guard)}
 	acting, failed := s, never
+	v.hasFallback = n.Fallback != nil
 	if n.If != nil {
 		yes, no := s.test(n.If)
 		s.noteCondition(n.If, yes, no)
 		acting, v.skipped, failed = s.under(yes), r.and(v.guard, no), r.minus(v.guard, r.or(yes, no))
 	}
-	succeeded, after := never, s
+	succeeded, after, failedIf := never, s, failed
 	if acting.guard != never {
 		var failedActing formula
 		if n.Foreach != nil {
 			succeeded, failedActing = r.visitItems(acting, n)
 		} else {
 			a := r.attempt(acting, n)
-			succeeded = r.minus(r.and(acting.guard, a.ok), r.mayFail(n))
+			succeeded = r.minus(r.and(acting.guard, a.ok), r.mayFail(v, n))
 			failedActing, after = r.minus(acting.guard, succeeded), a.after
 			r.reset(s.view, n, succeeded)
 			r.write(s.view, n, succeeded, a.updates, nil)
@@ -71,7 +76,12 @@ func (r *run) visitNode(v *visit, n *dsl.Node) (lost formula) {
 		}
 	}
 	if n.Fallback != nil && failed != never {
-		failure := r.failureOf(v, n)
+		// A run can also lack a value because it cannot happen. So a failure with no known cause is only assumed.
+		if n.Action != nil {
+			v.failing = r.or(v.failing, acting.guard)
+		}
+		failed = r.and(failed, r.or(v.failing, r.guess()))
+		failure := r.failureOf(v, n, failedIf)
 		r.recordFailure(failures, v, n, failed, failure)
 		r.follow(s.onEdge(failed).with("error", failure), n.Fallback, failure)
 		if v.deadLettered != never {
@@ -93,12 +103,13 @@ func (s *setting) onEdge(runs formula) *setting {
 
 // mayFail gives the runs in which something that is not followed here fails a
 // node. Without a fallback those runs just end, and need not be told apart.
-func (r *run) mayFail(n *dsl.Node) formula {
+func (r *run) mayFail(v *visit, n *dsl.Node) formula {
 	switch spec := specOf(n); {
 	case n.Fallback == nil:
 		return never
 	case n.Action == nil, spec.Waits() && spec.ScalarArg() != "":
-		return r.and(r.guess(), r.newBit())
+		v.failing = r.or(v.failing, v.risky)
+		return r.and(r.or(v.risky, r.guess()), r.newBit())
 	}
 	return r.newBit()
 }
@@ -151,14 +162,16 @@ func (r *run) visitItems(s *setting, n *dsl.Node) (succeeded, failed formula) {
 		}
 		item := r.itemIn(p, tag)
 		there := r.and(r.filled(p), r.defined(item))
-		return r.attempt(s.under(there).with("item", item).with("index", index), n), there
+		s = s.under(there).with("item", item).with("index", index)
+		s.forItem = true
+		return r.attempt(s, n), there
 	}
 	var commits []func()
 	wrote := never
 	for at, p := range parts {
 		tag := tagOf("foreach", r.newSymbol(kindUnknown).id)
 		a, there := forItem(s, at, tag)
-		passes, fails := r.and(r.and(s.guard, there), a.ok), r.mayFail(n)
+		passes, fails := r.and(r.and(s.guard, there), a.ok), r.mayFail(s.visit, n)
 		writes := r.minus(passes, fails)
 		succeeded = r.minus(succeeded, r.minus(r.filled(p), writes))
 		failed = r.or(failed, r.minus(r.and(s.guard, there), writes))

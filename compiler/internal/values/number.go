@@ -225,6 +225,11 @@ func (w *world) calculate(operator string, a, b *symbol) value {
 		most := max(math.Abs(bLow), math.Abs(bHigh)) - 1
 		return only(w.estimate(max(min(aLow, 0), -most), min(max(aHigh, 0), most), always))
 	case "/":
+		if quotient := aLow / bLow; a.fixed && b.fixed && bLow != 0 && quotient != math.Trunc(quotient) {
+			return w.literal(quotient)
+		} else if a.fixed && b.fixed && bLow != 0 {
+			return only(w.estimate(quotient, quotient, always))
+		}
 		low, high := math.Inf(-1), math.Inf(1)
 		if bLow > 0 || bHigh < 0 {
 			low, high = corners(func(x, y float64) float64 { return x / y })
@@ -233,7 +238,8 @@ func (w *world) calculate(operator string, a, b *symbol) value {
 			low, high = 0, math.Inf(1)
 		}
 		even := w.where(w.arithmetic("%", a, b), func(rest *symbol) formula { yes, _ := w.sameNumber(rest, w.fixed(0)); return yes })
-		return only(w.estimate(low, high, w.and(whole, even)))
+		zero, _ := w.sameNumber(a, w.fixed(0))
+		return only(w.estimate(low, high, w.or(zero, w.and(whole, even))))
 	}
 	low := math.Inf(-1) // a power
 	if aLow >= 0 {

@@ -28,15 +28,93 @@ func (e evaluator) predicate(t term, item value) value {
 // single item, and once for an item that stands for all those of a stream.
 func (e evaluator) loop(t term, parts []part) value {
 	outcomes := make([]value, len(parts))
-	for i, p := range parts {
-		item, possible := p.one, p.when
-		if p.many != nil {
-			tag := "*" + strconv.Itoa(e.depth)
-			item, possible = e.plainItem(p.many, tag), e.and(e.filled(p), e.defined(e.itemOf(p.many, tag)))
+	failed, searching := never, always
+	for step := range parts {
+		i := step
+		if strings.HasPrefix(t.Name(), "findLast") {
+			i = len(parts) - 1 - step
 		}
-		e.within(possible).predicate(t, item)
+		item, _ := e.typicalItem(parts[i])
 		outcomes[i] = e.again().predicate(t, item)
+		if answer, stops := stopsAt(t.Name()); stops {
+			found := e.nonEmpty(e.filter(t, parts[i:i+1], outcomes[i:i+1], answer))
+			failed = e.or(failed, e.and(searching, e.within(searching).failsIn(t, parts[i], outcomes[i])))
+			searching = e.minus(searching, found)
+		} else {
+			failed = e.or(failed, e.failsIn(t, parts[i], outcomes[i]))
+		}
 	}
+	e.noteFailing(e.when, failed)
+	return e.restrict(e.gather(t, parts, outcomes), e.not(failed))
+}
+
+// typicalItem stands for all the items of a part, in the runs in which it is one of them.
+func (e evaluator) typicalItem(p part) (item value, possible formula) {
+	if p.many == nil {
+		return p.one, e.and(p.when, e.defined(p.one))
+	}
+	tag := "*" + strconv.Itoa(e.depth)
+	return e.plainItem(p.many, tag), e.and(e.filled(p), e.defined(e.itemOf(p.many, tag)))
+}
+
+// stopsAt gives the answer of its predicate at which a function looks no further, if there is one.
+func stopsAt(name string) (answer, stops bool) {
+	return name != "all", name == "all" || name == "any" || name == "none" || strings.HasPrefix(name, "find")
+}
+
+// failsIn reports the faults of a predicate, and gives the runs in which it fails on an item of a part.
+func (e evaluator) failsIn(t term, p part, outcome value) formula {
+	item, possible := e.typicalItem(p)
+	broken, fails := e.minus(possible, e.defined(outcome)), never
+	switch {
+	case !e.meet(e.guard, e.and(e.when, broken)):
+	case p.many == nil:
+		fails = broken
+	default:
+		fails = e.and(p.when, e.failsInStream(t, p.many, item))
+	}
+	if !e.silent {
+		e.within(e.minus(possible, e.minus(broken, fails))).predicate(t, item)
+	}
+	return fails
+}
+
+// failsInStream looks at the first item that ends the call, by a fault or by an answer.
+func (e evaluator) failsInStream(t term, items *stream, typical value) formula {
+	answer, stops := stopsAt(t.Name())
+	ends := func(item value) formula {
+		outcome := e.again().predicate(t, item)
+		goesOn := e.defined(outcome)
+		if stops {
+			_, goesOn = e.answers(outcome, answer)
+		}
+		return e.minus(e.defined(item), goesOn)
+	}
+	if key := ends(typical); key != e.defined(typical) {
+		items = e.filteredStream(items, key, e.depth, ends)
+	}
+	tag := "0"
+	if strings.HasPrefix(t.Name(), "findLast") {
+		tag = "-1"
+	}
+	fails := e.minus(e.positive(items.length), e.defined(e.again().predicate(t, e.itemOf(items, tag))))
+	if t.Name() == "one" { // it stops at a second match
+		return e.and(fails, e.bit(question{topic: "reached", about: [3]int32{items.id}}))
+	}
+	return fails
+}
+
+// answers gives the runs in which a predicate has an answer, and those in which it has the other.
+func (w *world) answers(outcome value, answer bool) (same, other formula) {
+	yes, no := w.truthOf(outcome)
+	if answer {
+		return yes, no
+	}
+	return no, yes
+}
+
+// gather gives the result of a call from the outcomes of its predicate.
+func (e evaluator) gather(t term, parts []part, outcomes []value) value {
 	switch name := t.Name(); name {
 	case "map":
 		mapped := e.mapped(parts, func(item value, _ string) value { return e.again().predicate(t, item) })
@@ -101,25 +179,18 @@ func (w *world) loopQuestion(name string, parts []part, outcomes []value) questi
 	return question{topic: name, detail: string(key)}
 }
 
-// filter keeps the items for which the predicate has an outcome.
-func (e evaluator) filter(t term, parts []part, outcomes []value, outcome bool) []part {
-	split := func(v value) (passes, fails formula) {
-		yes, no := e.truthOf(v)
-		if outcome {
-			return yes, no
-		}
-		return no, yes
-	}
+// filter keeps the items for which the predicate has an answer.
+func (e evaluator) filter(t term, parts []part, outcomes []value, answer bool) []part {
 	var kept []part
 	for i, p := range parts {
-		switch passes, fails := split(outcomes[i]); {
+		switch passes, fails := e.answers(outcomes[i], answer); {
 		case passes == never:
 			continue
 		case p.many == nil:
 			p.when = e.and(p.when, passes)
 		case fails != never:
-			p.many = e.filteredStream(p.many, passes, func(item value) formula {
-				passes, _ := split(e.again().predicate(t, item))
+			p.many = e.filteredStream(p.many, passes, e.depth, func(item value) formula {
+				passes, _ := e.answers(e.again().predicate(t, item), answer)
 				return passes
 			})
 		}

@@ -19,6 +19,8 @@ type setting struct {
 	silent bool
 	view   *view
 	names  *local // `error`, `item` and the like
+	// forItem is set for an item of a `foreach`.
+	forItem bool
 	// untyped makes every name an unknown.
 	untyped bool
 }

@@ -251,3 +251,24 @@ func (f *form) bounds() (low, high float64) {
 func (s shape) allowsNil() bool {
 	return s == nil || slices.ContainsFunc(s, func(f *form) bool { return f.kind == kindNil })
 }
+
+// hasLimits reports whether a schema asks for more than types, members and fields.
+func hasLimits(schema any) bool {
+	own, _ := schema.(keywords)
+	for keyword, argument := range own {
+		switch keyword {
+		case "type", "enum", "const", "required", "title", "description", "default":
+		case "items":
+			if hasLimits(argument) {
+				return true
+			}
+		case "properties":
+			if properties, _ := argument.(keywords); slices.ContainsFunc(slices.Collect(maps.Values(properties)), hasLimits) {
+				return true
+			}
+		default:
+			return true
+		}
+	}
+	return false
+}

@@ -150,7 +150,10 @@ func (w *world) retyped(v value, s shape) value {
 		}
 		switch f := forms[0]; {
 		case sym.kind == kindArray && f.items() != nil && (sym.form == nil || sym.form.items() == nil):
-			return only(w.newArray(w.mapped(sym.parts, func(item value, _ string) value { return w.retyped(item, f.items()) })))
+			return only(w.newArray(w.mapped(sym.parts, func(item value, _ string) value {
+				fits := w.not(w.anyMisfit(w.misfits(item, f.items(), 0)))
+				return w.retyped(w.restrict(item, fits), f.items())
+			})))
 		case sym.kind != kindObject || f.properties() == nil:
 		case isLiteral(sym):
 			fields := make(map[string]value, len(sym.object.fields))

@@ -57,8 +57,8 @@ type Child struct {
 type Result struct {
 	// Complete is false if the analysis ran out of its budget. Faults then has
 	// those found so far, and the other fields say nothing.
-	Complete   bool
-	Faults     []Fault
+	Complete bool
+	Faults   []Fault
 	// Conditions has those in loops, and the others that have only one outcome.
 	Conditions []Condition
 	// Chosen says of each route of a `choose` that runs reach whether its name can come up.
@@ -114,7 +114,7 @@ type findings struct {
 	costly         bool // more passes would only run out of the budget
 	told           map[faultKey]bool
 	doubted        []doubtedFault
-	reached        []bool // by node, shifted by one for flow.None: in a run that is not only assumed
+	reached        []bool       // by node, shifted by one for flow.None: in a run that is not only assumed
 	cutShort       map[int]bool // by loop: it could have gone on for more exact passes
 	conditionIndex map[*dsl.Expr]int
 	exits          map[int]exits // by loop
@@ -141,8 +141,8 @@ func budgetFor(nodes int) int { return 1_000_000 + 100*nodes }
 func Analyze(g *Graph) *Result {
 	f := deepen(g, false)
 	for _, d := range f.doubted {
-		// Where only assumed runs get, a fault still counts if the way there plays no part in it.
-		if key := (faultKey{d.Span, d.Nil}); !d.followsPath && !f.reached[d.node+1] && !f.told[key] {
+		// Where only the later passes of a loop get, a fault still counts if the way there plays no part in it.
+		if key := (faultKey{d.Span, d.Nil}); len(f.Open) > 0 && !d.followsPath && !f.reached[d.node+1] && !f.told[key] {
 			f.told[key], f.Faults = true, append(f.Faults, d.Fault)
 		}
 	}
