@@ -60,10 +60,10 @@ var DateParts = map[string]struct{ Low, High float64 }{
 
 // resultOf is a value of which only the type is known.
 func (w *world) resultOf(q question, t *expression.Type) value {
-	switch {
-	case t == nil:
+	switch t {
+	case nil:
 		return w.opaque(q, kindUnknown)
-	case t == expression.Integer:
+	case expression.Integer:
 		return w.remember(q, func() value { return only(w.estimate(math.Inf(-1), math.Inf(1), always)) })
 	}
 	for _, name := range [...]string{"boolean", "number", "string", "array", "object"} {

@@ -396,9 +396,10 @@ func (e evaluator) link(t term) (v, skipped value) {
 	if t.Optional() {
 		missing := e.where(base, e.isNil)
 		for _, c := range base {
-			if c.kind == kindUnknown {
+			switch c.kind {
+			case kindUnknown:
 				skipped = e.add(skipped, e.and(c.when, missing), e.quietNil())
-			} else if c.kind == kindNil {
+			case kindNil:
 				skipped = e.add(skipped, always, value{c})
 			}
 		}

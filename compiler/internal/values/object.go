@@ -33,11 +33,6 @@ func (w *world) newObject(o *object) *symbol {
 	return s
 }
 
-// notNil is the `has` of an object that holds no nil.
-func (w *world) notNil(field value) formula {
-	return w.where(field, func(s *symbol) formula { return w.not(w.isNil(s)) })
-}
-
 func (w *world) literalObject(fields map[string]value) *symbol {
 	// lookUp visits the fields that a key may name, and gives the runs in which it names one.
 	lookUp := func(key *symbol, visit func(when formula, field value)) (found formula) {
