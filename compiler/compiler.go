@@ -46,17 +46,17 @@ func CompileFS(fsys fs.FS, name string) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return compile(fsFiles{fsys}, name, data, nil), nil
+	return newLoader(new(Project), fsFiles{fsys}, nil).compile(name, data), nil
 }
 
 // CompileSource compiles text that is already in hand. The path names it in
-// diagnostics, and its subgraphs are read relative to it.
+// diagnostics, and the files that it names are read relative to it.
 func CompileSource(path string, data []byte) *Result {
 	return CompileUnsaved(path, data, nil)
 }
 
-func compile(system fileSystem, name string, data []byte, unsaved map[string][]byte) *Result {
-	l := loader{system: system, unsaved: unsaved, seen: map[string]*file{}, diagnostics: []diag.Diagnostic{}}
+func (l *loader) compile(name string, data []byte) *Result {
+	l.main = name
 	l.load(name, ".", data)
 	slices.Reverse(l.done)
 	for i := range l.diagnostics {
@@ -67,6 +67,8 @@ func compile(system fileSystem, name string, data []byte, unsaved map[string][]b
 	slices.SortStableFunc(l.diagnostics, func(a, b diag.Diagnostic) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
 	})
+	// A graph and its subgraphs may include the same file.
+	l.diagnostics = withoutRepeats(l.diagnostics)
 	result := &Result{Diagnostics: l.diagnostics, files: l.done}
 	failed := slices.DeleteFunc(slices.Clone(l.diagnostics), func(d diag.Diagnostic) bool { return d.Severity != diag.Error })
 	result.plan = sync.OnceValues(func() (*plan.Plan, error) {
@@ -78,6 +80,20 @@ func compile(system fileSystem, name string, data []byte, unsaved map[string][]b
 	return result
 }
 
+func withoutRepeats(diagnostics []diag.Diagnostic) []diag.Diagnostic {
+	type identity struct {
+		diag.Location
+		message string
+	}
+	seen := make(map[identity]bool, len(diagnostics))
+	return slices.DeleteFunc(diagnostics, func(d diag.Diagnostic) bool {
+		id := identity{d.Location, d.Message}
+		repeated := seen[id]
+		seen[id] = true
+		return repeated
+	})
+}
+
 // Plan returns the executable form of the graph, which it builds on the first
 // call. If the graph has errors, the error lists them.
 func (r *Result) Plan() (*plan.Plan, error) { return r.plan() }
@@ -87,6 +103,11 @@ func (r *Result) Source(file string) *dsl.Source {
 	for _, f := range r.files {
 		if f.name == file {
 			return f.tree.Source
+		}
+		for _, other := range f.tree.Others {
+			if other.Name == file {
+				return other
+			}
 		}
 	}
 	return nil
@@ -103,7 +124,7 @@ func (r *Result) lower() (*plan.Plan, error) {
 		for node, child := range f.children {
 			subgraphs[node] = indexes[child]
 		}
-		g, err := lower(f.tree, i == 0, subgraphs)
+		g, err := lower(f.inUse, i == 0, subgraphs)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", f.name, err)
 		}
@@ -112,8 +133,28 @@ func (r *Result) lower() (*plan.Plan, error) {
 		}
 		p.Graphs = append(p.Graphs, g)
 	}
+	if p.StartsPrograms() {
+		for i, f := range r.files {
+			p.Graphs[i].HiddenSecrets = hiddenSecrets(f)
+		}
+	}
 	p.Format = p.LowestFormat()
 	return p, nil
+}
+
+// hiddenSecrets lists the secrets that a graph includes and does not use.
+func hiddenSecrets(f *file) []string {
+	var names []string
+	used := f.inUse.Secrets // in the same order
+	for _, name := range f.tree.Secrets {
+		if len(used) > 0 && used[0] == name {
+			used = used[1:]
+		} else {
+			names = append(names, name.Text)
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 func listErrors(diagnostics []diag.Diagnostic) error {

@@ -8,15 +8,20 @@ import (
 	"github.com/graphc/graphc/dsl/expression"
 )
 
-// CompileUnsaved is [CompileSource] for an editor: a subgraph whose path is in
-// unsaved is read from there, whether or not its file exists.
+// CompileUnsaved is [CompileSource] for an editor: a file whose path is in
+// unsaved is read from there, whether or not it exists.
 func CompileUnsaved(path string, data []byte, unsaved map[string][]byte) *Result {
+	return new(Project).CompileUnsaved(path, data, unsaved)
+}
+
+// CompileUnsaved is the function of that name, within the project.
+func (p *Project) CompileUnsaved(path string, data []byte, unsaved map[string][]byte) *Result {
 	system := osFiles{}
 	byIdentity := make(map[string][]byte, len(unsaved))
 	for name, text := range unsaved {
 		byIdentity[system.identity(name)] = text
 	}
-	result := compile(system, path, data, byIdentity)
+	result := newLoader(p, system, byIdentity).compile(path, data)
 	result.dir = absolute(filepath.Dir(path))
 	return result
 }
@@ -26,14 +31,15 @@ func CompileUnsaved(path string, data []byte, unsaved map[string][]byte) *Result
 // parses stands.
 func (r *Result) NamesAt(offset int) map[string]*expression.Type {
 	main := r.files[0]
-	sites := check.Sites(main.tree, func(node *dsl.Node, _ string) (*check.Interface, error) {
+	outside := main.outside
+	outside.Include = func(node *dsl.Node, _ string) (*check.Interface, error) {
 		if child := main.children[node]; child != nil {
 			return child.face, nil
 		}
 		return nil, nil
-	})
-	for _, site := range sites {
-		if span := site.Expr.Span; span.Start <= offset && offset <= span.End {
+	}
+	for _, site := range check.Sites(main.tree, outside) {
+		if span := site.Expr.Span; span.File == nil && span.Start <= offset && offset <= span.End {
 			names := map[string]*expression.Type{}
 			for _, name := range site.Scope.Names() {
 				names[name], _ = site.Scope.Type(name)

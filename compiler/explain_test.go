@@ -13,6 +13,7 @@ func TestExplanationsCompileAsTheySay(t *testing.T) {
 	compile := func(t *testing.T, text string) *compiler.Result {
 		return compileFS(t, fstest.MapFS{
 			"main.graph.yaml":    {Data: []byte(text)},
+			"question.md":        {Data: []byte("Go on?")},
 			"invoice.graph.yaml": {Data: []byte("name: invoice\nstart: a\nnodes: {a: {next: end}}\n")},
 		})
 	}

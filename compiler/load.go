@@ -1,6 +1,7 @@
 package compiler
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -23,37 +24,53 @@ type file struct {
 	name     string
 	dir      string // relative to the main graph's folder, with slashes
 	tree     *dsl.Graph
+	inUse    *dsl.Graph // the tree without what it includes and does not use
+	outside  check.Outside
 	children map[*dsl.Node]*file
 	face     *check.Interface // nil for the main graph, and where a mistake may hide part of it
 }
 
 // A loader parses and checks a graph and, depth first, those that it includes.
 type loader struct {
+	project     *Project
 	system      fileSystem
+	main        string
 	unsaved     map[string][]byte // by identity
 	seen        map[string]*file  // by identity
 	open        []*file           // the chain of inclusion
 	done        []*file           // each before those that include it
 	diagnostics []diag.Diagnostic
+
+	includes
+	bounds *bounds // nil until a file is named
+}
+
+func newLoader(project *Project, system fileSystem, unsaved map[string][]byte) *loader {
+	return &loader{project: project, system: system, unsaved: unsaved, seen: map[string]*file{}, diagnostics: []diag.Diagnostic{}}
 }
 
 func (l *loader) load(name, dir string, data []byte) *file {
-	tree, parsed := dsl.Parse(name, data)
+	tree, parsed := dsl.ParseWith(name, data, l)
 	f := &file{name: name, dir: dir, tree: tree, children: map[*dsl.Node]*file{}}
 	l.diagnostics = append(l.diagnostics, parsed...)
 	l.seen[l.system.identity(name)] = f
 	l.open = append(l.open, f)
-	face, found := check.Run(tree, parsed, func(node *dsl.Node, relative string) (*check.Interface, error) {
+	f.outside.InRoot = func(path dsl.Name) error {
+		_, err := l.locate(cmp.Or(path.Span.File, tree.Source), path.Text)
+		return err
+	}
+	f.outside.Include = func(node *dsl.Node, relative string) (*check.Interface, error) {
 		child, err := l.include(f, relative)
 		if err != nil {
 			return nil, err
 		}
 		f.children[node] = child
 		return child.face, nil
-	})
-	l.diagnostics = append(l.diagnostics, found...)
+	}
+	checked := check.Run(tree, parsed, f.outside)
+	f.inUse, l.diagnostics = checked.InUse, append(l.diagnostics, checked.Found...)
 	if l.open = l.open[:len(l.open)-1]; len(l.open) > 0 {
-		f.face = face()
+		f.face = checked.Face()
 	}
 	l.done = append(l.done, f)
 	return f
@@ -119,6 +136,10 @@ type fileSystem interface {
 	beside(name, relative string) string
 	// identity is the same for all names of one file.
 	identity(name string) string
+	// resolve follows links, as far as the path exists.
+	resolve(name string) string
+	// root is the resolved folder that a graph's other files must lie in.
+	root(given, graph string) string
 	stat(name string) (fs.FileInfo, error)
 	open(name string) (fs.File, error)
 }

@@ -2,6 +2,7 @@ package compiler
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -21,22 +22,19 @@ const (
 // the plan's index of the graph that each `graph` node runs.
 func lower(tree *dsl.Graph, main bool, subgraphs map[*dsl.Node]int) (*plan.Graph, error) {
 	g := &plan.Graph{Name: tree.Name.Text, Description: tree.Description, Secrets: texts(tree.Secrets), Start: *lowerEdge(tree.Start)}
-	for _, in := range tree.Inputs {
-		input := plan.Input{Name: in.Name.Text, Schema: lowerSchema(&in.Schema), Required: in.Default == nil}
-		if in.Default != nil {
-			input.Default = in.Default.JSON()
-		}
-		g.Inputs = append(g.Inputs, input)
+	g.Inputs, g.Env = lowerInputs(tree.Inputs), lowerInputs(tree.Env)
+	for _, service := range tree.Services {
+		g.Services = append(g.Services, plan.Service{Name: service.Name.Text, Dir: dirOf(tree, service.Name, service.Args), Args: object(service.Args)})
 	}
 	for _, key := range tree.State {
 		g.State = append(g.State, lowerKey(key))
 	}
 	for _, provider := range tree.Providers {
-		g.Providers = append(g.Providers, lowerProvider(provider))
+		g.Providers = append(g.Providers, lowerProvider(provider, dirOf(tree, provider.Name, provider.Args)))
 	}
 	for _, tool := range tree.Tools {
 		g.Tools = append(g.Tools, plan.Tool{
-			Name: tool.Name.Text, Description: tool.Description, Parameters: lowerSchema(tool.Parameters),
+			Name: tool.Name.Text, Description: tool.Description, Dir: dirOf(tree, tool.Name, tool.Action.Args), Parameters: lowerSchema(tool.Parameters),
 			Timeout: plan.Duration(first(defaultToolTimeout, tool.Timeout)), Action: *lowerAction(tool.Action),
 		})
 	}
@@ -69,6 +67,27 @@ func lower(tree *dsl.Graph, main bool, subgraphs map[*dsl.Node]int) (*plan.Graph
 	return g, nil
 }
 
+func lowerInputs(inputs []*dsl.Input) (lowered []plan.Input) {
+	for _, in := range inputs {
+		lowered = append(lowered, plan.Input{Name: in.Name.Text, Schema: lowerSchema(&in.Schema), Required: in.Default == nil, Default: in.Default.JSON()})
+	}
+	return lowered
+}
+
+// dirOf is the way from a graph's folder to that of the included file that defines
+// an entry. It is "" where the entry has no path, so that moving one changes no plan.
+func dirOf(tree *dsl.Graph, entry dsl.Name, args *dsl.Value) string {
+	hasPath := cmp.Or(args.Field("command"), args.Field("body_file"), args.Field("files"), args.Field("auth").Field("login").Field("exec")) != nil
+	if entry.Span.File == nil || !hasPath {
+		return ""
+	}
+	way, err := filepath.Rel(absolute(filepath.Dir(tree.Source.Name)), absolute(filepath.Dir(entry.Span.File.Name)))
+	if err != nil || way == "." {
+		return ""
+	}
+	return filepath.ToSlash(way)
+}
+
 func lowerKey(key *dsl.StateKey) plan.Key {
 	lowered := plan.Key{
 		Name: key.Name.Text, Schema: lowerSchema(&key.Schema),
@@ -78,8 +97,8 @@ func lowerKey(key *dsl.StateKey) plan.Key {
 	return lowered
 }
 
-func lowerProvider(provider *dsl.Provider) plan.Provider {
-	lowered := plan.Provider{Name: provider.Name.Text, Args: object(provider.Args)}
+func lowerProvider(provider *dsl.Provider, dir string) plan.Provider {
+	lowered := plan.Provider{Name: provider.Name.Text, Dir: dir, Args: object(provider.Args)}
 	for _, model := range provider.Models {
 		if model.Accepts.Given {
 			if lowered.Accepts == nil {

@@ -211,7 +211,7 @@ func BenchmarkChecks(b *testing.B) {
 	eachShape(b, func(b *testing.B, text []byte) {
 		tree, parsed := dsl.Parse("big.graph.yaml", text)
 		for b.Loop() {
-			if _, found := check.Run(tree, parsed, nil); len(parsed)+len(found) > 0 {
+			if found := check.Run(tree, parsed, check.Outside{}).Found; len(parsed)+len(found) > 0 {
 				b.Fatal(describe(append(parsed, found...)[:1]))
 			}
 		}

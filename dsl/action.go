@@ -4,7 +4,9 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/graphc/graphc/dsl/expression"
 	"github.com/graphc/graphc/dsl/internal/language"
 	"github.com/graphc/graphc/schema/jsonvalue"
 )
@@ -14,8 +16,8 @@ func (p *parser) action(f Field) *Action {
 	switch v, args := f.Value, language.ActionNamed(f.Key.Text).Args; args.Kind {
 	case language.Mapping:
 		p.arguments(f, args)
-	case language.Duration:
-		if p.template(v); len(v.Exprs) == 0 && p.duration(f).Given && v.Scalar == 0 {
+	case language.Moment:
+		if p.template(v); len(v.Exprs) == 0 && !p.isDate(f) && p.duration(f).Given && v.Scalar == 0 {
 			v.Scalar = "0s"
 		}
 	default:
@@ -35,7 +37,11 @@ func (p *parser) arguments(f Field, s *language.Shape) {
 		if key.Timing != language.Fixed {
 			p.template(field.Value)
 		}
-		if key.Timing != language.Computed || !field.Value.Whole {
+		switch {
+		case key.Timing == language.Computed && field.Value.Whole:
+		case key.Shape.Kind == language.Address && f.Value.Field("service") != nil:
+			p.servicePath(field)
+		default:
 			p.argument(field, key.Shape)
 		}
 	}
@@ -101,12 +107,16 @@ func (p *parser) argument(f Field, s *language.Shape) {
 		if code, _ := f.Value.Scalar.(int); code < 100 || code > 599 {
 			p.wrong(f, "an HTTP status from 100 to 599", "list the error statuses to accept, such as `ok: [404, 409]`")
 		}
-	case language.URL:
+	case language.ExitCode:
+		if code, _ := f.Value.Scalar.(int); code < 1 || code > 255 {
+			p.wrong(f, "an exit code from 1 to 255", "0 always succeeds: list the others to accept, such as `ok: [1]`")
+		}
+	case language.Rate:
+		p.rate(f)
+	case language.URL, language.Address:
 		p.url(f)
 	case language.Path:
-		if file, ok := p.word(f); ok && (path.IsAbs(file.Text) || strings.Contains(file.Text, ":")) {
-			p.wrong(f, "a relative path", "write the path from the folder of this file")
-		}
+		p.path(f)
 	case language.Method:
 		p.method(f)
 	case language.Headers:
@@ -122,6 +132,28 @@ func (p *parser) argument(f Field, s *language.Shape) {
 	case language.Attachment:
 		p.attachment(f)
 	}
+}
+
+// path reads a fixed path that is relative to this file.
+func (p *parser) path(f Field) (Name, bool) {
+	file, ok := p.word(f)
+	if ok && (path.IsAbs(file.Text) || strings.Contains(file.Text, ":")) {
+		p.wrong(f, "a relative path", "write the path from the folder of this file")
+		return file, false
+	}
+	return file, ok
+}
+
+// isDate reports whether a `wait` is meant as a date, and reports one that is none.
+func (p *parser) isDate(f Field) bool {
+	text, _ := f.Value.text()
+	if len(text) < len(time.DateOnly) || !consistsOf(text[:4], "0123456789") || text[4] != '-' {
+		return false
+	}
+	if _, ok := expression.ParseMoment(text); !ok {
+		p.wrong(f, "a date", "write one such as `2027-01-31` or `2027-01-31T09:30:00Z`")
+	}
+	return true
 }
 
 func (p *parser) mappingOf(f Field, check func(Field)) {
@@ -179,7 +211,11 @@ func (p *parser) url(f Field) {
 		}
 	}
 	if ok {
-		p.wrong(f, "a URL", "start it with `https://`, `http://` or an expression")
+		help := "start it with `https://`, `http://` or an expression"
+		if strings.HasPrefix(text, "/") && len(p.graph.Services) > 0 {
+			help += "; or name a `service` beside it"
+		}
+		p.wrong(f, "a URL", help)
 	}
 }
 

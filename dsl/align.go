@@ -120,10 +120,14 @@ func locate(pieces []piece, start, end int) Span {
 	if i == len(pieces) {
 		return pieces[i-1].span.atEnd()
 	}
-	into := max(start-pieces[i].from, 0)
+	// A piece that `file` has put in may be longer than the place that it stands for.
+	into := min(max(start-pieces[i].from, 0), pieces[i].span.End-pieces[i].span.Start)
 	span := pieces[i].span.Sub(into, into)
 	if j := sort.Search(len(pieces), func(j int) bool { return pieces[j].from >= end }) - 1; j >= i && end > start {
-		span.End = pieces[j].span.End - max(pieces[j].to-end, 0)
+		if pieces[j].span.File != span.File {
+			j = i
+		}
+		span.End = max(span.Start, pieces[j].span.End-max(pieces[j].to-end, 0))
 	}
 	return span
 }

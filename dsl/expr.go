@@ -45,7 +45,7 @@ func (p *parser) expression(f Field) *Expr {
 	default:
 		p.badExpression(e, err)
 	}
-	return e
+	return p.inlineFiles(e)
 }
 
 func exampleExpression(key string) string {
@@ -143,6 +143,10 @@ func (p *parser) lostToComment(v *Value) {
 
 // template finds and parses the expressions in all the strings of a value.
 func (p *parser) template(v *Value) {
+	if v.has(flagTemplate) {
+		return
+	}
+	v.flags |= flagTemplate
 	for _, item := range v.Items {
 		p.template(item)
 	}
@@ -184,4 +188,5 @@ func (p *parser) template(v *Value) {
 		}
 	}
 	v.Whole = len(parts) == 1 && parts[0].IsExpr
+	p.spliceFiles(v, text, parts)
 }

@@ -73,6 +73,24 @@ func (m *measurer) expand(alias *yaml.Node) (extent, bool) {
 	return size, false
 }
 
+func tooLarge(name string) error {
+	return fmt.Errorf("%s is larger than the limit of %d MiB; split it", quote(name), MaxFileSize>>20)
+}
+
+// expand counts what a named schema or a `file` adds to the graph, and is false past the limit.
+func (p *parser) expand(at Span, values, bytes int) bool {
+	within := func() bool { return p.expanded.values <= maxAliasValues && p.expanded.bytes <= maxAliasBytes }
+	if !within() {
+		return false
+	}
+	p.expanded.values += values
+	if p.expanded.bytes += bytes; !within() {
+		p.report(codeLimit, at, fmt.Sprintf("named schemas and files expand past the limit of %d values or %d MiB of text", maxAliasValues, maxAliasBytes>>20),
+			"use large ones in fewer places")
+	}
+	return within()
+}
+
 func (r *reporter) tooDeep(offset int) {
 	r.report(codeLimit, r.runeAt(offset), fmt.Sprintf("lists and mappings nest more than %d levels deep", maxNesting), "flatten the value")
 }

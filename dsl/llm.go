@@ -117,11 +117,14 @@ func (p *parser) tool(f Field) *Tool {
 
 // keepOrder notes in a schema the order in which its `properties` were written,
 // at every depth: a model answers in that order, and a plan's objects have none.
-func keepOrder(written *Value, schema any) {
+func (p *parser) keepOrder(written *Value, schema any, depth int) {
+	if named := p.namedIn(written); named != nil && schema != nil && depth < maxNesting {
+		p.keepOrder(named.written, schema, depth+1)
+	}
 	switch schema := schema.(type) {
 	case []any:
-		for i, item := range written.Items {
-			keepOrder(item, schema[i])
+		for i, item := range written.Items[:min(len(written.Items), len(schema))] {
+			p.keepOrder(item, schema[i], depth+1)
 		}
 	case map[string]any:
 		for _, field := range written.Fields {
@@ -131,14 +134,14 @@ func keepOrder(written *Value, schema any) {
 				named, _ := schema[field.Key.Text].(map[string]any)
 				var names []any
 				for _, entry := range field.Value.Fields {
-					keepOrder(entry.Value, named[entry.Key.Text])
+					p.keepOrder(entry.Value, named[entry.Key.Text], depth+1)
 					names = append(names, entry.Key.Text)
 				}
 				if field.Key.Text == "properties" && len(named) > 1 {
 					schema["x-graphc-order"] = names // part of the plan's format: the runtime's chat package reads it
 				}
 			default:
-				keepOrder(field.Value, schema[field.Key.Text])
+				p.keepOrder(field.Value, schema[field.Key.Text], depth+1)
 			}
 		}
 	}

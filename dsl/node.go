@@ -45,7 +45,7 @@ func (p *parser) node(f Field) *Node {
 	}
 	node.Broken = p.lost > lost
 	if action.Is(language.KeepsOrder) && node.Returns != nil {
-		keepOrder(body.Field("returns"), node.Returns.JSON)
+		p.keepOrder(body.Field("returns"), node.Returns.JSON, 0)
 	}
 	if action.Is(language.AlwaysFails) && node.Next == nil && !node.Broken && (node.If != nil || node.Foreach != nil) {
 		p.report(codeDeadEnd, f.Key.Span, quote(f.Key.Text)+" does not always fail, and has no `next`", "say which node follows when it is skipped, or add `next: end`")

@@ -15,19 +15,25 @@ import (
 // are in file order. The graph is never nil: when nothing could be read, it is
 // Broken and empty but for its Source.
 func Parse(name string, data []byte) (*Graph, []diag.Diagnostic) {
-	return parse(newReader(name), data)
+	return parse(newReader(name), data, nil)
 }
 
-func parse(r *reader, data []byte) (*Graph, []diag.Diagnostic) {
-	p := &parser{reader: r, expressions: map[string]*expression.Expr{}}
-	p.graph = &Graph{Source: p.source, Start: &Edge{Key: Name{Text: "start"}, Broken: true}}
+func newParser(r *reader, files Files) *parser {
+	return &parser{
+		reader: r, files: files, graph: &Graph{Source: r.source, Start: &Edge{Key: Name{Text: "start"}, Broken: true}},
+		expressions: map[string]*expression.Expr{}, textFiles: map[string]*textFile{}, adopted: map[foreignKey]bool{},
+	}
+}
+
+func parse(r *reader, data []byte, files Files) (*Graph, []diag.Diagnostic) {
+	p := newParser(r, files)
 	if p.root = p.document(data); p.root != nil && p.looksLikeGraph() {
 		p.sections()
-		p.graph.Ignores = p.ignores()
+		p.graph.Ignores = append(p.ignores(), p.graph.Ignores...)
 	} else {
 		p.graph.Broken = true
 	}
-	return p.graph, p.diagnostics()
+	return p.graph, p.allDiagnostics()
 }
 
 // parser turns the values of a document into a Graph.
@@ -43,6 +49,17 @@ type parser struct {
 	strayNodes []Name
 	// edgesElsewhere is set when edges are written in another tool's way.
 	edgesElsewhere bool
+
+	files    Files // nil if other files are left unread
+	included []inclusion
+	// namesElsewhere is set when an included file has not been read, so that any name may be in it.
+	namesElsewhere bool
+	textFiles      map[string]*textFile // by path; nil for one with a mistake
+	inTextFile     bool
+	namedSchemas
+	expanded extent // what named schemas and `file` have added
+	foreign  []diag.Diagnostic
+	adopted  map[foreignKey]bool
 }
 
 const graphHelp = "a graph is a mapping with `name`, `start` and `nodes`; `graphc init` writes one"
@@ -69,21 +86,40 @@ func (p *parser) looksLikeGraph() bool {
 		p.misshapen(at, "this is not a graph, but a compiled plan", "give the graph file that it was compiled from; `graphc run` takes a plan")
 	case root.Field("graph") != nil && root.Field("tests") != nil:
 		p.misshapen(at, "this is not a graph, but a file of scenarios", "run it with `graphc test`")
+	case len(root.Fields) > 0 && !slices.ContainsFunc(root.Fields, func(f Field) bool { return !language.SharedFile.Has(f.Key.Text) }):
+		p.misshapen(at, "this is not a graph, but a shared file", "it is checked with each graph that has it under `include`")
 	default:
 		p.misshapen(at, "this is not a graph: it has neither `start` nor `nodes`", graphHelp)
 	}
 	return false
 }
 
-func (p *parser) sections() {
+// readSections reads first what the other sections can name.
+func (p *parser) readSections(allowed *language.Shape) {
 	g := p.graph
 	p.root.Fields = slices.DeleteFunc(p.root.Fields, func(f Field) bool { return strings.HasPrefix(f.Key.Text, "x-") })
-	lostKeys := p.root.has(flagPartial)
-	fields := p.fields(Field{Value: p.root}, language.Graph)
+	fields := p.fields(Field{Value: p.root}, allowed)
 	g.Broken = p.lost > 0
-	for _, f := range fields {
-		g.Broken = !p.section(f) || g.Broken
+	read := func(wanted func(name string) bool) {
+		for _, f := range fields {
+			if wanted(f.Key.Text) {
+				g.Broken = !p.section(f) || g.Broken
+			}
+		}
 	}
+	read(func(name string) bool { return name == "include" })
+	read(func(name string) bool { return name == "services" })
+	p.inheritServices()
+	p.declareSchemas(p.root.entry("schemas"))
+	read(func(name string) bool { return name != "include" && name != "services" })
+	p.inheritTheRest()
+	p.checkSettings()
+}
+
+func (p *parser) sections() {
+	g := p.graph
+	lostKeys := p.root.has(flagPartial)
+	p.readSections(language.Graph)
 	if !lostKeys {
 		p.requireSections()
 	}
@@ -114,6 +150,12 @@ func (p *parser) section(f Field) (complete bool) {
 		if f.Value.Scalar != 1 {
 			p.wrong(f, "1, the only version of the language that this graphc reads", "write `version: 1` or leave it out; it is not the graph's own version")
 		}
+	case "include":
+		return p.include(f)
+	case "env":
+		return declare(p, f, "write each setting as `NAME: type`", &g.Env, p.setting)
+	case "services":
+		return declare(p, f, "write each service as `name: {base_url: ...}`", &g.Services, p.service)
 	case "inputs":
 		return declare(p, f, "write each input as `name: type`", &g.Inputs, p.input)
 	case "state":

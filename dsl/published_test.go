@@ -14,7 +14,9 @@ import (
 )
 
 // beyondShape has words of the parser's errors that are left to `validate`.
-var beyondShape = []string{"has no `next`", "has no starting value", "follows `else`", "a schema has no keyword"}
+var beyondShape = []string{
+	"`hi.txt`", // as a schema, it would be a component of a service `hi`
+	"has no `next`", "has no starting value", "follows `else`", "a schema has no keyword"}
 
 // oddTargets is the published schema's only stricter rule: it holds targets to
 // the form of a name, where the compiler reports an unknown node.

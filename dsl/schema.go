@@ -18,19 +18,33 @@ var (
 // schema reads an inline JSON Schema or a type's name. The keys in own are
 // graphc's, and are left in f's mapping for the caller.
 func (p *parser) schema(f Field, own []string) Schema {
-	result := Schema{JSON: map[string]any{}, Span: f.Value.Span}
+	return p.finishSchema(f, &schemaDocument{root: p.writtenSchema(f, own), from: p.source, inline: true})
+}
+
+// writtenSchema reads a schema in which names are still references. It is nil if it is wrong.
+func (p *parser) writtenSchema(f Field, own []string) map[string]any {
 	if _, isBool := f.Value.Scalar.(bool); isBool {
 		p.notSchema(f)
-		return result
+		return nil
 	}
 	walk := schemaWalk{parser: p}
 	keywords, _ := walk.schema(f, own).(map[string]any)
 	if walk.failed {
+		return nil
+	}
+	return keywords
+}
+
+// finishSchema puts in what a schema refers to, and checks the whole.
+func (p *parser) finishSchema(f Field, document *schemaDocument) Schema {
+	result := Schema{JSON: map[string]any{}, Span: f.Value.Span}
+	keywords := p.bundle(f, document)
+	if keywords == nil {
 		return result
 	}
 	if _, err := schema.Compile(keywords); err != nil {
 		fault, _ := errors.AsType[*schema.Error](err)
-		help := "a schema is JSON Schema 2020-12, and `$ref` can only point into the same schema"
+		help := "a schema is JSON Schema 2020-12, and `$ref` can only point into the same schema; under `schemas` it can name a file"
 		if strings.HasSuffix(fault.Message, "'regex'") {
 			help = "a pattern has RE2's syntax, without lookahead, lookbehind or backreferences"
 		}
@@ -50,7 +64,7 @@ func placeOf(f Field, fault *schema.Error) Span {
 			f = Field{Value: f.Value.Items[i]}
 		}
 	}
-	if ref := findRef(f.Value, fault.Message); len(fault.Path) == 0 && ref != nil {
+	if ref := findRef(f.Value, func(ref string) bool { return len(ref) > 1 && strings.Contains(fault.Message, ref) }); len(fault.Path) == 0 && ref != nil {
 		return ref.Span
 	}
 	if f.Value.isCollection() {
@@ -59,18 +73,18 @@ func placeOf(f Field, fault *schema.Error) Span {
 	return f.Value.Span
 }
 
-// findRef finds the `$ref` that a message speaks of.
-func findRef(v *Value, message string) *Value {
+// findRef finds the first `$ref` that matches.
+func findRef(v *Value, matches func(ref string) bool) *Value {
 	for _, field := range v.Fields {
-		if target, _ := field.Value.text(); field.Key.Text == "$ref" && len(target) > 1 && strings.Contains(message, target) {
+		if target, _ := field.Value.text(); field.Key.Text == "$ref" && matches(target) {
 			return field.Value
 		}
-		if ref := findRef(field.Value, message); ref != nil {
+		if ref := findRef(field.Value, matches); ref != nil {
 			return ref
 		}
 	}
 	for _, item := range v.Items {
-		if ref := findRef(item, message); ref != nil {
+		if ref := findRef(item, matches); ref != nil {
 			return ref
 		}
 	}
@@ -100,6 +114,9 @@ func elementType(v *Value) string {
 		text = strings.Trim(text[open:], "[]<>")
 	}
 	element, _ := guess(language.TypeNames, text)
+	if element == "" && isSchemaName(text) {
+		return text
+	}
 	return element
 }
 
@@ -116,7 +133,7 @@ func (w *schemaWalk) schema(f Field, own []string) any {
 	case bool:
 		return scalar
 	case string:
-		if meant, _ := guess(language.TypeNames, scalar); meant != "" && elementType(v) == "" {
+		if w.namesType(scalar) && elementType(v) == "" {
 			return withType(map[string]any{}, w.typeName(Field{Name{"type", f.Key.Span}, v}))
 		}
 	}
@@ -143,8 +160,20 @@ func (w *schemaWalk) schema(f Field, own []string) any {
 	return keywords
 }
 
+// withType adds a type, or a list of them. A named schema among them becomes a reference.
 func withType(keywords map[string]any, types any) map[string]any {
-	if types != "any" {
+	list, _ := types.([]any)
+	switch {
+	case types == "any":
+	case isNamedRef(types):
+		keywords[namedKeyword] = types
+	case slices.ContainsFunc(list, isNamedRef):
+		alternatives := make([]any, len(list))
+		for i, one := range list {
+			alternatives[i] = withType(map[string]any{}, one)
+		}
+		keywords["anyOf"] = alternatives
+	default:
 		keywords["type"] = types
 	}
 	return keywords
@@ -183,13 +212,17 @@ func isStateOnly(key string, own []string) bool {
 	return language.StateOnly.Has(key) && !slices.Contains(own, key)
 }
 
+// kindUnder says whether a keyword holds a schema, a mapping of them or a list of them.
+func kindUnder(keyword string) language.Kind {
+	if key := language.Keywords.Key(keyword); key != nil && key.Shape != nil {
+		return key.Shape.Kind
+	}
+	return language.Special
+}
+
 func (w *schemaWalk) keyword(f Field) any {
 	v := f.Value
-	holds := language.Special
-	if key := language.Keywords.Key(f.Key.Text); key != nil && key.Shape != nil {
-		holds = key.Shape.Kind
-	}
-	switch holds {
+	switch kindUnder(f.Key.Text) {
 	case language.Subschema:
 		return w.schema(f, nil)
 	case language.Entries:
@@ -232,7 +265,7 @@ func (w *schemaWalk) types(f Field) any {
 	return names
 }
 
-func (w *schemaWalk) typeName(f Field) string {
+func (w *schemaWalk) typeName(f Field) any {
 	if v := f.Value; v.isNull() && !v.has(flagEmpty) {
 		w.misshapen(v.Span, "YAML reads `null` as no value, not as the name of a type", "quote it: `\"null\"`").fix(v.Span, `"null"`)
 		return "null"
@@ -241,6 +274,9 @@ func (w *schemaWalk) typeName(f Field) string {
 		w.wrong(f, "the name of a type", "write `type: array`, and beside it "+quote("items: "+element))
 		w.failed = true
 		return ""
+	}
+	if text, _ := f.Value.text(); w.meansName(text) {
+		return namedRef{text, f.Value.Span}
 	}
 	name, ok := w.oneOf(f, language.TypeNames)
 	w.failed = w.failed || !ok

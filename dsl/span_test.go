@@ -6,9 +6,7 @@ import (
 )
 
 func parseShared(name, text string) *Graph {
-	r := newReader(name)
-	r.source.shared = true
-	tree, _ := parse(r, []byte(text))
+	tree, _ := parse(newSharedReader(name), []byte(text), nil)
 	return tree
 }
 

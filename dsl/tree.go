@@ -33,13 +33,17 @@ type Setting[T any] struct {
 
 // Graph is the syntax tree of one file. Lists keep file order and hold no name
 // twice. A part that was reported as wrong is kept as a placeholder marked
-// Broken, so that later phases can stay silent about its consequences.
+// Broken, so that later phases can stay silent about its consequences. The
+// entries of included files follow the graph's own, and their spans name their file.
 type Graph struct {
 	Source      *Source
 	Name        Name
 	Description string
 	Inputs      []*Input
 	State       []*StateKey
+	Env         []*Input
+	Schemas     []*NamedSchema
+	Services    []*Service
 	Secrets     []Name
 	Defaults    Policy
 	Limits      Limits
@@ -49,6 +53,8 @@ type Graph struct {
 	Nodes       []*Node
 	Outputs     *Value // a mapping, or nil without `outputs`
 	Ignores     []Ignore
+	// Others has the other files that parts of the tree come from.
+	Others []*Source
 	// Broken is set when a whole section was unreadable or misspelt, so that
 	// any name may have been declared, or used, in it.
 	Broken bool
@@ -62,7 +68,22 @@ type Schema struct {
 	Span Span
 }
 
-// Input is an entry of `inputs`.
+// NamedSchema is an entry of `schemas`.
+type NamedSchema struct {
+	Name   Name
+	Schema Schema
+
+	written *Value
+}
+
+// Service is an entry of `services`.
+type Service struct {
+	Name    Name
+	Args    *Value // a mapping of all its keys but `openapi`
+	OpenAPI Name   // a path, or ""
+}
+
+// Input is an entry of `inputs` or `env`.
 type Input struct {
 	Name    Name
 	Schema  Schema
@@ -117,7 +138,7 @@ type Breaker struct {
 // Provider is an entry of `providers`.
 type Provider struct {
 	Name   Name
-	Args   *Value // a mapping of `base_url` and `api_key`
+	Args   *Value // a mapping of all its keys but `models`
 	Models []Model
 }
 

@@ -9,11 +9,12 @@ import (
 type valueFlags uint8
 
 const (
-	flagQuoted  valueFlags = 1 << iota // a scalar in quotes
-	flagBlock                          // a scalar after `|` or `>`
-	flagEmpty                          // nothing was written
-	flagTwice                          // its key was given again, and the other value dropped
-	flagPartial                        // a mapping that lost an entry to a mistake
+	flagQuoted   valueFlags = 1 << iota // a scalar in quotes
+	flagBlock                           // a scalar after `|` or `>`
+	flagEmpty                           // nothing was written
+	flagTwice                           // its key was given again, and the other value dropped
+	flagPartial                         // a mapping that lost an entry to a mistake
+	flagTemplate                        // its expressions have been parsed
 )
 
 func (v *Value) has(flags valueFlags) bool { return v.flags&flags != 0 }

@@ -8,20 +8,33 @@ import (
 // Format is the newest format of a plan's JSON. This release reads every format
 // up to it, and writes the lowest that suffices, so that a graph that uses
 // nothing new also runs on earlier releases.
-const Format = 1
+const Format = 2
 
 const firstFormat = 1
 
 // features is the one place that says which format each addition needs. An action
-// or an argument that is neither here nor in firstVocabulary is refused. Each is one line:
-//
-//	newField(2, "Node.Enough", func(g *Graph) bool { return g.hasNode(func(n *Node) bool { return n.Enough != 0 }) }),
-//	newAction(2, vocabulary{kind: SQL, places: onNode | onTool, required: "query", optional: []string{"params"}}),
-//	newAction(2, vocabulary{kind: Subgraph, places: onTool}),
-//	newArgument(2, Exec, "ok"),
-//	newArgument(2, provider, "headers"),
-//	newFunction(2, "sha256"),
-var features []feature
+// or an argument that is neither here nor in firstVocabulary is refused.
+var features = []feature{
+	newField(2, "Graph.Env", func(g *Graph) bool { return g.Env != nil }),
+	newField(2, "Graph.HiddenSecrets", func(g *Graph) bool { return g.HiddenSecrets != nil }),
+	newField(2, "Graph.Services", func(g *Graph) bool { return g.Services != nil }),
+	newField(2, "Provider.Dir", func(g *Graph) bool {
+		return slices.ContainsFunc(g.Providers, func(p Provider) bool { return p.Dir != "" })
+	}),
+	newField(2, "Tool.Dir", func(g *Graph) bool { return slices.ContainsFunc(g.Tools, func(t Tool) bool { return t.Dir != "" }) }),
+	newAction(2, vocabulary{kind: service, places: onService, required: "base_url", optional: []string{"headers", "auth", "rate", "concurrency"}}),
+	newArguments(2, HTTP, "service", "read", "body_file", "files", "redirects"),
+	newArguments(2, Exec, "ok"),
+	newArguments(2, MCP, "auth"),
+	newArguments(2, provider, "headers", "auth", "rate", "concurrency"),
+	newRead(2, "run", "dir"),
+	newRead(2, "meta", "url"),
+	{name: "`meta.status` of a program", format: 2, usedBy: func(g *Graph) bool {
+		return g.hasNode(func(n *Node) bool {
+			return n.Action != nil && n.Action.Kind == Exec && n.hasExpression(reads("meta", "status"))
+		})
+	}},
+}
 
 // feature is something in a plan that the first release does not know.
 type feature struct {
@@ -45,14 +58,18 @@ func newAction(format int, adds vocabulary) feature {
 	return feature{fmt.Sprintf("action %q", adds.kind), format, usedBy, adds}
 }
 
-func newArgument(format int, kind ActionKind, name string) feature {
+func newArguments(format int, kind ActionKind, names ...string) feature {
 	usedBy := func(g *Graph) bool {
 		return g.hasAction(func(a Action, _ place) bool {
-			_, given := a.Args[name]
-			return a.Kind == kind && given
+			return a.Kind == kind && slices.ContainsFunc(names, func(name string) bool { _, given := a.Args[name]; return given })
 		})
 	}
-	return feature{fmt.Sprintf("argument %q of %q", name, kind), format, usedBy, vocabulary{kind: kind, optional: []string{name}}}
+	return feature{fmt.Sprintf("an argument of %q among %q", kind, names), format, usedBy, vocabulary{kind: kind, optional: names}}
+}
+
+// newRead declares a field of a built-in name, such as `run.dir`.
+func newRead(format int, name, field string) feature {
+	return feature{name: "`" + name + "." + field + "`", format: format, usedBy: func(g *Graph) bool { return g.hasExpression(reads(name, field)) }}
 }
 
 func newFunction(format int, name string) feature {

@@ -72,8 +72,8 @@ func TestOneLineDeclaresAnAddition(t *testing.T) {
 	features = []feature{
 		newAction(2, vocabulary{kind: "sql", places: onNode, required: "query"}),
 		newAction(3, vocabulary{kind: Wait, places: onTool}),
-		newArgument(4, Call, "ok"),
-		newArgument(5, provider, "headers"),
+		newArguments(4, Call, "ok"),
+		newArguments(5, provider, "headers"),
 		newFunction(6, "sha256"),
 		newFunction(7, "upper"), // expr's parser gives its own functions another kind of node
 	}

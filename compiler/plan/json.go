@@ -103,9 +103,14 @@ func (g *Graph) restoreValues() error {
 			fields[name] = field
 		}
 	}
-	for i := range g.Inputs {
-		object(g.Inputs[i].Schema)
-		value(&g.Inputs[i].Default)
+	for _, inputs := range [...][]Input{g.Inputs, g.Env} {
+		for i := range inputs {
+			object(inputs[i].Schema)
+			value(&inputs[i].Default)
+		}
+	}
+	for _, s := range g.Services {
+		object(s.Args)
 	}
 	for i := range g.State {
 		object(g.State[i].Schema)

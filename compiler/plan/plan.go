@@ -20,17 +20,22 @@ type Plan struct {
 // Graph is one compiled file. Templates and schemas are JSON values, and
 // expressions are their source text.
 type Graph struct {
-	Name        string     `json:"name"`
-	Description string     `json:"description,omitempty"`
-	Dir         string     `json:"dir,omitempty"` // relative to the main graph's folder, with slashes
-	Inputs      []Input    `json:"inputs,omitempty"`
-	State       []Key      `json:"state,omitempty"`
-	Secrets     []string   `json:"secrets,omitempty"`
-	Limits      Limits     `json:"limits"`
-	Providers   []Provider `json:"providers,omitempty"`
-	Tools       []Tool     `json:"tools,omitempty"`
-	Start       Edge       `json:"start"`
-	Nodes       []Node     `json:"nodes"` // in file order
+	Name        string   `json:"name"`
+	Description string   `json:"description,omitempty"`
+	Dir         string   `json:"dir,omitempty"` // relative to the main graph's folder, with slashes
+	Inputs      []Input  `json:"inputs,omitempty"`
+	State       []Key    `json:"state,omitempty"`
+	Env         []Input  `json:"env,omitempty"`
+	Secrets     []string `json:"secrets,omitempty"`
+	// HiddenSecrets are those of included files that the graph does not use. A run
+	// does not need them, and its programs do not inherit them.
+	HiddenSecrets []string   `json:"hidden_secrets,omitempty"`
+	Limits        Limits     `json:"limits"`
+	Services      []Service  `json:"services,omitempty"`
+	Providers     []Provider `json:"providers,omitempty"`
+	Tools         []Tool     `json:"tools,omitempty"`
+	Start         Edge       `json:"start"`
+	Nodes         []Node     `json:"nodes"` // in file order
 	// Levels starts with the graph's own level. Each other one is a loop, and
 	// stands after the level that holds it.
 	Levels []Level `json:"levels"`
@@ -38,7 +43,7 @@ type Graph struct {
 	Outputs map[string]any `json:"outputs"`
 }
 
-// Input is a value that a run is given.
+// Input is a value that a run is given, or a setting that it reads from the environment.
 type Input struct {
 	Name     string         `json:"name"`
 	Schema   map[string]any `json:"schema,omitempty"`
@@ -81,21 +86,31 @@ type Limits struct {
 	Deadline    Duration `json:"deadline,omitempty"`
 }
 
+// Service is an HTTP service that `http` actions name.
+type Service struct {
+	Name string         `json:"name"`
+	Dir  string         `json:"dir,omitempty"` // as that of a [Tool]
+	Args map[string]any `json:"args"`          // templates of all its keys but `openapi`
+}
+
 // Provider is an OpenAI-compatible endpoint.
 type Provider struct {
 	Name string         `json:"name"`
-	Args map[string]any `json:"args"` // templates of `base_url` and `api_key`
+	Dir  string         `json:"dir,omitempty"` // as that of a [Tool]
+	Args map[string]any `json:"args"`          // templates of all its keys but `models`
 	// Accepts has the media that a model takes, for the models that say.
 	Accepts map[string][]string `json:"accepts,omitempty"`
 }
 
 // Tool is something that a model may call.
 type Tool struct {
-	Name        string         `json:"name"`
-	Description string         `json:"description,omitempty"`
-	Parameters  map[string]any `json:"parameters,omitempty"`
-	Timeout     Duration       `json:"timeout,omitempty"`
-	Action      Action         `json:"action"`
+	Name        string `json:"name"`
+	Description string `json:"description,omitempty"`
+	// Dir is the folder of the included file that defines it, from its graph's folder, with slashes.
+	Dir        string         `json:"dir,omitempty"`
+	Parameters map[string]any `json:"parameters,omitempty"`
+	Timeout    Duration       `json:"timeout,omitempty"`
+	Action     Action         `json:"action"`
 }
 
 // Node is a step of a graph, with `defaults` applied.

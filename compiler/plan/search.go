@@ -21,26 +21,55 @@ func (g *Graph) hasNode(matches func(*Node) bool) bool {
 	return false
 }
 
-// hasAction looks at nodes, tools and providers.
+// hasAction looks at nodes, tools, providers and services.
 func (g *Graph) hasAction(matches func(Action, place) bool) bool {
 	return g.hasNode(func(n *Node) bool { return n.Action != nil && matches(*n.Action, onNode) }) ||
 		slices.ContainsFunc(g.Tools, func(t Tool) bool { return matches(t.Action, onTool) }) ||
-		slices.ContainsFunc(g.Providers, func(p Provider) bool { return matches(p.asAction(), onProvider) })
+		slices.ContainsFunc(g.Providers, func(p Provider) bool { return matches(p.asAction(), onProvider) }) ||
+		slices.ContainsFunc(g.Services, func(s Service) bool { return matches(s.asAction(), onService) })
 }
+
+func (s *Service) asAction() Action { return Action{Kind: service, Args: s.Args} }
 
 func (p *Provider) asAction() Action { return Action{Kind: provider, Args: p.Args} }
 
 // hasExpression looks at every expression, bare or in a template. One that is left out is "".
 func (g *Graph) hasExpression(matches func(source string) bool) bool {
-	inEdge := func(e *Edge) bool {
-		return e != nil && (matches(e.Choose) || slices.ContainsFunc(e.Routes, func(r Route) bool { return matches(r.When) }))
-	}
-	inNode := func(n *Node) bool {
-		return matches(n.If) || matches(n.Foreach) || matches(n.Expect) || inTemplate(n.Set, matches) || inEdge(n.Next) || inEdge(n.Fallback)
-	}
-	return inEdge(&g.Start) || g.hasNode(inNode) || inTemplate(g.Outputs, matches) ||
-		g.hasAction(func(a Action, _ place) bool { return inTemplate(a.Args, matches) }) ||
+	return g.Start.hasExpression(matches) || g.hasNode(func(n *Node) bool { return n.hasExpression(matches) }) ||
+		inTemplate(g.Outputs, matches) || g.hasAction(func(a Action, _ place) bool { return inTemplate(a.Args, matches) }) ||
 		slices.ContainsFunc(g.State, func(key Key) bool { return matches(key.Expr) })
+}
+
+// hasExpression leaves out the action's arguments.
+func (n *Node) hasExpression(matches func(source string) bool) bool {
+	return matches(n.If) || matches(n.Foreach) || matches(n.Expect) || inTemplate(n.Set, matches) ||
+		n.Next.hasExpression(matches) || n.Fallback.hasExpression(matches)
+}
+
+func (e *Edge) hasExpression(matches func(source string) bool) bool {
+	return e != nil && (matches(e.Choose) || slices.ContainsFunc(e.Routes, func(r Route) bool { return matches(r.When) }))
+}
+
+// reads matches the expressions that name a field outright.
+func reads(name, field string) func(source string) bool {
+	return func(source string) bool {
+		if !strings.Contains(source, name) || !strings.Contains(source, field) { // most need no parsing
+			return false
+		}
+		parsed, err := expression.Parse(source)
+		return err == nil && slices.ContainsFunc(parsed.Reads(), func(r expression.Read) bool { return r.Name == name && r.Field == field })
+	}
+}
+
+// StartsPrograms reports whether a run of the plan can start a program: by `exec`,
+// as an MCP server, or to log in.
+func (p *Plan) StartsPrograms() bool {
+	starts := func(a Action, _ place) bool {
+		auth, _ := a.Args["auth"].(map[string]any)
+		login, _ := auth["login"].(map[string]any)
+		return a.Args["command"] != nil || login["exec"] != nil
+	}
+	return slices.ContainsFunc(p.Graphs, func(g *Graph) bool { return g.hasAction(starts) })
 }
 
 func inTemplate(template any, matches func(source string) bool) bool {

@@ -16,6 +16,8 @@ func (g *Graph) verify(index, graphs int) error {
 	}
 	err := errors.Join(
 		distinct("input", g.Inputs, func(in *Input) string { return in.Name }),
+		distinct("setting", g.Env, func(in *Input) string { return in.Name }),
+		distinct("service", g.Services, func(s *Service) string { return s.Name }),
 		distinct("state key", g.State, func(key *Key) string { return key.Name }),
 		distinct("provider", g.Providers, func(p *Provider) string { return p.Name }),
 		distinct("tool", g.Tools, func(tool *Tool) string { return tool.Name }),
@@ -37,6 +39,9 @@ func (g *Graph) verify(index, graphs int) error {
 		if err := action.verifyVocabulary(onProvider); err != nil {
 			return fmt.Errorf("provider %q: %w", p.Name, err)
 		}
+	}
+	if err := g.verifyServices(); err != nil {
+		return err
 	}
 	for _, tool := range g.Tools {
 		if err := tool.Action.verify(onTool, index, graphs); err != nil {
@@ -63,6 +68,24 @@ func (g *Graph) verify(index, graphs int) error {
 		return errors.New("its levels do not follow from its edges")
 	}
 	return nil
+}
+
+func (g *Graph) verifyServices() (err error) {
+	declared := make(map[string]bool, len(g.Services))
+	for _, s := range g.Services {
+		action := s.asAction()
+		if err := action.verifyVocabulary(onService); err != nil {
+			return fmt.Errorf("service %q: %w", s.Name, err)
+		}
+		declared[s.Name] = true
+	}
+	g.hasAction(func(a Action, _ place) bool {
+		if name, given := a.Args["service"]; given && !declared[fmt.Sprint(name)] {
+			err = fmt.Errorf("it calls the service %q, which it does not have", fmt.Sprint(name))
+		}
+		return err != nil
+	})
+	return err
 }
 
 func distinct[T any](kind string, list []T, name func(*T) string) error {

@@ -13,10 +13,14 @@ const (
 	onNode place = 1 << iota
 	onTool
 	onProvider
+	onService
 )
 
-// provider stands for an entry of `providers`, which has arguments as an action does.
-const provider ActionKind = "provider"
+// These stand for the entries of `providers` and `services`, which have arguments as an action does.
+const (
+	provider ActionKind = "provider"
+	service  ActionKind = "service"
+)
 
 // vocabulary is what one format adds to what a plan may say of an action.
 type vocabulary struct {

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/graphc/graphc/compiler/plan"
-	"github.com/graphc/graphc/runtime/internal/action"
 )
 
 // guard says why a request may not be served, if it may not.
@@ -51,7 +50,7 @@ func bears(r *http.Request, token string) bool {
 
 // mayRun is asked of a stored plan too, which may have come from anywhere.
 func (s *server) mayRun(p *plan.Plan) error {
-	if !s.AllowExec && action.StartsPrograms(p) {
+	if !s.AllowExec && p.StartsPrograms() {
 		return forbid("`" + p.Main().Name + "` starts programs, which this server does only with --allow-exec and a token")
 	}
 	return nil

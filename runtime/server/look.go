@@ -16,7 +16,6 @@ import (
 	"github.com/graphc/graphc/compiler/diagram"
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/runtime/event"
-	"github.com/graphc/graphc/runtime/internal/action"
 	"github.com/graphc/graphc/runtime/internal/admit"
 	"github.com/graphc/graphc/runtime/internal/sched"
 	"github.com/graphc/graphc/runtime/store"
@@ -33,7 +32,7 @@ type graphInfo struct {
 
 func describe(p *plan.Plan) graphInfo {
 	g := p.Main()
-	return graphInfo{Name: g.Name, Description: g.Description, Inputs: append([]plan.Input{}, g.Inputs...), StartsPrograms: action.StartsPrograms(p)}
+	return graphInfo{Name: g.Name, Description: g.Description, Inputs: append([]plan.Input{}, g.Inputs...), StartsPrograms: p.StartsPrograms()}
 }
 
 func (s *server) graph(r *http.Request) (*plan.Plan, error) {

@@ -20,7 +20,6 @@ import (
 
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/runtime"
-	"github.com/graphc/graphc/runtime/internal/action"
 )
 
 // Config says what to serve. Only Engine is required.
@@ -149,7 +148,7 @@ func (s *server) warn() {
 		for _, what := range slices.Sorted(maps.Keys(users)) {
 			s.Log.Warn("whoever starts a run chooses "+what, "graph", name, "in", strings.Join(users[what], ", "))
 		}
-		if !s.AllowExec && action.StartsPrograms(p) {
+		if !s.AllowExec && p.StartsPrograms() {
 			s.Log.Warn("this graph starts programs, so it cannot run without --allow-exec and a token", "graph", name)
 		}
 	}

@@ -69,7 +69,7 @@ const execNotAllowed = "starts a program, which the worker does not allow (--all
 
 // check refuses a plan that this worker could not run to its end.
 func (h *host) check(p *plan.Plan, secrets []string) *event.Error {
-	if !h.AllowExec && action.StartsPrograms(p) {
+	if !h.AllowExec && p.StartsPrograms() {
 		return &event.Error{Code: event.InvalidGraph, Message: fmt.Sprintf("`%s` %s", p.Main().Name, execNotAllowed)}
 	}
 	if err := h.executor.Check(p); err != nil {

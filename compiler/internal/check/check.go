@@ -31,7 +31,7 @@ type Check struct {
 // All returns the checks: the errors and then the warnings, in the order that they run.
 func All() []*Check {
 	return []*Check{
-		&syntax, &duplicateKey, &limit, &shape, &badExpression,
+		&syntax, &duplicateKey, &limit, &shape, &badExpression, &badFile,
 		&unknownNode, &unreachableNode, &deadEnd, &missingElse, &noExit, &leakyLoop, &reducerConflict,
 		&unknownName, &typeMismatch, &unsetRead, &coreGap, &stepLimit, &shellInjection, &secretLeak, &badSubgraph,
 		&mayBeNil, &mayNotFit, &lostWrite, &hiddenGap, &swallowedFailure, &sharedFallback, &partialMerge,
@@ -39,17 +39,33 @@ func All() []*Check {
 	}
 }
 
-// Run returns the mistakes in a tree, besides those that the parser has found.
-// Only a graph that another includes needs its interface, so that is built on request.
-func Run(tree *dsl.Graph, parsed []diag.Diagnostic, include Include) (face func() *Interface, found []diag.Diagnostic) {
-	p := newPass(tree, parsed, include)
+// Outside is what the checks ask of other files. An error is a whole message, and after "; " its help.
+type Outside struct {
+	Include Include
+	// InRoot refuses the path of a file that the graph may not read. The file need not exist.
+	InRoot func(path dsl.Name) error
+}
+
+// Checked is what the checks made of a tree.
+type Checked struct {
+	// Found has the mistakes, besides those that the parser has found.
+	Found []diag.Diagnostic
+	// InUse is the tree without what it includes and does not use.
+	InUse *dsl.Graph
+	// Face is built on request, since only a graph that another includes needs it.
+	Face func() *Interface
+}
+
+// Run checks a tree.
+func Run(tree *dsl.Graph, parsed []diag.Diagnostic, outside Outside) Checked {
+	p := newPass(tree, parsed, outside)
 	p.checks = All()
 	for _, p.check = range p.checks {
 		if p.check.run != nil {
 			p.check.run(p)
 		}
 	}
-	return p.face, p.diagnostics()
+	return Checked{p.diagnostics(), p.withoutUnreadSettings(), p.face}
 }
 
 // A finding is a diagnostic in the making.

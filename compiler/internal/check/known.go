@@ -35,6 +35,7 @@ func (p *pass) analyzeValues(isChild bool) *values.Result {
 	g := &values.Graph{
 		Tree: p.tree, Flow: p.flow, NodeIDs: p.nodeNames.ids, IsChild: isChild, Uses: p.uses,
 		Contested: map[string]bool{}, MaxSteps: p.maxSteps(), Deadline: p.tree.Limits.Deadline.Value,
+		Reply: func(id int) map[string]any { return p.nodes[id].reply },
 		Child: func(id int) *values.Child {
 			if child := p.nodes[id].child; child != nil {
 				return &child.values

@@ -18,12 +18,13 @@ const (
 
 // A pass is what the checks know about one tree.
 type pass struct {
-	tree   *dsl.Graph
-	parsed []diag.Diagnostic
-	flawed bool    // the parser found a mistake
-	nodes  []*node // in file order, and then one that stands for `start`
+	tree    *dsl.Graph // without the services, providers and tools that it includes and does not use
+	outside Outside
+	parsed  []diag.Diagnostic
+	flawed  bool    // the parser found a mistake
+	nodes   []*node // in file order, and then one that stands for `start`
 
-	nodeNames, inputs, keys, secrets, providers, tools names
+	nodeNames, inputs, keys, env, secrets, services, providers, tools names
 
 	types
 	topology
@@ -57,24 +58,28 @@ type node struct {
 	childErr    error
 	item        *expression.Type
 	result      *expression.Type
-	unparseable bool // one of its expressions, or a template, was reported as wrong
+	reply       map[string]any // the schema of `result` that its arguments give, if they do
+	unparseable bool           // one of its expressions, or a template, was reported as wrong
 }
 
-func newPass(tree *dsl.Graph, parsed []diag.Diagnostic, include Include) *pass {
-	p := &pass{reportedUnset: map[string]bool{}, tree: tree, parsed: parsed, flawed: len(parsed) > 0, nodes: make([]*node, 0, len(tree.Nodes)+1)}
+func newPass(whole *dsl.Graph, parsed []diag.Diagnostic, outside Outside) *pass {
+	tree := withoutUnnamedEntries(whole)
+	p := &pass{outside: outside, reportedUnset: map[string]bool{}, tree: tree, parsed: parsed, flawed: len(parsed) > 0, nodes: make([]*node, 0, len(tree.Nodes)+1)}
 	p.nodeNames = declare(tree.Nodes, func(n *dsl.Node) string { return n.Name.Text })
 	p.inputs = declare(tree.Inputs, func(in *dsl.Input) string { return in.Name.Text })
 	p.keys = declare(tree.State, func(key *dsl.StateKey) string { return key.Name.Text }, failures, deadLetters)
 	p.secrets = declare(tree.Secrets, func(name dsl.Name) string { return name.Text })
-	p.providers = declare(tree.Providers, func(provider *dsl.Provider) string { return provider.Name.Text })
-	p.tools = declare(tree.Tools, func(tool *dsl.Tool) string { return tool.Name.Text })
+	p.env = declare(tree.Env, func(in *dsl.Input) string { return in.Name.Text })
+	p.services = declareInUse(tree.Services, whole.Services, func(service *dsl.Service) string { return service.Name.Text })
+	p.providers = declareInUse(tree.Providers, whole.Providers, func(provider *dsl.Provider) string { return provider.Name.Text })
+	p.tools = declareInUse(tree.Tools, whole.Tools, func(tool *dsl.Tool) string { return tool.Name.Text })
 	for id, from := range tree.Nodes {
 		n := &node{Node: from, id: id}
 		if n.Action != nil {
 			n.kind, n.spec = plan.ActionKind(n.Action.Kind.Text), dsl.SpecOf(n.Action.Kind.Text)
 		}
 		if file, ok := constantText(n.argument(plan.Subgraph, "file")); ok {
-			n.child, n.childErr = include(from, file)
+			n.child, n.childErr = outside.Include(from, file)
 		}
 		p.nodes = append(p.nodes, n)
 	}

@@ -61,11 +61,14 @@ func checkPlainSecrets(p *pass) {
 				help("list a name under `secrets`, write `${{ secrets.NAME }}` where it is needed, and replace the credential if the file was shared")
 		}
 	}
-	for _, in := range p.tree.Inputs {
+	for _, in := range slices.Concat(p.tree.Inputs, p.tree.Env) {
 		walkStrings(in.Name.Text, in.Default, visit)
 	}
 	for _, key := range p.tree.State {
 		walkStrings(key.Name.Text, key.Default, visit)
+	}
+	for _, service := range p.tree.Services {
+		walkStrings("", service.Args, visit)
 	}
 	for _, provider := range p.tree.Providers {
 		walkStrings("", provider.Args, visit)

@@ -41,11 +41,15 @@ outputs:
 }
 
 func checkPlainText(p *pass) {
-	for _, in := range p.tree.Inputs {
+	for _, in := range slices.Concat(p.tree.Inputs, p.tree.Env) {
 		p.checkDefaultText(in.Default)
 	}
 	for _, key := range p.tree.State {
 		p.checkDefaultText(key.Default)
+	}
+	for _, service := range p.tree.Services {
+		p.checkTexts(service.Args, &Scope{pass: p, place: inService})
+		p.checkUnfilled(service.Args, &Scope{pass: p, place: inService})
 	}
 	for _, provider := range p.tree.Providers {
 		p.checkTexts(provider.Args, &Scope{pass: p, place: inProvider})

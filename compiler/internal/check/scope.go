@@ -3,6 +3,7 @@ package check
 import (
 	"slices"
 
+	"github.com/graphc/graphc/dsl"
 	"github.com/graphc/graphc/dsl/expression"
 )
 
@@ -11,6 +12,8 @@ type place uint8
 
 const (
 	inReducer place = iota
+	inService
+	inToken // of a login
 	inProvider
 	inTool
 	inIf
@@ -29,10 +32,12 @@ type Scope struct {
 	node  *node // nil outside the nodes
 	place place
 	own   *expression.Type // a tool's parameters, or a reducer's key
+	// loginKind is the action whose result holds the token.
+	loginKind string
 }
 
 func allNames() []string {
-	return []string{"inputs", "state", "run", "result", "meta", "error", "item", "index", "secrets", "node", "args", "current", "update"}
+	return []string{"inputs", "state", "env", "run", "result", "meta", "error", "item", "index", "secrets", "node", "args", "current", "update"}
 }
 
 // Names lists the names in scope.
@@ -44,15 +49,19 @@ func (s *Scope) has(name string) bool {
 	n := s.node
 	switch name {
 	case "inputs", "state", "run":
-		return s.place != inReducer
+		return s.place != inReducer && s.place != inService && s.place != inToken
+	case "env":
+		return s.place != inReducer && (len(s.pass.tree.Env) > 0 || s.pass.tree.Broken)
 	case "result", "meta":
-		return s.place == inExpect || s.place == inSet || s.place == inNext && !s.atStart() && n.skipsResult() == ""
+		return s.place == inToken || s.place == inExpect || s.place == inSet || s.place == inNext && !s.atStart() && n.skipsResult() == ""
 	case "error":
 		// A fallback edge that is not seen here may lead to any node.
 		return n != nil && !s.atStart() && (s.place == inFallback || n.catches || s.pass.mayHideFallback())
 	case "item", "index":
 		return (s.place == inAction || s.place == inExpect || s.place == inSet) && (n.Foreach != nil || n.Broken)
-	case "secrets", "node":
+	case "secrets":
+		return s.place == inService || s.place == inToken || s.has("node")
+	case "node":
 		return s.place == inAction || s.place == inProvider || s.place == inTool
 	case "args":
 		return s.place == inTool
@@ -90,13 +99,21 @@ func (s *Scope) Type(name string) (*expression.Type, bool) {
 		return p.stateType, true
 	case "secrets":
 		return p.secretsType, true
+	case "env":
+		return p.envType, true
 	case "result":
+		if s.place == inToken {
+			return p.typesOf(dsl.SpecOf(s.loginKind)).result, true
+		}
 		return s.node.result, true
 	case "item":
 		return s.node.item, true
 	case "index":
 		return expression.Integer, true
 	case "meta":
+		if s.place == inToken {
+			return p.typesOf(dsl.SpecOf(s.loginKind)).meta, true
+		}
 		if s.node.Broken {
 			return nil, true
 		}

@@ -9,8 +9,8 @@ var secretLeak = Check{
 	Severity: diag.Error,
 	Summary:  "A secret is used where its value would be stored or shown.",
 	Reason: "State, outputs, questions, failure messages and a subgraph's inputs are all recorded with the run. A " +
-		"secret may stand only in the arguments of `http`, `exec`, `llm` and `call`, and under `providers` and " +
-		"`tools`, where it is filled in at the last moment.",
+		"secret may stand only in the arguments of `http`, `exec`, `llm` and `call`, and under `services`, " +
+		"`providers` and `tools`, where it is filled in at the last moment.",
 	Bad: `name: lookup
 secrets: [API_KEY]
 state:
@@ -49,7 +49,7 @@ func checkSecretLeaks(p *pass) {
 				continue
 			}
 			f := p.report(s.span(read), "a secret cannot be used here, where it could be stored with the run or shown").
-				help("use it only in the arguments of `http`, `exec`, `llm` or `call`, or under `providers` or `tools`")
+				help("use it only in the arguments of `http`, `exec`, `llm` or `call`, or under `services`, `providers` or `tools`")
 			if s.Scope.place == inAction && s.Scope.node.runsSubgraph() {
 				f.help("a subgraph's inputs are stored: let the subgraph declare the secret under its own `secrets`")
 			}

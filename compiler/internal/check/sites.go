@@ -16,13 +16,14 @@ type Site struct {
 	reads    []expression.Read
 	problems []expression.Problem
 	value    *dsl.Value // the string that holds it, in a template
+	login    *dsl.Value // the `auth.login` of the settings that hold it
 	key      string     // the state key that it helps to set, or the reducer's
 	route    int        // the index of its route, in an edge
 }
 
 // Sites returns every expression of a tree with the names in scope there, and
 // their types. It is what an editor needs to complete and to explain a name.
-func Sites(tree *dsl.Graph, include Include) []*Site { return newPass(tree, nil, include).sites }
+func Sites(tree *dsl.Graph, outside Outside) []*Site { return newPass(tree, nil, outside).sites }
 
 type wholeKey struct {
 	value *dsl.Value
@@ -39,9 +40,12 @@ func (p *pass) collectSites() {
 	for id, key := range p.tree.State {
 		p.addExpr(Site{Scope: Scope{pass: p, place: inReducer, own: p.keyTypes[id]}, key: key.Name.Text}, key.Reduce)
 	}
+	for _, service := range p.tree.Services {
+		p.addTemplate(Site{Scope: Scope{pass: p, place: inService}, login: loginOf(service.Args)}, service.Args)
+	}
 	for _, provider := range p.tree.Providers {
 		p.providerSites = append(p.providerSites, collect(func() {
-			p.addTemplate(Site{Scope: Scope{pass: p, place: inProvider}}, provider.Args)
+			p.addTemplate(Site{Scope: Scope{pass: p, place: inProvider}, login: loginOf(provider.Args)}, provider.Args)
 		}))
 	}
 	for _, tool := range p.tree.Tools {
@@ -51,6 +55,7 @@ func (p *pass) collectSites() {
 				site.Scope.own = expression.TypeOf(tool.Parameters.JSON)
 			}
 			if tool.Action != nil {
+				site.login = loginOf(tool.Action.Args)
 				p.addTemplate(site, tool.Action.Args)
 			}
 		}))
@@ -60,6 +65,8 @@ func (p *pass) collectSites() {
 	}
 	p.outputs = collect(func() { p.addTemplate(Site{Scope: Scope{pass: p, place: inOutputs}}, p.tree.Outputs) })
 }
+
+func loginOf(settings *dsl.Value) *dsl.Value { return settings.Field("auth").Field("login") }
 
 func (p *pass) addNode(n *node) {
 	at := func(place place) Site { return Site{Scope: Scope{pass: p, node: n, place: place}} }
@@ -94,7 +101,12 @@ func (p *pass) addTemplate(site Site, value *dsl.Value) {
 	if value.Kind == dsl.BrokenValue && site.Scope.node != nil {
 		site.Scope.node.unparseable = true
 	}
-	site.value = value
+	if site.value = value; value == site.login.Field("token") {
+		site.Scope.place, site.Scope.loginKind = inToken, "http"
+		if site.login.Field("exec") != nil {
+			site.Scope.loginKind = "exec"
+		}
+	}
 	for _, expr := range value.Exprs {
 		if t := p.addExpr(site, expr); value.Whole && t != nil {
 			p.wholes[wholeKey{value, site.Scope.node}] = t
@@ -153,6 +165,10 @@ func (p *pass) spaceOf(name string) *names {
 		return &p.inputs
 	case "state":
 		return &p.keys
+	case "env":
+		if len(p.tree.Env) > 0 { // or else the name is unknown, which has its own advice
+			return &p.env
+		}
 	case "secrets":
 		return &p.secrets
 	}

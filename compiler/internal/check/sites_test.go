@@ -16,7 +16,7 @@ nodes:
   a: {foreach: inputs.words, call: {func: f, with: {n: "${{ item }}"}}, next: end}
 `))
 	var got []string
-	for _, s := range Sites(tree, nil) {
+	for _, s := range Sites(tree, Outside{}) {
 		got = append(got, fmt.Sprint(s.Expr.Text, ": ", s.Type, " ", s.Scope.Names()))
 	}
 	want := []string{"inputs.words: array of string [inputs state run]", "item: string [inputs state run item index secrets node]"}

@@ -55,7 +55,7 @@ func checkTypes(p *pass) {
 		}
 		p.checkSiteType(s)
 	}
-	for _, in := range p.tree.Inputs {
+	for _, in := range slices.Concat(p.tree.Inputs, p.tree.Env) {
 		p.checkDefault(in.Name, in.Schema, in.Default)
 	}
 	schemas := make([]*schema.Schema, len(p.tree.State))

@@ -3,6 +3,7 @@ package check
 import (
 	"slices"
 
+	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/dsl"
 	"github.com/graphc/graphc/dsl/expression"
 )
@@ -11,7 +12,7 @@ type fields = map[string]*expression.Type
 
 // types has the types of the names that are the same all over a graph.
 type types struct {
-	inputsType, stateType, secretsType *expression.Type
+	inputsType, stateType, envType, secretsType *expression.Type
 
 	keyTypes []*expression.Type // by state key
 	builtIns map[string]*expression.Type
@@ -37,6 +38,13 @@ func (p *pass) declareTypes() {
 			t = nil // reported once, at the reducer
 		}
 		state[key.Name.Text], p.keyTypes = t, append(p.keyTypes, t)
+	}
+	if len(p.tree.Env) > 0 {
+		env := fields{}
+		for _, setting := range p.tree.Env {
+			env[setting.Name.Text] = expression.TypeOf(setting.Schema.JSON)
+		}
+		p.envType = expression.ObjectOf(env)
 	}
 	for _, name := range p.tree.Secrets {
 		secrets[name.Text] = expression.String
@@ -89,7 +97,7 @@ func (p *pass) builtIn(name string) *expression.Type {
 		var f fields
 		switch name {
 		case "run":
-			f = fields{"id": text, "started_at": text}
+			f = fields{"id": text, "started_at": text, "dir": text}
 		case "node":
 			f = fields{"key": text}
 		case "error":
@@ -128,5 +136,23 @@ func (p *pass) resultType(n *node) *expression.Type {
 	case n.child != nil:
 		return n.child.outputs
 	}
+	if n.reply = p.replySchema(n); n.reply != nil {
+		return expression.TypeOf(n.reply)
+	}
 	return p.typesOf(n.spec).result
+}
+
+// replySchema is the schema that an `http` node's arguments give its result, or nil.
+func (p *pass) replySchema(n *node) map[string]any {
+	text := map[string]any{"type": "string"}
+	switch mode, _ := constantText(n.argument(plan.HTTP, "read")); mode {
+	case "text", "base64":
+		return text
+	case "file":
+		return map[string]any{
+			"type": "object", "required": []any{"path", "bytes", "sha256"},
+			"properties": map[string]any{"path": text, "bytes": map[string]any{"type": "integer", "minimum": 0}, "sha256": text},
+		}
+	}
+	return nil
 }

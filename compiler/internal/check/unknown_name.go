@@ -15,8 +15,8 @@ import (
 var unknownName = Check{
 	Code:     "unknown-name",
 	Severity: diag.Error,
-	Summary: "There is no such input, state key, field, function, secret, provider or tool, or a name is out of its " +
-		"scope.",
+	Summary: "There is no such input, state key, field, function, setting, secret, schema, service, provider " +
+		"or tool, or a name is out of its scope.",
 	Reason: "It would be nil or an error when the run got there. `result` and `meta` are in scope in `expect` and " +
 		"`set`, and in `next` unless the node has `if` or `foreach` or can dead-letter. `error` is in scope in " +
 		"fallback conditions and in a node that a fallback leads to, and `item` and `index` in the action, " +
@@ -56,7 +56,7 @@ func checkNames(p *pass) {
 				p.reportOutOfScope(s, read)
 			case space != nil:
 				p.reportUndeclared(space, s.span(read), read.Field)
-			case read.Name == "meta" && read.Field == "headers" && s.Scope.node.kind == plan.HTTP:
+			case read.Name == "meta" && read.Field == "headers" && s.Scope.node != nil && s.Scope.node.kind == plan.HTTP:
 				p.checkHeaderName(s, read)
 			}
 		}
@@ -80,6 +80,11 @@ func checkNames(p *pass) {
 		}
 		p.checkModelNames(n)
 	}
+	for a := range p.actionsInUse() {
+		if name, ok := serviceOf(a.args); ok && !p.services.has(name.Text) {
+			p.reportUndeclared(&p.services, name.Span, name.Text)
+		}
+	}
 }
 
 func (p *pass) reportUndeclared(space *names, at dsl.Span, name string) {
@@ -92,6 +97,10 @@ func (p *pass) reportUndeclared(space *names, at dsl.Span, name string) {
 		kind, section = "input", "inputs"
 	case &p.secrets:
 		kind, section = "secret", "secrets"
+	case &p.env:
+		kind, section = "setting", "env"
+	case &p.services:
+		kind, section = "service", "services"
 	case &p.providers:
 		kind, section = "provider", "providers"
 	case &p.tools:
@@ -102,6 +111,12 @@ func (p *pass) reportUndeclared(space *names, at dsl.Span, name string) {
 	case space == &p.keys && p.inputs.has(name):
 		p.inputs.meant[name] = true
 		f.help("`%s` is an input, which is read as `inputs.%[1]s` and cannot be written; a state key is declared under `state`", name)
+	case space == &p.env && p.secrets.has(name):
+		p.secrets.meant[name] = true
+		f.help("`%s` is a secret: write `secrets.%[1]s`", name)
+	case space == &p.secrets && p.env.has(name):
+		p.env.meant[name] = true
+		f.help("`%s` is a setting: write `env.%[1]s`", name)
 	case space == &p.inputs && p.keys.has(name):
 		p.keys.meant[name] = true
 		f.help("`%s` is a state key: write `state.%[1]s`", name)
@@ -118,6 +133,11 @@ func (p *pass) reportOutOfScope(s *Site, read expression.Read) {
 	name, n := read.Name, s.Scope.node
 	at := s.Expr.Sub(read.Start, min(read.Start+len(name), read.End))
 	var help string
+	if place := s.Scope.place; (place == inService || place == inToken) && name != "env" && slices.Contains(allNames(), name) {
+		p.report(at, "`%s` is not in scope here", name).
+			help("these settings serve every run, so they read only `env` and `secrets`; a login's `token` also reads `result` and `meta`")
+		return
+	}
 	switch name {
 	case "inputs", "state", "run":
 		help = "a reducer sees only `current` and `update`"
@@ -154,8 +174,12 @@ func (p *pass) reportOutOfScope(s *Site, read expression.Read) {
 func (p *pass) foreignNameHelp(read expression.Read) string {
 	switch name := read.Name; {
 	case read.Field == "":
+	case name == "env" && len(p.tree.Env) > 0:
+		return "a reducer sees only `current` and `update`"
+	case name == "env" && p.secrets.has(read.Field):
+		return fmt.Sprintf("`%s` is a secret: write `secrets.%[1]s`", read.Field)
 	case name == "env":
-		return fmt.Sprintf("list the variable under `secrets`, and read it as `secrets.%s`", read.Field)
+		return fmt.Sprintf("declare it, as in `env: {%s: string}`; a credential goes under `secrets`, and is read as `secrets.%[1]s`", read.Field)
 	case name == "steps" || name == "needs" || name == "tasks" || name == "nodes" && read.Field != "key" || p.nodeNames.has(name):
 		return "nodes share data through the state: keep `result` with `set: {KEY: \"${{ result }}\"}`, and read it as `state.KEY`"
 	}
@@ -166,7 +190,7 @@ func (p *pass) guessName(s *Site, name string) string {
 	for _, section := range []struct {
 		prefix string
 		space  *names
-	}{{"state", &p.keys}, {"inputs", &p.inputs}, {"secrets", &p.secrets}} {
+	}{{"state", &p.keys}, {"inputs", &p.inputs}, {"env", &p.env}, {"secrets", &p.secrets}} {
 		if section.space.has(name) && s.Scope.has(section.prefix) {
 			section.space.meant[name] = true
 			return section.prefix + "." + name

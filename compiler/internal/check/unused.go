@@ -8,7 +8,7 @@ import (
 var unused = Check{
 	Code:     "unused",
 	Severity: diag.Warning,
-	Summary:  "Nothing uses an input, a secret or a state key.",
+	Summary:  "Nothing uses an input, a setting, a secret or a state key.",
 	Reason: "Callers have to supply an input or a secret all the same, and a leftover often means that a node uses " +
 		"the wrong name or a fixed value.",
 	Bad: `name: lookup
@@ -45,6 +45,7 @@ func checkUnused(p *pass) {
 			used[use{read.Name, read.Field}] = true
 			if !s.Scope.has(read.Name) && read.Field != "" { // a slip such as `input.x`
 				used[use{"inputs", read.Field}], used[use{"state", read.Field}], used[use{"secrets", read.Field}] = true, true, true
+				used[use{"env", read.Field}] = true
 			}
 		}
 	}
@@ -57,12 +58,15 @@ func checkUnused(p *pass) {
 		}
 	}
 	check := func(section, kind string, space *names, name dsl.Name) {
-		if !used[use{section, name.Text}] && !used[use{section, ""}] && !space.meant[name.Text] {
+		if !isIncluded(name) && !used[use{section, name.Text}] && !used[use{section, ""}] && !space.meant[name.Text] {
 			p.report(name.Span, "nothing uses the %s `%s`", kind, name.Text).help("use it as `%s.%s`, or remove it", section, name.Text)
 		}
 	}
 	for _, in := range p.tree.Inputs {
 		check("inputs", "input", &p.inputs, in.Name)
+	}
+	for _, setting := range p.tree.Env {
+		check("env", "setting", &p.env, setting.Name)
 	}
 	for _, name := range p.tree.Secrets {
 		check("secrets", "secret", &p.secrets, name)

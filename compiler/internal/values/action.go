@@ -181,6 +181,8 @@ func (r *run) resultOfNode(id int, n *dsl.Node) value {
 			want = shapeOf(n.Returns.JSON)
 		case child != nil:
 			want = shapeOf(child.Outputs)
+		case r.graph.Reply(id) != nil:
+			want = shapeOf(r.graph.Reply(id))
 		case !n.Broken:
 			want = r.shapesOf(specOf(n)).result
 		}

@@ -59,6 +59,8 @@ func (s *setting) name(name string) value {
 	case s.untyped:
 	case name == "inputs":
 		return s.inputs
+	case name == "env":
+		return s.env
 	case name == "state":
 		return s.wholeState()
 	case name == "error":

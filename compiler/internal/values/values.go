@@ -34,6 +34,8 @@ type Graph struct {
 	NodeIDs map[string]int
 	// Child gives the graph that a node runs, or nil.
 	Child func(node int) *Child
+	// Reply gives the schema of a node's result, where its arguments say more than its action does.
+	Reply func(node int) map[string]any
 	// Uses gives the providers and tools that a node names.
 	Uses func(node int) ([]*dsl.Provider, []*dsl.Tool)
 	// Contested has the keys that nodes on parallel branches write.

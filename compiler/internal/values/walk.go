@@ -16,6 +16,7 @@ type run struct {
 	found  *findings
 
 	inputs   value
+	env      value
 	keys     map[string]*key
 	clock    int // counts the writes
 	arrivals [][]arrival
@@ -53,8 +54,14 @@ func newRun(g *Graph, passes int, atDefaults bool) *run {
 		resultShapes: map[int]shape{}, actionShapes: map[dsl.ActionSpec]actionShapes{}, argumentShapes: map[argument]shape{},
 		forks: slices.ContainsFunc(g.Flow.Choices, func(c flow.Choice) bool { return len(c.To) > 1 }),
 	}
-	declared := make(map[string]*dsl.Input, len(g.Tree.Inputs))
-	for _, in := range g.Tree.Inputs {
+	r.inputs, r.env = r.given(g.Tree.Inputs, atDefaults), r.given(g.Tree.Env, atDefaults)
+	return r
+}
+
+// given is the object of the inputs, or of the settings.
+func (r *run) given(inputs []*dsl.Input, atDefaults bool) value {
+	declared := make(map[string]*dsl.Input, len(inputs))
+	for _, in := range inputs {
 		declared[in.Name.Text] = in
 	}
 	s := r.newObject(&object{has: func(*symbol) formula { return always }})
@@ -71,8 +78,7 @@ func newRun(g *Graph, passes int, atDefaults bool) *run {
 			}
 		})
 	}
-	r.inputs = only(s)
-	return r
+	return only(s)
 }
 
 func (r *run) walk() {

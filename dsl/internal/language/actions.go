@@ -77,13 +77,13 @@ var Actions = []*Action{
 		Name: "http", Doc: "Make an HTTP request. `result` is the body, parsed if it is JSON.",
 		Traits: OnNode | OnTool | ReachesOut, Args: httpArgs,
 		Failures: []string{"http", "timeout", "connection", "bad_result", "circuit_open"},
-		Meta:     `{"status": {"type": "integer"}, "headers": {"type": "object", "additionalProperties": {"type": ["string", "null"]}}}`,
+		Meta:     `{"status": {"type": "integer"}, "url": {"type": "string"}, "headers": {"type": "object", "additionalProperties": {"type": ["string", "null"]}}}`,
 	},
 	{
 		Name: "exec", Doc: "Run a program. `result` is its standard output.",
 		Traits: OnNode | OnTool | ReachesOut, Args: execArgs,
 		Failures: []string{"exit", "timeout", "bad_result", "circuit_open"},
-		Result:   `{"type": "string"}`, Meta: `{"stderr": {"type": "string"}}`,
+		Result:   `{"type": "string"}`, Meta: `{"stderr": {"type": "string"}, "status": {"type": "integer"}}`,
 	},
 	{
 		Name: "llm", Doc: "Ask a model. `result` is its text, or the structured answer under `returns`.",
@@ -111,8 +111,8 @@ var Actions = []*Action{
 		Refuses:  []Refusal{{[]string{"breaker"}, "on an `interrupt` node, which calls no service"}},
 	},
 	{
-		Name: "wait", Doc: "Wait for a duration.",
-		Traits: OnNode | Waits, Args: duration, ScalarArg: "duration",
+		Name: "wait", Doc: "Wait for a duration, or until a date.",
+		Traits: OnNode | Waits, Args: &Shape{Kind: Moment}, ScalarArg: "duration",
 		Refuses: []Refusal{{[]string{"timeout", "retry", "breaker", "returns"}, "on a `wait` node, which has no attempts and no result"}},
 		Result:  `{"type": "null"}`,
 	},

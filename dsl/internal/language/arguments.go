@@ -1,21 +1,48 @@
 package language
 
+import "slices"
+
 // The arguments of the actions and of providers.
 
 var httpArgs = &Shape{
 	Name: "`http`", Def: "http", Example: `{url: "https://example.com"}`,
-	Keys: []Key{
-		{Name: "url", Shape: address, Required: true, Doc: "The address. An expression at its start is taken as it is, and later ones are percent-escaped."},
-		{Name: "method", Shape: Methods, Doc: "GET by default, or POST with a body."},
-		{Name: "query", Shape: parameters, Doc: "Query parameters. A nil value is left out."},
-		{Name: "headers", Shape: headers, Doc: headersDoc},
-		{Name: "json", Shape: template, Doc: "A body, sent as JSON."},
-		{Name: "form", Shape: parameters, Doc: "A body, sent as a form."},
-		{Name: "body", Shape: &Shape{Kind: Text, Help: "use `json` or `form` to send fields"}, Doc: "A body, sent as it is."},
-		{Name: "ok", Shape: &Shape{Kind: List, Each: &Shape{Kind: Status}, Example: "[404]"}, Timing: Fixed, Doc: "Statuses of 400 or more that count as success."},
+	Keys: slices.Concat([]Key{
+		{Name: "url", Shape: &Shape{Kind: Address}, Required: true, Doc: urlDoc + " With `service`, it is a path that starts with `/`."},
+	}, requestKeys, []Key{
+		{Name: "service", Shape: word, Timing: Fixed, Doc: "The entry of `services` that gives the address, the credentials and the limits."},
+		{Name: "read", Shape: ReadModes, Timing: Fixed, Doc: "How to read the reply, whatever its `Content-Type` says. `file` streams it into `run.dir`."},
+		{Name: "body_file", Shape: filePath, Doc: "A file to send as the body."},
+		{Name: "files", Shape: &Shape{Kind: Entries, Each: filePath}, Doc: "Files to send by field name, beside `form`, as multipart."},
+		{Name: "redirects", Shape: boolean, Timing: Fixed, Doc: "`false` makes a 3xx reply the result."},
+	}),
+	Choices: []Choice{
+		{Keys: []string{"json", "form", "body", "body_file"}, Help: "a request has one body"},
+		{Keys: []string{"json", "body", "body_file", "files"}, Help: "`files` are sent as a form: give the other fields under `form`"},
 	},
-	Choices:  []Choice{{Keys: []string{"json", "form", "body"}, Help: "a request has one body"}},
-	Synonyms: []Synonym{{Words: "uri endpoint", Key: "url"}, {Words: "params", Key: "query"}, {Words: "data payload", Key: "json"}},
+	Synonyms: requestSynonyms,
+	Schema: `"if": {"required": ["service"]}, "then": {"properties": {"url": {"pattern": "^(/|\\$\\{\\{)"}}},
+		"else": {"properties": {"url": {"$ref": "#/$defs/url"}}}`,
+}
+
+const urlDoc = "The address. An expression at its start is taken as it is, and later ones are percent-escaped."
+
+// requestKeys has what any request can have beside its URL.
+var requestKeys = []Key{
+	{Name: "method", Shape: Methods, Doc: "GET by default, or POST with a body."},
+	{Name: "query", Shape: parameters, Doc: "Query parameters. A nil value is left out."},
+	{Name: "headers", Shape: headers, Doc: headersDoc},
+	{Name: "json", Shape: template, Doc: "A body, sent as JSON."},
+	{Name: "form", Shape: parameters, Doc: "A body, sent as a form."},
+	{Name: "body", Shape: &Shape{Kind: Text, Help: "use `json` or `form` to send fields"}, Doc: "A body, sent as it is."},
+	{Name: "ok", Shape: &Shape{Kind: List, Each: &Shape{Kind: Status}, Example: "[404]"}, Timing: Fixed, Doc: "Statuses of 400 or more that count as success."},
+}
+
+var requestSynonyms = []Synonym{{Words: "uri endpoint", Key: "url"}, {Words: "params", Key: "query"}, {Words: "data payload", Key: "json"}}
+
+// ReadModes has the values of `read`.
+var ReadModes = &Shape{
+	Kind: OneOf, Words: []string{"json", "text", "base64", "file"},
+	Synonyms: []Synonym{{Words: "string", Key: "text"}, {Words: "binary bytes", Key: "base64"}, {Words: "stream download", Key: "file"}},
 }
 
 // Methods is the shape of an HTTP method, in any case.
@@ -31,14 +58,20 @@ const (
 	argsHelp   = "the arguments follow the program in `command`"
 )
 
+// programKeys has what any program is started with.
+var programKeys = []Key{
+	{Name: "command", Shape: command, Required: true, Doc: commandDoc},
+	{Name: "env", Shape: variables, Doc: envDoc},
+	{Name: "stdin", Shape: template, Doc: "Standard input. Anything but a string is sent as JSON."},
+	{Name: "dir", Shape: filePath, Doc: "The working folder, from the folder of this file."},
+}
+
 var execArgs = &Shape{
 	Name: "`exec`", Def: "exec", Example: "{command: [program, argument]}",
-	Keys: []Key{
-		{Name: "command", Shape: command, Required: true, Doc: commandDoc},
-		{Name: "env", Shape: variables, Doc: envDoc},
-		{Name: "stdin", Shape: template, Doc: "Standard input. Anything but a string is sent as JSON."},
-		{Name: "dir", Shape: folder, Doc: "The working folder, from the folder of the graph's file."},
-	},
+	Keys: append(slices.Clone(programKeys), Key{
+		Name: "ok", Shape: &Shape{Kind: List, Each: &Shape{Kind: ExitCode}, Example: "[1]"}, Timing: Fixed,
+		Doc: "Exit codes that succeed besides 0. `meta.status` has the code.",
+	}),
 	Synonyms: []Synonym{
 		{Words: "cmd argv", Key: "command"}, {Words: "cwd workdir workingdirectory", Key: "dir"}, {Words: "environment", Key: "env"},
 		{Words: "args", Help: argsHelp},
@@ -130,10 +163,11 @@ var mcpArgs = &Shape{
 	Keys: []Key{
 		{Name: "command", Shape: command, Doc: commandDoc},
 		{Name: "env", Shape: variables, With: "command", Doc: envDoc},
-		{Name: "dir", Shape: folder, With: "command", Doc: "The server's working folder."},
+		{Name: "dir", Shape: filePath, With: "command", Doc: "The server's working folder."},
 		{Name: "url", Shape: address, Doc: "The address of a running server."},
 		{Name: "headers", Shape: headers, With: "url", Doc: headersDoc},
 		{Name: "tools", Shape: toolNames, Timing: Fixed, Doc: "Which of the server's tools to offer."},
+		{Name: "auth", Shape: auth, With: "url", Timing: WrittenOut, Doc: authDoc},
 	},
 	Choices:  []Choice{{Keys: []string{"command", "url"}, Required: true, Help: "graphc starts the server with `command`, or reaches it at `url`"}},
 	Synonyms: []Synonym{{Words: "args", Help: argsHelp}, {Words: "cwd", Key: "dir"}},
@@ -142,11 +176,12 @@ var mcpArgs = &Shape{
 // Provider is an entry of `providers`.
 var Provider = &Shape{
 	Name: "a provider", Def: "provider", Example: `{base_url: "https://example.com/v1"}`,
-	Keys: []Key{
+	Keys: append([]Key{
 		{Name: "base_url", Shape: address, Required: true, Doc: "The root of an OpenAI-compatible API."},
 		{Name: "api_key", Shape: text, Doc: "Usually `${{ secrets.NAME }}`."},
 		{Name: "models", Shape: &Shape{Kind: Special, Each: ModelSettings, MayBeEmpty: true}, Timing: Fixed, Doc: "What is known of each model."},
-	},
+	}, accessKeys...),
+	Choices:  []Choice{{Keys: []string{"api_key", "auth"}, Help: "`api_key` is short for `auth: {bearer: ...}`: give one of them"}},
 	Synonyms: []Synonym{{Words: "url endpoint apibase", Key: "base_url"}, {Words: "key token", Key: "api_key"}},
 }
 

@@ -31,6 +31,19 @@ var Graph = &Shape{
 		},
 		{Name: "description", Shape: prose, Doc: "What the graph does."},
 		{Name: "version", Shape: special(`"const": 1`), Doc: "The version of the language."},
+		{
+			Name: "include", Doc: "Shared files, relative to this one, whose `env`, `secrets`, `defaults`, `schemas`, `services`, `providers` and `tools` this graph can use.",
+			Shape: special(`"type": ["array", "null"], "items": {"$ref": "#/$defs/fixedText", "pattern": "^[^/:][^:]*$"}, "uniqueItems": true`),
+		},
+		{
+			Name: "env", Doc: "Settings that are read from the environment when a run starts, as `env.NAME`. One is required unless it has a `default`.",
+			Shape: &Shape{Kind: Special, Each: valueSchema, MayBeEmpty: true, Schema: `"propertyNames": {"$ref": "#/$defs/name", "not": {"pattern": "^GRAPHC_"}}`},
+		},
+		{
+			Name: "schemas", Doc: "Schemas whose names, which start with a capital, stand wherever a type can.",
+			Shape: &Shape{Kind: Special, Each: valueSchema, MayBeEmpty: true, Schema: `"propertyNames": {"pattern": "^[A-Z][A-Za-z0-9_]*$"}`},
+		},
+		{Name: "services", Shape: section(Service, true), Doc: "The HTTP services that nodes and tools call, with their credentials and limits."},
 		{Name: "inputs", Shape: section(valueSchema, true), Doc: "What a run is given. An input is required unless it has a `default`."},
 		{Name: "state", Shape: section(defined("stateKey"), true, "failures", "dead_letters"), Doc: "The keys that nodes write."},
 		{
@@ -53,11 +66,22 @@ var Graph = &Shape{
 		{Words: "title id", Key: "name"},
 		{Words: "edges conditionaledges transitions connections", Help: EdgesHelp},
 		{Words: "recursionlimit", Help: "write `limits: {max_steps: 50}`"},
-		{Words: "env", Help: "list the environment variables under `secrets`, and read them as `${{ secrets.NAME }}`"},
+		{Words: "environment config settings", Key: "env"},
+		{Words: "import imports includes extends", Key: "include"},
+		{Words: "types definitions defs $defs", Key: "schemas"},
 		{Words: "$schema", Help: "point an editor at the schema with a comment: `# yaml-language-server: $schema=FILE`"},
 	},
 	Schema: `"patternProperties": {"^x-": {"description": "Ignored: a place for YAML anchors."}}`,
 }
+
+// SharedFile is a file that graphs include.
+var SharedFile = func() *Shape {
+	shared := &Shape{Name: "a shared file"}
+	for _, name := range [...]string{"description", "include", "env", "secrets", "defaults", "schemas", "services", "providers", "tools"} {
+		shared.Keys = append(shared.Keys, *Graph.Key(name))
+	}
+	return shared
+}()
 
 // Node is an entry of `nodes`.
 var Node = &Shape{

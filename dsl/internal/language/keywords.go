@@ -13,7 +13,8 @@ var (
 
 // TypeNames has the bare words that stand for a schema.
 var TypeNames = &Shape{
-	Kind: OneOf, Def: "typeName", Words: []string{"string", "number", "integer", "boolean", "array", "object", "null", "any"},
+	Kind: OneOf, Def: "typeName", Schema: `"anyOf": [{"$ref": "#/$defs/schemaName"}]`,
+	Words: []string{"string", "number", "integer", "boolean", "array", "object", "null", "any"},
 	Synonyms: []Synonym{
 		{Words: "str text", Key: "string"}, {Words: "float double decimal", Key: "number"}, {Words: "int long", Key: "integer"},
 		{Words: "bool", Key: "boolean"}, {Words: "list", Key: "array"}, {Words: "dict map mapping", Key: "object"}, {Words: "nil none", Key: "null"},
@@ -28,7 +29,7 @@ const OptionalHelp = "an input is required unless it has a `default`, and an obj
 var Keywords = &Shape{
 	Keys: []Key{
 		{Name: "type", Doc: "The value's type, or a list of types.", Shape: special(`"anyOf": [{"$ref": "#/$defs/typeName"},
-			{"type": "array", "items": {"enum": ["string", "number", "integer", "boolean", "array", "object", "null"]}, "minItems": 1, "uniqueItems": true}]`)},
+			{"type": "array", "items": {"anyOf": [{"enum": ["string", "number", "integer", "boolean", "array", "object", "null"]}, {"$ref": "#/$defs/schemaName"}]}, "minItems": 1, "uniqueItems": true}]`)},
 		{Name: "properties", Shape: schemaMap, Doc: "The schemas of an object's fields."},
 		{Name: "required", Shape: special(`"type": "array", "items": {"type": "string"}, "uniqueItems": true`), Doc: "The fields that an object must have."},
 		{Name: "items", Shape: subschema, Doc: "The schema of an array's items."},

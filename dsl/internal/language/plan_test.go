@@ -52,6 +52,9 @@ func planWith(t *testing.T, change func(*plan.Graph)) *plan.Plan {
 		p.Graphs = append(p.Graphs, g)
 	}
 	change(p.Main())
+	if strings.Contains(string(p.JSON()), `"service":`) {
+		p.Main().Services = []plan.Service{{Name: "x", Args: map[string]any{"base_url": "x"}}}
+	}
 	return p
 }
 
@@ -106,6 +109,11 @@ func TestAPlanKnowsEveryActionAndArgument(t *testing.T) {
 	keys := slices.DeleteFunc(slices.Clone(language.Provider.Keys), func(key language.Key) bool { return key.Name == "models" })
 	checkArguments(t, "provider", keys, func(g *plan.Graph, args map[string]any) {
 		g.Providers = []plan.Provider{{Name: "p", Args: args}}
+	})
+	// The document has done its work once the graph is checked.
+	keys = slices.DeleteFunc(slices.Clone(language.Service.Keys), func(key language.Key) bool { return key.Name == "openapi" })
+	checkArguments(t, "service", keys, func(g *plan.Graph, args map[string]any) {
+		g.Services = []plan.Service{{Name: "s", Args: args}}
 	})
 }
 

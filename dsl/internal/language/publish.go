@@ -49,6 +49,7 @@ const (
 
 const baseDefs = `
 "name": {"type": "string", "pattern": "^[A-Za-z_][A-Za-z0-9_]*$"},
+"schemaName": {"description": "An entry of schemas, or a component of a service.", "type": "string", "pattern": "^([A-Z][A-Za-z0-9_]*|[A-Za-z_][A-Za-z0-9_]*\\.[-.A-Za-z0-9_]+)$"},
 "fixedKey": {"not": {` + templated + `}},
 "fixedText": {"type": "string", "minLength": 1, "not": {` + templated + `}},
 "computed": {"description": "One ` + "`${{ }}`" + ` and nothing else, which keeps the type of its value.", "type": "string", "pattern": "^\\$\\{\\{[\\s\\S]*\\}\\}$"},
@@ -67,6 +68,9 @@ var leaves = map[Kind]string{
 	Duration: `"$ref": "#/$defs/duration"`, Status: `"$ref": "#/$defs/status"`, URL: `"$ref": "#/$defs/url"`,
 	Model: `"$ref": "#/$defs/model"`, Expression: `"$ref": "#/$defs/expression"`, Subschema: `"$ref": "#/$defs/subschema"`,
 	Text: `"type": "string"`, String: `"type": "string"`, Boolean: `"type": "boolean"`,
+	Address: `"type": "string"`, ExitCode: `"type": "integer", "minimum": 1, "maximum": 255`,
+	Rate:      `"type": "string", "pattern": "^[1-9][0-9]{0,8}/[smh]$"`,
+	Moment:    `"anyOf": [{"$ref": "#/$defs/duration"}, {"type": "string", "pattern": "^[0-9]{4}-[0-9]{2}-[0-9]{2}"}]`,
 	Words:     `"type": "array", "items": {"$ref": "#/$defs/fixedText"}, "uniqueItems": true`,
 	Parameter: `"anyOf": [{"$ref": "#/$defs/scalar"}, {"type": "array", "items": {"$ref": "#/$defs/scalar"}}]`,
 	Path:      `"$ref": "#/$defs/fixedText", "pattern": "^[^/:][^:]*$"`,
@@ -75,7 +79,10 @@ var leaves = map[Kind]string{
 		"additionalProperties": {"$ref": "#/$defs/scalar"}`,
 }
 
-type writer struct{ defs object }
+type writer struct {
+	defs        object
+	inArguments bool // of an action, a provider or a service
+}
 
 // shape publishes a shape. Computed says that it is an argument, or a part of
 // one, for which an expression may stand.
@@ -88,7 +95,7 @@ func (w *writer) shape(s *Shape, computed bool) object {
 		return schema
 	}
 	switch s.Kind {
-	case Method, Duration:
+	case Method, Moment, Rate:
 		return anyOf(schema, parse(templated))
 	case Entries, List, Boolean, Count, Headers, Command, Params, Message, OneOf:
 		return anyOf(schema, ref("computed"))
@@ -149,14 +156,15 @@ func objectType(s *Shape) any {
 
 // properties publishes the keys that have a shape.
 func (w *writer) properties(s *Shape) object {
-	takesTemplates := s == Provider || slices.ContainsFunc(Actions, func(a *Action) bool { return a.Args == s })
+	defer func(outer bool) { w.inArguments = outer }(w.inArguments)
+	w.inArguments = w.inArguments && s != ModelSettings || s == Provider || s == Service || slices.ContainsFunc(Actions, func(a *Action) bool { return a.Args == s })
 	properties := object{}
 	for _, key := range s.Keys {
 		if key.Shape == nil {
 			continue
 		}
 		isAction := (s == Node || s == Tool) && ActionNamed(key.Name) != nil
-		schema := w.shape(key.Shape, takesTemplates && key.Timing == Computed || isAction)
+		schema := w.shape(key.Shape, w.inArguments && key.Timing == Computed || isAction)
 		if key.Doc != "" {
 			schema["description"] = key.Doc
 		}

@@ -28,6 +28,10 @@ const (
 	Duration   // such as 30s
 	Status     // an HTTP status
 	URL        // text that starts with http://, https:// or an expression
+	Address    // a URL, or beside `service` a path
+	Rate       // such as 5/s
+	Moment     // a Duration, or a date
+	ExitCode   // from 1 to 255
 	Path       // a fixed, relative path
 	Method     // an HTTP method
 	Headers    // Entries whose names are those of headers
@@ -130,7 +134,7 @@ func (s *Shape) Names() []string {
 // value, or "" where the run takes any.
 func (s *Shape) JSONType() string {
 	switch s.Kind {
-	case String, URL, Method, Model, Word, Duration:
+	case String, URL, Address, Rate, Method, Model, Word, Duration, Moment:
 		return "string"
 	case Entries, Headers, Params:
 		return "object"
@@ -150,7 +154,7 @@ func (s *Shape) Wants(optional bool) map[string]any {
 	types := []any{s.JSONType()}
 	schema := map[string]any{}
 	switch s.Kind {
-	case Duration:
+	case Duration, Moment:
 		types = append(types, "integer") // 0 needs no unit
 	case Command:
 		schema["items"] = map[string]any{"type": anyButNil}
@@ -180,7 +184,7 @@ var anyButNil = []any{"string", "number", "boolean", "array", "object"}
 var (
 	template   = &Shape{Kind: Template}
 	text       = &Shape{Kind: Text}
-	folder     = &Shape{Kind: String}
+	filePath   = &Shape{Kind: String}
 	word       = &Shape{Kind: Word}
 	scalar     = &Shape{Kind: Scalar}
 	boolean    = &Shape{Kind: Boolean}

@@ -56,13 +56,3 @@ func All(p *plan.Plan) iter.Seq2[string, *plan.Action] {
 		}
 	}
 }
-
-// StartsPrograms reports whether a run of the plan can start a program.
-func StartsPrograms(p *plan.Plan) bool {
-	for _, action := range All(p) {
-		if action.Kind == plan.Exec || (action.Kind == plan.MCP && action.Args["command"] != nil) {
-			return true
-		}
-	}
-	return false
-}

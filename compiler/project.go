@@ -1,0 +1,19 @@
+package compiler
+
+import "sync"
+
+// Project compiles many graphs, and reads once each file that they share. The zero
+// Project is ready to use, and its methods are safe for concurrent use.
+type Project struct {
+	// Root is the folder in which every file must lie that a graph includes or reads.
+	// By default it is the graph's Git repository, or else the current folder if the
+	// graph is below it, or else the graph's own folder.
+	Root string
+
+	included sync.Map // includeKey to *sharedFile
+}
+
+// CompileSource is the function of that name, within the project.
+func (p *Project) CompileSource(path string, data []byte) *Result {
+	return p.CompileUnsaved(path, data, nil)
+}
