@@ -40,6 +40,7 @@ func NewExecutor(funcs map[string]Func, transport http.RoundTripper) *Executor {
 // Run is what the attempts of one run share.
 type Run struct {
 	Dir     string // the main graph's folder
+	Folder  string // `run.dir`: absolute, and made by its first use. It is empty for a run that has none
 	Secrets *Secrets
 	// Live shows an event that is not recorded. It may be nil.
 	Live func(event.Event)
