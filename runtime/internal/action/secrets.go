@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/internal/chat"
@@ -16,9 +18,16 @@ import (
 
 const mask = "***"
 
-// Secrets are a run's secrets and the means to hide them. Nil has none.
+// Secrets are a run's secrets and the means to hide them. It is safe for concurrent use.
 type Secrets struct {
 	byName map[string]string
+
+	mu    sync.Mutex // held while learning
+	known []string
+	masks atomic.Pointer[masks] // nil while there is nothing to hide
+}
+
+type masks struct {
 	forms  []string
 	inData *strings.Replacer
 	// inMessages hides the parts of a URL too. In data they may be honest text, such as a relative link.
@@ -28,30 +37,44 @@ type Secrets struct {
 // ReadSecrets looks up every declared secret. An empty one counts as missing,
 // since that is what CI systems give for a secret that was never set.
 func ReadSecrets(names []string, lookup func(name string) string) (*Secrets, *event.Error) {
-	if len(names) == 0 {
-		return nil, nil
-	}
 	s := &Secrets{byName: make(map[string]string, len(names))}
-	var missing, forms, parts []string
+	var missing []string
 	for _, name := range names {
 		value := lookup(name)
 		if value == "" {
 			missing = append(missing, "`"+name+"`")
 		}
 		s.byName[name] = value
+		s.Learn(value)
+	}
+	if len(missing) > 0 {
+		return nil, &event.Error{Code: event.InvalidInput, Message: fmt.Sprintf("a secret is not set in the environment: %s", strings.Join(missing, ", "))}
+	}
+	return s, nil
+}
+
+// Learn hides value from now on. It is for a secret that a run comes by, such
+// as a token. Learning a value again costs little.
+func (s *Secrets) Learn(value string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if value == "" || slices.Contains(s.known, value) {
+		return
+	}
+	s.known = append(s.known, value)
+	var forms, parts []string
+	for _, value := range s.known {
 		forms = append(forms, spellings(value)...)
 		forms = append(forms, spellings(strings.TrimSpace(value))...) // headers and `exec` trim it
 		for _, part := range urlParts(value) {
 			parts = append(parts, spellings(part)...)
 		}
 	}
-	if len(missing) > 0 {
-		return nil, &event.Error{Code: event.InvalidInput, Message: fmt.Sprintf("a secret is not set in the environment: %s", strings.Join(missing, ", "))}
-	}
-	s.forms = longestFirst(forms)
-	s.inData, s.inMessages = newMasker(s.forms), newMasker(longestFirst(append(parts, s.forms...)))
-	return s, nil
+	forms = longestFirst(forms)
+	s.masks.Store(&masks{forms: forms, inData: newMasker(forms), inMessages: newMasker(longestFirst(append(parts, forms...)))})
 }
+
+func (s *Secrets) none() bool { return s == nil || s.masks.Load() == nil }
 
 // longestFirst lets a secret that begins with another be masked whole.
 func longestFirst(forms []string) []string {
@@ -119,20 +142,20 @@ func (s *Secrets) values() map[string]string {
 
 // Mask hides the secrets in a message.
 func (s *Secrets) Mask(text string) string {
-	if s == nil {
+	if s.none() {
 		return text
 	}
-	return s.inMessages.Replace(text)
+	return s.masks.Load().inMessages.Replace(text)
 }
 
 // maskPiece masks text that more will follow, and holds back an end that may be the start of a secret.
 func (s *Secrets) maskPiece(text string) (shown, held string) {
-	if s == nil {
+	if s.none() {
 		return text, ""
 	}
-	text = s.inData.Replace(text)
-	for cut := max(len(text)-len(s.forms[0]), 0); cut < len(text); cut++ {
-		if slices.ContainsFunc(s.forms, func(form string) bool { return strings.HasPrefix(form, text[cut:]) }) {
+	text = s.masks.Load().inData.Replace(text)
+	for cut := max(len(text)-len(s.masks.Load().forms[0]), 0); cut < len(text); cut++ {
+		if slices.ContainsFunc(s.masks.Load().forms, func(form string) bool { return strings.HasPrefix(form, text[cut:]) }) {
 			return text[:cut], text[cut:]
 		}
 	}
@@ -148,7 +171,7 @@ var ownWords = []string{
 }
 
 func (s *Secrets) maskText(text string) string {
-	if masked := s.inData.Replace(text); masked != text && !slices.Contains(ownWords, text) {
+	if masked := s.masks.Load().inData.Replace(text); masked != text && !slices.Contains(ownWords, text) {
 		return masked
 	}
 	return text
@@ -156,7 +179,7 @@ func (s *Secrets) maskText(text string) string {
 
 // maskValue hides the secrets in a JSON value, in its keys and numbers too.
 func (s *Secrets) maskValue(value any) any {
-	if s == nil {
+	if s.none() {
 		return value
 	}
 	switch v := value.(type) {
@@ -185,7 +208,7 @@ func (s *Secrets) maskValue(value any) any {
 func (s *Secrets) maskFault(fault *event.Fault) *event.Fault {
 	masked := *fault
 	masked.Message = clip(s.Mask(fault.Message))
-	if s != nil && fault.Err != nil {
+	if !s.none() && fault.Err != nil {
 		if text := s.Mask(fault.Err.Error()); text != fault.Err.Error() {
 			masked.Err = &maskedError{text, fault.Err}
 		}
