@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -31,13 +30,7 @@ type Result struct {
 }
 
 // CompileFile compiles the graph in a file. It fails only if it cannot read it.
-func CompileFile(path string) (*Result, error) {
-	data, err := readAll(os.Open(path)) //nolint:gosec // the caller names the file
-	if err != nil {
-		return nil, err
-	}
-	return CompileSource(path, data), nil
-}
+func CompileFile(path string) (*Result, error) { return new(Project).CompileFile(path) }
 
 // CompileFS is [CompileFile] for a file system, such as an embedded one. The
 // plan's programs run in the working directory.

@@ -101,6 +101,12 @@ func (l *loader) include(parent *file, relative string) (*file, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the subgraph cannot be read: %w", err)
 	}
+	// A subgraph may lie anywhere, but a diagnostic must not show some other file of the machine.
+	if _, outside := l.locate(parent.tree.Source, relative); outside != nil {
+		if tree, _ := dsl.Parse(name, data); tree.Broken && len(tree.Nodes) == 0 {
+			return nil, fmt.Errorf("`%s` is not a valid graph, and is not shown since it is hidden or outside the root", name)
+		}
+	}
 	return l.load(name, path.Join(parent.dir, path.Dir(relative)), data), nil
 }
 

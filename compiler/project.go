@@ -1,6 +1,9 @@
 package compiler
 
-import "sync"
+import (
+	"os"
+	"sync"
+)
 
 // Project compiles many graphs, and reads once each file that they share. The zero
 // Project is ready to use, and its methods are safe for concurrent use.
@@ -11,6 +14,15 @@ type Project struct {
 	Root string
 
 	included sync.Map // includeKey to *sharedFile
+}
+
+// CompileFile is the function of that name, within the project.
+func (p *Project) CompileFile(path string) (*Result, error) {
+	data, err := readAll(os.Open(path)) //nolint:gosec // the caller names the file
+	if err != nil {
+		return nil, err
+	}
+	return p.CompileSource(path, data), nil
 }
 
 // CompileSource is the function of that name, within the project.

@@ -79,7 +79,7 @@ func (b *bundle) follow(t target) any {
 	}
 	found, ok := pointInto(t.document.root, t.pointer)
 	if !ok {
-		return b.refuse(t.pointer, fmt.Errorf("%s has nothing at %s; check the part after `#`", quote(t.document.label), quote("#"+t.pointer)))
+		return b.refuse(t.pointer, fmt.Errorf("%s has nothing at %s; check the part after `#`", quote(cmp.Or(t.document.file, t.document.label)), quote("#"+t.pointer)))
 	}
 	b.open[t] = true
 	schema := b.copy(found, t.document)
@@ -252,9 +252,9 @@ func (b *bundle) readSchemaFile(name string, data []byte) (*schemaDocument, erro
 	}
 	r := newSharedReader(name)
 	value := r.document(data)
-	b.adopt([]*Source{r.source}, r.diagnostics())
+	b.adopt([]*Source{r.source}, b.namedAt(headOf(b.field), r.diagnostics()))
 	label, _, _ := strings.Cut(filepath.Base(name), ".")
-	document := &schemaDocument{from: r.source, label: label}
+	document := &schemaDocument{from: r.source, label: label, file: name}
 	if len(r.found) > 0 {
 		return document, nil
 	}

@@ -71,6 +71,17 @@ func (p *parser) adopt(sources []*Source, found []diag.Diagnostic) {
 	}
 }
 
+// namedAt adds to the mistakes that make a file unreadable where that file is named.
+func (p *parser) namedAt(at Span, found []diag.Diagnostic) []diag.Diagnostic {
+	found = slices.Clone(found) // other graphs share them
+	for i, d := range found {
+		if d.Code == codeSyntax || d.Code == codeLimit {
+			found[i].Related = append(slices.Clip(d.Related), diag.Related{Location: p.source.Locate(at), Message: "the file is named here"})
+		}
+	}
+	return found
+}
+
 type foreignKey struct {
 	diag.Location
 	message string
@@ -110,7 +121,7 @@ func (p *parser) include(f Field) (complete bool) {
 			complete = false
 			continue
 		}
-		p.adopt(append([]*Source{shared.Source}, shared.Others...), found)
+		p.adopt(append([]*Source{shared.Source}, shared.Others...), p.namedAt(file.Span, found))
 		p.included, complete = append(p.included, inclusion{shared, file.Span}), complete && !shared.Broken
 	}
 	p.namesElsewhere = !complete || p.files == nil && len(f.Value.Items) > 0

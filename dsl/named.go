@@ -27,6 +27,7 @@ type schemaDocument struct {
 	root  map[string]any // nil if it has been reported
 	from  *Source        // the file that its paths are relative to
 	label string         // for the names under `$defs`
+	file  string         // its name, if it is a whole file
 	// inline marks a schema outside `schemas`, whose own references stay as they are.
 	inline bool
 }

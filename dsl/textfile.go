@@ -66,7 +66,7 @@ func (p *parser) readText(e *Expr, call expression.Term) *textFile {
 			p.badFile(at, tooLarge(name))
 			return nil
 		}
-		file = p.parseText(name, data)
+		file = p.parseText(at, name, data)
 		p.textFiles[path] = file
 	}
 	if file != nil && !p.expand(at, len(file.parts), len(file.source.Text)) {
@@ -75,10 +75,10 @@ func (p *parser) readText(e *Expr, call expression.Term) *textFile {
 	return file
 }
 
-func (p *parser) parseText(name string, data []byte) *textFile {
+func (p *parser) parseText(at Span, name string, data []byte) *textFile {
 	inner := newParser(newSharedReader(name), p.files)
 	inner.inTextFile = true
-	defer func() { p.adopt([]*Source{inner.source}, inner.diagnostics()) }()
+	defer func() { p.adopt([]*Source{inner.source}, p.namedAt(at, inner.diagnostics())) }()
 	if !inner.decodeText(data) {
 		return nil
 	}

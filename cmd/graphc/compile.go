@@ -27,6 +27,7 @@ graph's name. Without it the plan is printed.`,
 		Args: cli.Args(1, 1),
 	}
 	dir := cmd.Flags().StringP("output", "o", "", "the `folder` to write to, which is made if need be")
+	cli.AddRootFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		p, err := cli.LoadPlanOrExit(cmd, args[0])
 		if err != nil {

@@ -38,6 +38,7 @@ dot program of Graphviz.`,
 	runID := cmd.Flags().String("run", "", "show what the run with this `id` did")
 	_ = cmd.RegisterFlagCompletionFunc("run", completeRuns) // the flag exists
 	where := addStoreFlag(cmd)
+	cli.AddRootFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if len(args) == 0 && *runID == "" {
 			return errors.New("give a FILE to draw, or --run ID")

@@ -20,6 +20,7 @@ failure come first.`,
 		Args: cli.Args(1, 1),
 	}
 	format := cli.FormatFlag(cmd, "text", "markdown", "json")
+	cli.AddRootFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		p, err := cli.LoadPlanOrExit(cmd, args[0])
 		if err != nil {

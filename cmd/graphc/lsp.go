@@ -19,12 +19,13 @@ to set it up.`,
 		Example: "  graphc lsp",
 		Args:    cli.Args(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if orderly := lsp.Serve(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout(), cli.Version()); !orderly {
+			if orderly := lsp.Serve(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout(), cli.Version(), cli.Project(cmd)); !orderly {
 				return cli.ExitFailed
 			}
 			return nil
 		},
 	}
 	cmd.Flags().Bool("stdio", true, "changes nothing: some editors always pass it")
+	cli.AddRootFlag(cmd)
 	return cmd
 }

@@ -40,6 +40,7 @@ Ctrl-C or SIGTERM hands the runs in flight over to the next server.`,
 	cmd.Flags().IntVar(&config.MaxRuns, "max-runs", 1000, "how many runs may be in flight")
 	cmd.Flags().IntVar(&config.MaxRate, "max-rate", 1000, "how many requests to take in a second")
 	cmd.Flags().DurationVar(&config.Grace, "grace", 5*time.Second, "how long a shutdown waits for actions under way")
+	cli.AddRootFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) (err error) {
 		if config.MaxRuns < 1 || config.MaxRate < 1 || config.Grace < 0 {
 			return errors.New("--max-runs and --max-rate are at least 1, and --grace is not negative")

@@ -30,6 +30,7 @@ A PATH is a file or a folder, by default the current one: every *.test.yaml,
 	cover := cmd.Flags().Bool("cover", false, "list the edges that no scenario took")
 	faults := cmd.Flags().Bool("faults", false, "fail each action, then each pair, and say how each run ends")
 	junit := cmd.Flags().String("junit", "", "write the results to a `file` as JUnit XML")
+	cli.AddRootFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		found, unreadable := cli.FindScenarios(cli.OrHere(paths))
 		var files []*testreport.File
@@ -70,7 +71,7 @@ A PATH is a file or a folder, by default the current one: every *.test.yaml,
 // testFile runs one file of scenarios, and prints what came of it.
 func testFile(cmd *cobra.Command, path string, faults bool) *testreport.File {
 	f := &testreport.File{Path: path}
-	if f.Suite, f.Unreadable = scenario.Load(path); f.Unreadable != nil {
+	if f.Suite, f.Unreadable = scenario.LoadIn(cli.Project(cmd), path); f.Unreadable != nil {
 		cli.PrintError(cmd, f.Unreadable)
 		return f
 	}

@@ -27,6 +27,7 @@ folders aside.`,
 	}
 	format := cli.FormatFlag(cmd, "text", "json", "sarif", "github")
 	strict := cmd.Flags().Bool("strict", false, "fail on warnings too")
+	cli.AddRootFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		checked := cli.Check(cmd, cli.OrHere(paths))
 		if checked.Graphs > 0 { // an empty report would read as a pass

@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"github.com/graphc/graphc/compiler"
 )
 
 // Whatever a file of scenarios holds, it is either run or refused at a position.
@@ -20,7 +22,7 @@ func FuzzRead(f *testing.F) {
 		f.Add(uint(i), data)
 	}
 	f.Fuzz(func(t *testing.T, example uint, data []byte) {
-		suite := read(paths[example%uint(len(paths))], data)
+		suite := read(new(compiler.Project), paths[example%uint(len(paths))], data)
 		for _, d := range suite.Diagnostics {
 			if d.Line < 1 || d.Column < 1 || d.Message == "" {
 				t.Errorf("%+v", d)

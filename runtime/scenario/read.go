@@ -17,11 +17,11 @@ import (
 
 const fileHelp = "a file of scenarios has `graph`, the path of a graph, and `tests`, a list"
 
-func read(path string, data []byte) *Suite {
+func read(project *compiler.Project, path string, data []byte) *Suite {
 	root, source, diagnostics := dsl.ParseData(path, data)
 	s := &Suite{Diagnostics: diagnostics, sources: map[string]*dsl.Source{path: source}}
 	if len(diagnostics) == 0 {
-		(&reader{suite: s, source: source}).file(root)
+		(&reader{project: project, suite: s, source: source}).file(root)
 	}
 	slices.SortStableFunc(s.Diagnostics, func(a, b diag.Diagnostic) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
@@ -69,7 +69,7 @@ func (r *reader) compile(f dsl.Field) bool {
 	if !filepath.IsAbs(s.Graph) {
 		s.Graph = filepath.Join(filepath.Dir(r.source.Name), s.Graph)
 	}
-	result, err := compiler.CompileFile(s.Graph)
+	result, err := r.project.CompileFile(s.Graph)
 	if err != nil {
 		if cause := new(fs.PathError); errors.As(err, &cause) {
 			err = cause.Err

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/graphc/graphc/compiler"
 	"github.com/graphc/graphc/dsl"
 	"github.com/graphc/graphc/dsl/diag"
 	"github.com/graphc/graphc/dsl/expression"
@@ -23,8 +24,9 @@ const (
 
 // reader checks the shapes of a file's values, and collects its mistakes.
 type reader struct {
-	suite  *Suite
-	source *dsl.Source
+	project *compiler.Project
+	suite   *Suite
+	source  *dsl.Source
 }
 
 func (r *reader) line(span dsl.Span) int { return r.source.Locate(span).Line }

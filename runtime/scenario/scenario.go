@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/graphc/graphc/compiler"
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/dsl"
 	"github.com/graphc/graphc/dsl/diag"
@@ -68,7 +69,10 @@ type Step struct{ Node, Story string }
 
 // Load reads a file of scenarios and compiles its graph. It fails only if it
 // cannot read that file.
-func Load(path string) (*Suite, error) {
+func Load(path string) (*Suite, error) { return LoadIn(new(compiler.Project), path) }
+
+// LoadIn is [Load] for a graph of a project.
+func LoadIn(project *compiler.Project, path string) (*Suite, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -78,7 +82,7 @@ func Load(path string) (*Suite, error) {
 	if err != nil {
 		return nil, err
 	}
-	return read(path, data), nil
+	return read(project, path, data), nil
 }
 
 // Source returns the text of a file that a diagnostic names, or nil.

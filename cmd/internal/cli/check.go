@@ -83,7 +83,7 @@ func checkFile(cmd *cobra.Command, path string) (*compiler.Result, error) {
 	if len(data) > largeFile {
 		collectLess()
 	}
-	result := compiler.CompileSource(name, data)
+	result := Project(cmd).CompileSource(name, data)
 	if len(result.Diagnostics) == 0 {
 		return &compiler.Result{}, nil // frees the syntax tree while other files are checked
 	}

@@ -48,6 +48,7 @@ func AddRunFlags(cmd *cobra.Command) *RunFlags {
 	flags.StringVar(&f.inputsFile, "inputs", "", "a JSON or YAML `file` of inputs, which -i overrides")
 	flags.StringVar(&f.id, "id", "", "the run's `id` (default: a new one)")
 	f.limits = addLimitFlags(cmd)
+	AddRootFlag(cmd)
 	return f
 }
 

@@ -71,7 +71,7 @@ func LoadPlan(cmd *cobra.Command, path string) (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	result := compiler.CompileSource(name, data)
+	result := Project(cmd).CompileSource(name, data)
 	var found report.Report
 	addResult(&found, result)
 	if err := found.WriteText(cmd.ErrOrStderr(), terminal.PainterFor(cmd.ErrOrStderr())); err != nil {

@@ -40,7 +40,7 @@ func (d *document) complete(p *params) ([]completionItem, error) {
 		m.offerNames(newFragment(before), d.scopeAt(at))
 		return m.items, nil
 	}
-	g, _ := dsl.Parse(d.path, []byte(at.text))
+	g := d.wholeTreeOf(at.text)
 	switch {
 	case at.isKey && at.key.Text == marker:
 		colon := ": "
@@ -74,7 +74,7 @@ func (m *menu) offerNames(f fragment, names scope) {
 	for _, name := range slices.Sorted(maps.Keys(names)) {
 		m.offer(kindVariable, name, "", names[name].String(), "")
 	}
-	for _, function := range expression.Functions() {
+	for _, function := range functions() {
 		m.offer(kindFunction, function.Name, "", function.Signature, function.Summary)
 	}
 }
@@ -114,6 +114,14 @@ func (m *menu) offerValues(g *dsl.Graph, at *spot) {
 	case inNode(path, "llm", "model"), inNode(path, "llm", "fallback_models", listItem):
 		for _, provider := range g.Providers {
 			m.offer(kindModule, provider.Name.Text+"/", "", "", "")
+		}
+	case slices.Equal(path[max(len(path)-2, 0):], []string{"http", "service"}):
+		for _, service := range g.Services {
+			m.offer(kindModule, service.Name.Text, "", "", "")
+		}
+	case slices.Contains(shapesAt(path), language().Defs["schemaName"]):
+		for _, named := range g.Schemas {
+			m.offer(kindModule, named.Name.Text, "", expression.TypeOf(named.Schema.JSON).String(), "")
 		}
 	case isTarget(path):
 		for _, node := range g.Nodes {

@@ -10,7 +10,7 @@ import (
 )
 
 // diagnostics lists by URI what the open graphs' compilations found. A
-// mistake in a subgraph is met once for each graph that includes it.
+// mistake in a subgraph or a shared file is met once for each graph that includes it.
 func (w workspace) diagnostics() map[string][]diagnostic {
 	type identity struct {
 		diag.Location
@@ -18,12 +18,12 @@ func (w workspace) diagnostics() map[string][]diagnostic {
 	}
 	seen := map[identity]bool{}
 	byURI := map[string][]diagnostic{}
-	for uri := range w {
+	for uri := range w.documents {
 		byURI[uri] = []diagnostic{}
 	}
-	for _, uri := range slices.Sorted(maps.Keys(w)) {
-		d := w[uri]
-		for _, found := range d.compiled().Diagnostics {
+	for _, uri := range slices.Sorted(maps.Keys(w.documents)) {
+		d := w.documents[uri]
+		for _, found := range d.found() {
 			if id := (identity{found.Location, found.Message}); !seen[id] {
 				seen[id] = true
 				in := d.bufferOf(found.File).uri
@@ -71,7 +71,7 @@ func (d *document) convert(found diag.Diagnostic) diagnostic {
 // quickFixes offers the fixes of the diagnostics on the lines of a range.
 func (d *document) quickFixes(p *params) ([]codeAction, error) {
 	actions := []codeAction{}
-	for _, found := range d.compiled().Diagnostics {
+	for _, found := range d.found() {
 		if found.File != d.path || found.EndLine-1 < p.Range.Start.Line || found.Line-1 > p.Range.End.Line {
 			continue
 		}

@@ -82,8 +82,12 @@ func (d *document) indexed() *index {
 	return d.index
 }
 
-func (d *document) hasSubgraphs() bool {
-	return slices.ContainsFunc(d.tree().Nodes, func(node *dsl.Node) bool { return subgraphFile(node) != nil })
+// namesOtherFiles reports whether a change elsewhere may change what was compiled.
+func (d *document) namesOtherFiles() bool {
+	g := d.compiled().Tree()
+	return len(g.Others)+len(g.Services) > 0 ||
+		slices.ContainsFunc(g.Nodes, func(node *dsl.Node) bool { return subgraphFile(node) != nil }) ||
+		slices.ContainsFunc(d.compiled().Diagnostics, func(found diag.Diagnostic) bool { return found.Code == "bad-file" })
 }
 
 func subgraphFile(node *dsl.Node) *dsl.Value {

@@ -16,6 +16,9 @@ func (d *document) hover(p *params) (*hover, error) {
 	if m, ok := d.mentionAt(p.Position); ok {
 		paragraphs = d.aboutSymbol(m.symbol)
 	}
+	if named := d.schemaAt(span.Start); paragraphs == nil && named != nil {
+		paragraphs = aboutValue(named.Name.Text, named.Schema, nil)
+	}
 	if paragraphs == nil && span.End > span.Start {
 		paragraphs = d.aboutWord(span)
 	}
@@ -41,12 +44,33 @@ func (d *document) aboutSymbol(s symbol) []string {
 		if i := slices.IndexFunc(g.Inputs, func(in *dsl.Input) bool { return in.Name.Text == s.name }); i >= 0 {
 			return aboutValue("inputs."+s.name, g.Inputs[i].Schema, g.Inputs[i].Default)
 		}
+	case aSetting:
+		g = d.wholeTree()
+		if i := slices.IndexFunc(g.Env, func(in *dsl.Input) bool { return in.Name.Text == s.name }); i >= 0 {
+			return aboutValue("env."+s.name, g.Env[i].Schema, g.Env[i].Default)
+		}
+	case aService:
+		g = d.wholeTree()
+		if i := slices.IndexFunc(g.Services, func(service *dsl.Service) bool { return service.Name.Text == s.name }); i >= 0 {
+			return aboutService(g.Services[i])
+		}
 	case aTool:
+		g = d.wholeTree()
 		if i := slices.IndexFunc(g.Tools, func(tool *dsl.Tool) bool { return tool.Name.Text == s.name }); i >= 0 {
 			return []string{"Tool " + faults.CodeSpan(s.name), plain(g.Tools[i].Description)}
 		}
 	}
 	return nil
+}
+
+func aboutService(service *dsl.Service) []string {
+	about := []string{"Service " + faults.CodeSpan(service.Name.Text)}
+	for _, key := range []string{"base_url", "rate", "concurrency"} {
+		if value := service.Args.Field(key); value != nil {
+			about = append(about, faults.CodeSpan(key+": "+jsonvalue.Text(value.JSON())))
+		}
+	}
+	return about
 }
 
 func aboutTarget(name string) []string {
@@ -137,7 +161,7 @@ func (d *document) aboutWord(span dsl.Span) []string {
 	if t, ok := names[word]; ok {
 		return []string{typed(word, t)}
 	}
-	for _, function := range expression.Functions() {
+	for _, function := range functions() {
 		if function.Name == word && names != nil {
 			return []string{faults.CodeSpan(function.Signature), function.Summary}
 		}

@@ -2,15 +2,23 @@ package lsp
 
 import "path/filepath"
 
-// definition leads from a name to its declaration, and from a `graph` node's
-// `file` to that file.
+// definition leads from a name to its declaration, and from a path to its file.
 func (d *document) definition(p *params) (*location, error) {
 	if m, ok := d.mentionAt(p.Position); ok {
 		if declared, ok := d.declaration(m.symbol); ok {
 			return &location{d.uri, d.rangeOf(declared.span)}, nil
 		}
+		if name, ok := declaredIn(d.wholeTree(), m.symbol); ok {
+			return d.locationOf(name), nil
+		}
 	}
 	offset := d.offset(p.Position)
+	if named := d.schemaAt(offset); named != nil {
+		return d.locationOf(named.Name), nil
+	}
+	if file := d.fileAt(offset); file != "" {
+		return &location{URI: d.workspace.uriOf(file)}, nil
+	}
 	for _, node := range d.tree().Nodes {
 		if file := subgraphFile(node); file != nil && touches(file.Span, offset) {
 			if name, ok := file.Scalar.(string); ok {

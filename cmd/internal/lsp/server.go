@@ -17,6 +17,8 @@ import (
 	"time"
 
 	"github.com/sourcegraph/jsonrpc2"
+
+	"github.com/graphc/graphc/compiler"
 )
 
 // typingPause is how long a change waits for the next before it is checked.
@@ -27,15 +29,15 @@ type server struct {
 
 	mu                    sync.Mutex // between messages and the timer
 	initialized, shutDown bool
-	documents             workspace
+	workspace             workspace
 	timer                 *time.Timer
 	published             map[string]bool // the URIs that show diagnostics
 }
 
 // Serve answers one editor until it leaves, and reports whether it asked for
 // a shutdown first.
-func Serve(ctx context.Context, in io.Reader, out io.Writer, version string) (orderly bool) {
-	s := &server{version: version, documents: workspace{}}
+func Serve(ctx context.Context, in io.Reader, out io.Writer, version string, project *compiler.Project) (orderly bool) {
+	s := &server{version: version, workspace: workspace{map[string]*document{}, project}}
 	stream := jsonrpc2.NewBufferedStream(struct {
 		io.ReadCloser
 		io.Writer
@@ -67,7 +69,7 @@ func (s *server) handle(ctx context.Context, conn *jsonrpc2.Conn, request *jsonr
 		s.shutDown = true
 		return nil, nil
 	case request.Notif:
-		changed, err := s.documents.follow(request)
+		changed, err := s.workspace.follow(request)
 		if changed {
 			s.publishSoon(ctx, conn)
 		}
@@ -121,7 +123,7 @@ func (s *server) answer(request *jsonrpc2.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	d, err := s.documents.find(p.TextDocument.URI)
+	d, err := s.workspace.find(p.TextDocument.URI)
 	if err != nil {
 		return nil, err
 	}
@@ -158,10 +160,10 @@ func (s *server) publishSoon(ctx context.Context, conn *jsonrpc2.Conn) {
 	})
 }
 
-// publish sends the diagnostics of the open graphs and of their subgraphs, and
+// publish sends the diagnostics of the open graphs and of the files that they name, and
 // takes back those of any other file.
 func (s *server) publish(ctx context.Context, conn *jsonrpc2.Conn) {
-	byURI := s.documents.diagnostics()
+	byURI := s.workspace.diagnostics()
 	for uri := range s.published {
 		if byURI[uri] == nil {
 			byURI[uri] = []diagnostic{}
@@ -170,7 +172,7 @@ func (s *server) publish(ctx context.Context, conn *jsonrpc2.Conn) {
 	s.published = map[string]bool{}
 	for uri, list := range byURI {
 		message := publishedDiagnostics{URI: uri, Diagnostics: list}
-		if d := s.documents[uri]; d != nil {
+		if d := s.workspace.documents[uri]; d != nil {
 			message.Version = &d.version
 		}
 		if len(list) > 0 {

@@ -19,6 +19,8 @@ const (
 	anInput   kind = "input"
 	aSecret   kind = "secret"
 	aTool     kind = "tool"
+	aSetting  kind = "setting"
+	aService  kind = "service"
 )
 
 type symbol struct {
@@ -61,6 +63,13 @@ func indexOf(g *dsl.Graph) *index {
 		x.add(aStateKey, declares, key.Name)
 	}
 	x.add(aSecret, declares, g.Secrets...)
+	for _, setting := range g.Env {
+		x.add(aSetting, declares, setting.Name)
+	}
+	for _, service := range g.Services {
+		x.add(aService, declares, service.Name)
+		x.template(service.Args)
+	}
 	for _, provider := range g.Providers {
 		x.template(provider.Args)
 	}
@@ -118,6 +127,11 @@ func (x *index) action(action *dsl.Action) {
 		return
 	}
 	x.template(action.Args)
+	if service := action.Args.Field("service"); service != nil {
+		if name, ok := service.Scalar.(string); ok {
+			x.add(aService, names, dsl.Name{Text: name, Span: service.Span})
+		}
+	}
 	if tools := action.Args.Field("tools"); tools != nil && action.Kind.Text == string(plan.LLM) {
 		for _, tool := range tools.Items {
 			if name, ok := tool.Scalar.(string); ok {
@@ -192,6 +206,8 @@ func kindReadBy(name string) kind {
 		return aStateKey
 	case "inputs":
 		return anInput
+	case "env":
+		return aSetting
 	case "secrets":
 		return aSecret
 	}

@@ -10,11 +10,14 @@ import (
 	"github.com/graphc/graphc/compiler"
 )
 
-// A workspace holds the open documents by URI.
-type workspace map[string]*document
+// A workspace holds the open documents.
+type workspace struct {
+	documents map[string]*document // by URI
+	project   *compiler.Project
+}
 
 func (w workspace) find(uri string) (*document, error) {
-	if d := w[uri]; d != nil {
+	if d := w.documents[uri]; d != nil {
 		return d, nil
 	}
 	return nil, &jsonrpc2.Error{Code: jsonrpc2.CodeInvalidParams, Message: uri + " is not open"}
@@ -33,34 +36,34 @@ func (w workspace) follow(request *jsonrpc2.Request) (changed bool, err error) {
 	uri := p.TextDocument.URI
 	switch event {
 	case "Open":
-		w[uri] = w.newDocument(uri, p.TextDocument.Version, p.TextDocument.Text)
+		w.documents[uri] = w.newDocument(uri, p.TextDocument.Version, p.TextDocument.Text)
 	case "Change":
 		for _, change := range p.ContentChanges {
-			w[uri] = w.newDocument(uri, p.TextDocument.Version, change.Text)
+			w.documents[uri] = w.newDocument(uri, p.TextDocument.Version, change.Text)
 		}
 	case "Close":
-		delete(w, uri)
+		delete(w.documents, uri)
 	}
-	for _, d := range w {
-		if d.result != nil && d.hasSubgraphs() {
+	for _, d := range w.documents {
+		if d.result != nil && d.namesOtherFiles() {
 			d.result = nil
 		}
 	}
 	return true, nil
 }
 
-// compile takes subgraphs from the editor where it has them open.
+// compile takes other files from the editor where it has them open.
 func (w workspace) compile(path, text string) *compiler.Result {
-	unsaved := make(map[string][]byte, len(w))
-	for _, d := range w {
+	unsaved := make(map[string][]byte, len(w.documents))
+	for _, d := range w.documents {
 		unsaved[d.path] = []byte(d.source.Text)
 	}
-	return compiler.CompileUnsaved(path, []byte(text), unsaved)
+	return w.project.CompileUnsaved(path, []byte(text), unsaved)
 }
 
 // at returns the open document with a path, or nil.
 func (w workspace) at(path string) *document {
-	for _, d := range w {
+	for _, d := range w.documents {
 		if d.path == path {
 			return d
 		}
