@@ -68,6 +68,7 @@ func compile(system fileSystem, name string, data []byte, unsaved map[string][]b
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
 	})
 	result := &Result{Diagnostics: l.diagnostics, files: l.done}
+	result.hideCredentials()
 	failed := slices.DeleteFunc(slices.Clone(l.diagnostics), func(d diag.Diagnostic) bool { return d.Severity != diag.Error })
 	result.plan = sync.OnceValues(func() (*plan.Plan, error) {
 		if len(failed) > 0 {
@@ -81,6 +82,9 @@ func compile(system fileSystem, name string, data []byte, unsaved map[string][]b
 // Plan returns the executable form of the graph, which it builds on the first
 // call. If the graph has errors, the error lists them.
 func (r *Result) Plan() (*plan.Plan, error) { return r.plan() }
+
+// Tree returns the syntax tree of the main graph.
+func (r *Result) Tree() *dsl.Graph { return r.files[0].tree }
 
 // Source returns the text of a file that a diagnostic names, or nil.
 func (r *Result) Source(file string) *dsl.Source {

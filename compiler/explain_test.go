@@ -19,7 +19,11 @@ func TestExplanationsCompileAsTheySay(t *testing.T) {
 	for _, e := range compiler.Explanations() {
 		t.Run(string(e.Code), func(t *testing.T) {
 			bad := compile(t, e.Bad).Diagnostics
-			if len(bad) != 1 || bad[0].Code != e.Code || bad[0].Severity != e.Severity {
+			if e.Code == "duplicate-name" { // it takes two files, and validate's script tests it
+				if len(bad) > 0 {
+					t.Errorf("the bad example alone gives\n%s", describe(bad))
+				}
+			} else if len(bad) != 1 || bad[0].Code != e.Code || bad[0].Severity != e.Severity {
 				t.Errorf("the bad example gives\n%s", describe(bad))
 			}
 			if good := compile(t, e.Good).Diagnostics; len(good) > 0 {

@@ -39,10 +39,11 @@ type Checked struct {
 func Check(cmd *cobra.Command, paths []string) *Checked {
 	files, unreadable := FindGraphs(paths)
 	results, errs := make([]*compiler.Result, len(files)), make([]error, len(files))
+	names := make([]graphName, len(files))
 	var next atomic.Int64
 	work := func() {
 		for i := int(next.Add(1)) - 1; i < len(files); i = int(next.Add(1)) - 1 {
-			results[i], errs[i] = checkFile(cmd, files[i])
+			results[i], names[i], errs[i] = checkFile(cmd, files[i])
 		}
 	}
 	var workers sync.WaitGroup
@@ -52,13 +53,14 @@ func Check(cmd *cobra.Command, paths []string) *Checked {
 	work()
 	workers.Wait()
 
-	checked := &Checked{Unreadable: unreadable}
+	checked, taken := &Checked{Unreadable: unreadable}, takenNames{}
 	for i, result := range results {
 		if errs[i] != nil {
 			checked.Unreadable = append(checked.Unreadable, errs[i])
 			continue
 		}
 		checked.Graphs++
+		taken.add(names[i], &checked.Report)
 		addResult(&checked.Report, result)
 	}
 	return checked
@@ -75,19 +77,19 @@ var collectLess = sync.OnceFunc(func() {
 	}
 })
 
-func checkFile(cmd *cobra.Command, path string) (*compiler.Result, error) {
+func checkFile(cmd *cobra.Command, path string) (*compiler.Result, graphName, error) {
 	data, name, err := ReadFile(cmd, path)
 	if err != nil {
-		return nil, err
+		return nil, graphName{}, err
 	}
 	if len(data) > largeFile {
 		collectLess()
 	}
 	result := compiler.CompileSource(name, data)
 	if len(result.Diagnostics) == 0 {
-		return &compiler.Result{}, nil // frees the syntax tree while other files are checked
+		return &compiler.Result{}, nameOf(result.Tree()), nil // frees the syntax tree while other files are checked
 	}
-	return result, nil
+	return result, nameOf(result.Tree()), nil
 }
 
 // FindGraphs replaces each folder among paths with the graphs below it, in

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -23,16 +24,36 @@ const (
 // WriteText prints each diagnostic with its source line, evidence and fix, and
 // an empty line after it.
 func (r *Report) WriteText(w io.Writer, paint terminal.Painter) error {
-	out := &textWriter{Writer: bufio.NewWriter(w), Painter: paint}
+	out := &textWriter{Writer: bufio.NewWriter(w), Painter: paint, hidden: r.linesWithCredentials()}
 	for _, d := range r.diagnostics {
 		out.diagnostic(d, r.sources[d.File])
 	}
 	return out.Flush()
 }
 
+type fileLine struct {
+	file string
+	line int
+}
+
+// linesWithCredentials returns the lines that no excerpt may show.
+func (r *Report) linesWithCredentials() map[fileLine]bool {
+	lines := map[fileLine]bool{}
+	for _, d := range r.diagnostics {
+		if d.Code != "plain-secret" {
+			continue
+		}
+		for line := d.Line; line <= max(d.Line, d.EndLine); line++ {
+			lines[fileLine{filepath.Clean(d.File), line}] = true
+		}
+	}
+	return lines
+}
+
 type textWriter struct {
 	*bufio.Writer
 	terminal.Painter
+	hidden map[fileLine]bool
 	// The last line shown is kept, since a minified file has all of its
 	// mistakes on one very long line.
 	shown diag.Location
@@ -71,7 +92,7 @@ func label(paint terminal.Painter, severity diag.Severity, code diag.Code) strin
 }
 
 func (w *textWriter) lineAt(at diag.Location, source Lines) []rune {
-	if source == nil {
+	if source == nil || w.hidden[fileLine{filepath.Clean(at.File), at.Line}] {
 		return nil
 	}
 	if at.File != w.shown.File || at.Line != w.shown.Line {

@@ -25,7 +25,7 @@ type Check struct {
 	// graph with the mistake fixed.
 	Bad, Good string
 
-	run func(*pass) // nil for what only the parser reports
+	run func(*pass) // nil for what is reported elsewhere, as by the parser
 }
 
 // All returns the checks: the errors and then the warnings, in the order that they run.
@@ -35,7 +35,7 @@ func All() []*Check {
 		&unknownNode, &unreachableNode, &deadEnd, &missingElse, &noExit, &leakyLoop, &reducerConflict,
 		&unknownName, &typeMismatch, &unsetRead, &coreGap, &stepLimit, &shellInjection, &secretLeak, &badSubgraph,
 		&mayBeNil, &mayNotFit, &lostWrite, &hiddenGap, &swallowedFailure, &sharedFallback, &partialMerge,
-		&loopBreak, &tangledLoop, &stuckLoop, &shortLimit, &deadEdge, &plainText, &miswritten, &reducedTwice, &noEffect, &plainSecret, &unused, &badIgnore,
+		&loopBreak, &tangledLoop, &stuckLoop, &shortLimit, &deadEdge, &plainText, &miswritten, &reducedTwice, &noEffect, &plainSecret, &duplicateName, &unused, &badIgnore,
 	}
 }
 

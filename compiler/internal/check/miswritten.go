@@ -17,7 +17,7 @@ var miswritten = Check{
 	Reason: "Date layouts are Go's, so `YYYY` and `%Y` stay as they are. `json` encodes its value, so JSON text there is " +
 		"sent as one string. In a `url`, every expression but a leading one is percent-escaped, with its `/` and `?`. " +
 		"A `command` has no shell to read `|`, `*` or `$HOME`, or to split a word. The check also finds an unknown time " +
-		"zone, a literal that its function cannot read, a key twice in an object, numbers compared as text, a body on a GET, and a header that " +
+		"zone, a literal that its function cannot read, a key twice in an object, numbers compared as text, a version such as `3.10` without quotes, a body on a GET, and a header that " +
 		"does not fit its request.",
 	Bad: `name: report
 start: send
@@ -54,6 +54,7 @@ func checkMiswritten(p *pass) {
 		p.checkBody(a)
 		p.checkHeaders(a)
 		p.checkCommand(a)
+		p.checkNumbers(a)
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 var partialMerge = Check{
 	Code:     "partial-merge",
 	Severity: diag.Warning,
-	Summary:  "A parallel branch can fall back past its merge, which then runs without it.",
+	Summary:  "A parallel branch can fall back or route past its merge, which then runs without it.",
 	Reason: "A merge runs if any edge to it was taken, so an order would ship although its payment failed. Let the " +
 		"branches meet at a node that routes on `state.failures`, or on a key that the branch writes. An `if` is enough only " +
 		"on the last node: it skips one action, and what follows still runs.",
@@ -62,6 +62,7 @@ func checkPartialMerges(p *pass) {
 	if p.flow == nil {
 		return
 	}
+	p.checkIdleRoutes()
 	type risk struct {
 		node, merge, fanOut int
 		keys                map[string]bool // those that its branch writes

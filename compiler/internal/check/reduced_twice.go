@@ -11,9 +11,10 @@ import (
 var reducedTwice = Check{
 	Code:     "reduced-twice",
 	Severity: diag.Warning,
-	Summary:  "A write to a `sum` or `append` key holds the key's old value.",
+	Summary:  "A write to a `sum` or `append` key holds the key's old value, or a loop sends that value again.",
 	Reason: "The reducer adds each write to the old value, so that value counts twice: three writes of `state.n + 1` give 7. " +
-		"Write only what is new. To replace the value, name the key under `reset` in the same node.",
+		"Write only what is new. To replace the value, name the key under `reset` in the same node. " +
+		"A loop that posts an `append` key as a batch needs `reset` too, or each pass sends the earlier items again.",
 	Bad: `name: count
 state:
   visits: {type: integer, reducer: sum}
@@ -38,6 +39,7 @@ nodes:
 }
 
 func checkReducedTwice(p *pass) {
+	p.loops(p.checkResent)
 	for _, n := range p.nodes {
 		for _, write := range n.Set {
 			_, key := p.stateKey(write.Key.Text)

@@ -49,7 +49,9 @@ func (p *pass) checkPolling(id int, _ *flow.Level) {
 		_, key := p.stateKey(read.Field) // a loop that collects its answers is sampling
 		return read.Name == "result" || read.Name == "meta" || read.Name == "state" && answers[read.Field] && key != nil && !accumulates(key)
 	}
-	if slices.ContainsFunc(asker.sites, func(s *Site) bool { return s.Scope.place <= inAction && s.Scope.place != inIf && slices.ContainsFunc(s.reads, varies) }) ||
+	if slices.ContainsFunc(asker.sites, func(s *Site) bool {
+		return s.Scope.place <= inAction && s.Scope.place != inIf && slices.ContainsFunc(s.reads, varies)
+	}) ||
 		!slices.ContainsFunc(conditions, func(s *Site) bool { return slices.ContainsFunc(s.reads, isAnswer) }) {
 		return
 	}

@@ -79,7 +79,9 @@ func (p *pass) failureIsSeen(n *node, choice flow.Choice, next []int) bool {
 // doomed marks the `fail` nodes, and the nodes whose every way on leads to one.
 func (p *pass) doomed() []bool {
 	doomed := make([]bool, len(p.nodes))
-	escapes := func(c int) bool { return !slices.ContainsFunc(p.choices[c].To, func(to int) bool { return doomed[to] }) }
+	escapes := func(c int) bool {
+		return !slices.ContainsFunc(p.choices[c].To, func(to int) bool { return doomed[to] })
+	}
 	for _, id := range slices.Backward(p.flow.Order) {
 		doomed[id] = p.nodes[id].spec.AlwaysFails() || !slices.ContainsFunc(p.flow.Out[id], escapes)
 	}

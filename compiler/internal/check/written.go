@@ -95,19 +95,28 @@ func outline(value *dsl.Value) string {
 	return out.String()
 }
 
-// walkStrings visits the scalars of a template, each with the key that it stands under.
-func walkStrings(key string, value *dsl.Value, visit func(key string, value *dsl.Value)) {
+// walkStrings is [walkScalars] for the strings alone.
+func walkStrings(key string, root *dsl.Value, visit func(key string, value *dsl.Value)) {
+	walkScalars(key, root, func(key string, value *dsl.Value) {
+		if _, isText := value.Scalar.(string); isText {
+			visit(key, value)
+		}
+	})
+}
+
+// walkScalars visits the scalars of a template, each with the key that it stands under.
+func walkScalars(key string, value *dsl.Value, visit func(key string, value *dsl.Value)) {
 	if value == nil {
 		return
 	}
-	if _, isText := value.Scalar.(string); isText {
+	if value.Scalar != nil {
 		visit(key, value)
 	}
 	for _, item := range value.Items {
-		walkStrings(key, item, visit)
+		walkScalars(key, item, visit)
 	}
 	for _, field := range value.Fields {
-		walkStrings(field.Key.Text, field.Value, visit)
+		walkScalars(field.Key.Text, field.Value, visit)
 	}
 }
 
