@@ -87,7 +87,9 @@ func (s *setting) refuseNil(v value, when formula, about func() subject, consequ
 		}
 	}
 	for _, c := range nils {
-		s.noteFailing(when, c.when)
+		if s.noteFailing(when, c.when); !c.absence.quiet {
+			s.refusals++
+		}
 		// A quiet nil counts only where the graph itself has found it to be one.
 		if !s.silent && (!c.absence.quiet || s.guard != always && !s.meet(s.and(s.guard, when), s.defined(kept)) && s.defined(kept) != never) {
 			s.report(s.and(when, c.when), func() Fault { return about().nilFault(c.absence, consequence) })
@@ -112,7 +114,10 @@ func (s *setting) noteRisk(when formula) {
 
 // report records a fault that the setting's runs have wherever bad holds.
 func (s *setting) report(bad formula, describe func() Fault) {
-	if s.silent || bad == never {
+	if bad == never {
+		return
+	}
+	if s.refusals++; s.silent {
 		return
 	}
 	s.noteFailing(always, bad)

@@ -34,26 +34,33 @@ func (e evaluator) loop(t term, parts []part) value {
 		if strings.HasPrefix(t.Name(), "findLast") {
 			i = len(parts) - 1 - step
 		}
-		item, _ := e.typicalItem(parts[i])
+		item := parts[i].one
+		if parts[i].many != nil {
+			item = e.plainItem(parts[i].many, e.typicalTag())
+		}
+		before := e.refusals
 		outcomes[i] = e.again().predicate(t, item)
+		faulty := e.refusals > before // an item with no type can fail it too, which is not worth following
 		if answer, stops := stopsAt(t.Name()); stops {
 			found := e.nonEmpty(e.filter(t, parts[i:i+1], outcomes[i:i+1], answer))
-			failed = e.or(failed, e.and(searching, e.within(searching).failsIn(t, parts[i], outcomes[i])))
+			failed = e.or(failed, e.and(searching, e.within(searching).failsIn(t, parts[i], outcomes[i], faulty)))
 			searching = e.minus(searching, found)
 		} else {
-			failed = e.or(failed, e.failsIn(t, parts[i], outcomes[i]))
+			failed = e.or(failed, e.failsIn(t, parts[i], outcomes[i], faulty))
 		}
 	}
 	e.noteFailing(e.when, failed)
 	return e.restrict(e.gather(t, parts, outcomes), e.not(failed))
 }
 
+func (e evaluator) typicalTag() string { return "*" + strconv.Itoa(e.depth) }
+
 // typicalItem stands for all the items of a part, in the runs in which it is one of them.
 func (e evaluator) typicalItem(p part) (item value, possible formula) {
 	if p.many == nil {
 		return p.one, e.and(p.when, e.defined(p.one))
 	}
-	tag := "*" + strconv.Itoa(e.depth)
+	tag := e.typicalTag()
 	return e.plainItem(p.many, tag), e.and(e.filled(p), e.defined(e.itemOf(p.many, tag)))
 }
 
@@ -63,9 +70,15 @@ func stopsAt(name string) (answer, stops bool) {
 }
 
 // failsIn reports the faults of a predicate, and gives the runs in which it fails on an item of a part.
-func (e evaluator) failsIn(t term, p part, outcome value) formula {
+func (e evaluator) failsIn(t term, p part, outcome value, faulty bool) formula {
+	if !faulty && e.silent {
+		return never
+	}
 	item, possible := e.typicalItem(p)
-	broken, fails := e.minus(possible, e.defined(outcome)), never
+	broken, fails := never, never
+	if faulty {
+		broken = e.minus(possible, e.defined(outcome))
+	}
 	switch {
 	case !e.meet(e.guard, e.and(e.when, broken)):
 	case p.many == nil:

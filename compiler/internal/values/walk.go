@@ -20,6 +20,7 @@ type run struct {
 	clock    int // counts the writes
 	arrivals [][]arrival
 	ends     []arrival
+	refusals int  // counts the faults that evaluation has met, told or not
 	forks    bool // the graph has a fan-out
 
 	searches       int
