@@ -42,13 +42,19 @@ func blocks(page, language string) (found []string) {
 func TestTheManualsGraphsAreClean(t *testing.T) {
 	graphs := 0
 	for path, page := range manual(t) {
+		files := map[string][]byte{} // a block whose first line is a comment with a file's name
+		for _, block := range blocks(page, "yaml") {
+			if line, _, _ := strings.Cut(block, "\n"); strings.HasPrefix(line, "# ") {
+				files[line[2:]] = []byte(block)
+			}
+		}
 		for _, block := range blocks(page, "yaml") {
 			// The page of checks shows mistakes on purpose, and has a test of its own.
 			if !strings.Contains(block, "\nstart:") || filepath.Base(path) == "checks.md" {
 				continue
 			}
 			graphs++
-			for _, d := range compiler.CompileSource("example.graph.yaml", []byte(block)).Diagnostics {
+			for _, d := range compiler.CompileUnsaved("example.graph.yaml", []byte(block), files).Diagnostics {
 				t.Errorf("%s: line %d: %s: %s\nin:\n%s", path, d.Line, d.Code, d.Message, block)
 			}
 		}
