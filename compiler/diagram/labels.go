@@ -91,7 +91,9 @@ func actionName(p *plan.Plan, a *plan.Action) string {
 	var subject any
 	switch a.Kind {
 	case plan.HTTP:
-		subject = httpMethod(a.Args)
+		if subject = httpMethod(a.Args); a.Args["service"] != nil {
+			subject = brief(subject) + " " + brief(a.Args["service"])
+		}
 	case plan.Exec:
 		if command, ok := a.Args["command"].([]any); ok && len(command) > 0 {
 			subject = command[0]

@@ -102,7 +102,7 @@ func (r *run) lacksMock(key string, request any) {
 
 // attempt gives the event that ends an attempt, and how long that takes.
 func (r *run) attempt(a *sched.Attempt) (ended event.Event, takes time.Duration) {
-	key, request := a.Node, a.Request.Value
+	key, request := a.Node, ownArguments(a)
 	own := map[string]any{"attempt": a.Number}
 	server, lists := strings.CutPrefix(a.Label, sched.ServerLabel)
 	switch tool, isTool := strings.CutPrefix(a.Label, sched.ToolLabel); {
@@ -147,6 +147,18 @@ func (r *run) attempt(a *sched.Attempt) (ended event.Event, takes time.Duration)
 		}
 	}
 	return ended, takes
+}
+
+// ownArguments is a request without what only an executor needs of its service.
+func ownArguments(a *sched.Attempt) any {
+	args, _ := a.Request.Value.(map[string]any)
+	if a.Kind != plan.HTTP || args[sched.ArgSettings] == nil {
+		return a.Request.Value
+	}
+	args = maps.Clone(args)
+	delete(args, sched.ArgSettings)
+	delete(args, sched.ArgIsLink)
+	return args
 }
 
 func usualMeta(kind plan.ActionKind) map[string]any {

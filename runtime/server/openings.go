@@ -38,10 +38,16 @@ func openings(p *plan.Plan) (found []opening) {
 			if i > 0 {
 				user = g.Name + "/" + user
 			}
-			if data.choosesHost(args["url"]) || data.choosesHost(args["base_url"]) {
+			auth := objectIn(args, "auth")
+			login := objectIn(auth, "login")
+			addresses := []any{args["base_url"], objectIn(auth, "oauth2")["token_url"], objectIn(login, "http")["url"]}
+			if args["service"] == nil { // a call cannot leave its service's origin
+				addresses = append(addresses, args["url"])
+			}
+			if slices.ContainsFunc(addresses, data.choosesHost) {
 				found = append(found, opening{user, "a URL's host"})
 			}
-			if program, isList := args["command"].([]any); (isList && len(program) > 0 && data.reachesTemplate(program[0])) || (!isList && data.reachesTemplate(args["command"])) {
+			if data.choosesProgram(args["command"]) || data.choosesProgram(objectIn(login, "exec")["command"]) {
 				found = append(found, opening{user, "a program"})
 			}
 		}
@@ -63,6 +69,18 @@ func openings(p *plan.Plan) (found []opening) {
 		}
 	}
 	return found
+}
+
+func objectIn(fields object, key string) object {
+	inner, _ := fields[key].(object)
+	return inner
+}
+
+func (data callerData) choosesProgram(command any) bool {
+	if words, isList := command.([]any); isList && len(words) > 0 {
+		command = words[0]
+	}
+	return data.reachesTemplate(command)
 }
 
 // spread adds the state keys that are set from what a caller decides.

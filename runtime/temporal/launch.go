@@ -81,7 +81,7 @@ func activityOptions(attempt *sched.Attempt) workflow.ActivityOptions {
 	}
 	// The executor keeps the node's timeout, but Temporal wants one of its own.
 	longest := 10 * 365 * 24 * time.Hour
-	if attempt.Timeout > 0 {
+	if attempt.Timeout > 0 && !attempt.MayQueue() {
 		longest = min(longest, time.Duration(attempt.Timeout)) + time.Minute
 	}
 	return workflow.ActivityOptions{

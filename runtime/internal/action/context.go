@@ -17,12 +17,22 @@ type attemptContext struct {
 	real      context.Context //nolint:containedctx // it is what this stands for
 	cancel    context.CancelFunc
 	cancelled bool
+	timedOut  bool // by a stopwatch
 }
 
 func (c *attemptContext) Deadline() (time.Time, bool) { return c.get().Deadline() }
 func (c *attemptContext) Done() <-chan struct{}       { return c.get().Done() }
-func (c *attemptContext) Err() error                  { return c.get().Err() }
 func (c *attemptContext) Value(key any) any           { return c.get().Value(key) }
+
+func (c *attemptContext) Err() error {
+	err := c.get().Err()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if err != nil && c.timedOut {
+		return context.DeadlineExceeded
+	}
+	return err
+}
 
 func (c *attemptContext) get() context.Context {
 	c.mu.Lock()
@@ -49,6 +59,14 @@ func (c *attemptContext) begin(timeout time.Duration) bool {
 		c.deadline = time.Now().Add(timeout)
 	}
 	return !c.cancelled
+}
+
+// timeOut ends the context as a deadline would.
+func (c *attemptContext) timeOut() {
+	c.mu.Lock()
+	c.timedOut = !c.cancelled
+	c.mu.Unlock()
+	c.end()
 }
 
 func (c *attemptContext) end() {

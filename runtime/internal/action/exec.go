@@ -2,7 +2,6 @@ package action
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -60,7 +59,9 @@ func runProgram(ctx context.Context, r *request) reply {
 		return got
 	case !cmd.ProcessState.Success(), err != nil && ctx.Err() != nil: // or it ended well only because it was told to
 		got := failed(event.ExitStatus, "%s ended with %s", what, cmd.ProcessState)
-		got.lastWords = cmp.Or(stderr.lastWords(r.run.Secrets), (&tailBuffer{data: stdout.data}).lastWords(r.run.Secrets))
+		if got.lastWords = stderr.lastWords(r.run.Secrets); got.lastWords == "" && !r.isLogin { // whose output is a token
+			got.lastWords = (&tailBuffer{data: stdout.data}).lastWords(r.run.Secrets)
+		}
 		got.fault.Message += got.lastWords
 		got.fault.Status = exitCode(cmd.ProcessState)
 		return got

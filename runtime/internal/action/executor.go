@@ -30,6 +30,8 @@ type Executor struct {
 	client   func() *http.Client
 	watchdog watchdog
 	breakers sync.Map // breakerKey to *breaker
+	tokens   registry[tokenCache]
+	limits   registry[limits]
 }
 
 // NewExecutor uses the given transport for HTTP, or a default if it is nil.
@@ -56,6 +58,10 @@ type request struct {
 	*sched.Attempt
 	run  *Run
 	args map[string]any
+	// watch keeps the timeout of an attempt that may queue. It is nil for any other.
+	watch   *stopwatch
+	access  *access // nil unless it goes to a service, a provider or a server
+	isLogin bool
 }
 
 // reply is what an action gave.
@@ -81,6 +87,9 @@ func (x *Executor) perform(ctx context.Context, r *request) reply {
 	case plan.Call:
 		return x.call(ctx, r.Func, r.args)
 	case plan.HTTP:
+		if r.args[sched.ArgSettings] != nil {
+			return x.callService(ctx, r)
+		}
 		return x.http(ctx, r)
 	case plan.Exec:
 		return runProgram(ctx, r)

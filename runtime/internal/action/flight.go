@@ -51,7 +51,12 @@ func (x *Executor) Execute(ctx context.Context, run *Run, attempt *sched.Attempt
 // if the attempt was abandoned.
 func (f *Flight) Perform(ended *event.Event) bool {
 	defer f.ctx.end()
-	if !f.ctx.begin(time.Duration(f.Timeout)) {
+	timeout := time.Duration(f.Timeout)
+	if timeout > 0 && f.MayQueue() {
+		f.watch, timeout = startStopwatch(timeout, f.ctx.timeOut), 0
+		defer f.watch.pause()
+	}
+	if !f.ctx.begin(timeout) {
 		return f.report(failed(event.ActionFailed, "cancelled"), ended)
 	}
 	args, err := f.Request.Finish(f.run.Secrets.values(), f.Key)

@@ -42,13 +42,17 @@ func checkRedirect(next *http.Request, earlier []*http.Request) error {
 	}
 	next.Header.Del("Referer")
 	if first := earlier[0].URL; next.URL.Host != first.Host || (first.Scheme == "https" && next.URL.Scheme != "https") {
-		for name := range next.Header {
-			if name != "Accept" && name != "Content-Type" && name != "User-Agent" {
-				delete(next.Header, name)
-			}
-		}
+		dropOwnHeaders(next.Header)
 	}
 	return nil
+}
+
+func dropOwnHeaders(header http.Header) {
+	for name := range header {
+		if name != "Accept" && name != "Content-Type" && name != "User-Agent" {
+			delete(header, name)
+		}
+	}
 }
 
 func (x *Executor) http(ctx context.Context, r *request) reply {
@@ -57,7 +61,7 @@ func (x *Executor) http(ctx context.Context, r *request) reply {
 		return *problem
 	}
 	what := describe(request)
-	response, err := x.client().Do(request)
+	response, err := x.clientFor(r).Do(request)
 	if err != nil {
 		return connectionFailure(what, err)
 	}
@@ -93,6 +97,9 @@ func withoutCredentials(u *url.URL) string {
 }
 
 func connectionFailure(what string, err error) reply {
+	if got, ok := asLoginFailure(err); ok {
+		return got
+	}
 	if quoting := (*url.Error)(nil); errors.As(err, &quoting) {
 		err = quoting.Err
 	}

@@ -33,6 +33,9 @@ func (x *Executor) askServer(ctx context.Context, r *request) reply {
 		wanted, _ := r.args["tools"].([]any)
 		got, err = listTools(ctx, session, wanted)
 	}
+	if got, ok := asLoginFailure(err); ok {
+		return got
+	}
 	switch answer, answered := errors.AsType[*jsonrpc.Error](err); {
 	case err == nil:
 		return got

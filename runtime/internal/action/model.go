@@ -70,11 +70,14 @@ var errTooLarge = fmt.Errorf("the answer is larger than the limit of %d MiB", Ma
 
 func (x *Executor) askModel(ctx context.Context, r *request) reply {
 	request, refusal := newModelRequest(ctx, r.args)
+	if refusal == nil {
+		r.access, refusal = x.newAccess(r, request.URL)
+	}
 	if refusal != nil {
 		return *refusal
 	}
 	what := describe(request)
-	response, err := x.client().Do(request)
+	response, err := x.clientFor(r).Do(request)
 	if err != nil {
 		return connectionFailure(what, err)
 	}
@@ -115,6 +118,9 @@ func newModelRequest(ctx context.Context, args map[string]any) (*http.Request, *
 	headers := map[string]any{}
 	if key := provider["api_key"]; key != nil && key != "" {
 		headers["Authorization"] = "Bearer " + strings.TrimSpace(jsonvalue.Text(key))
+	}
+	if headers, err = mergeHeaders(headers, provider["headers"]); err != nil {
+		return nil, new(badArgument("headers", "%v", err))
 	}
 	return newHTTPRequest(ctx, map[string]any{"url": base.JoinPath("chat/completions").String(), "headers": headers, "json": body})
 }

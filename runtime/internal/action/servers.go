@@ -31,7 +31,7 @@ type server struct {
 }
 
 func (all *servers) find(r *request) *server {
-	key := jsonvalue.Text([]any{r.Dir, r.args["command"], r.args["env"], r.args["dir"], r.args["url"], r.args["headers"]})
+	key := jsonvalue.Text([]any{r.Dir, r.args["command"], r.args["env"], r.args["dir"], r.args["url"], r.args["headers"], r.args["auth"]})
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	if all.known == nil {
@@ -72,6 +72,9 @@ func (s *server) connect(ctx context.Context, x *Executor, r *request) (*mcp.Cli
 			err = fmt.Errorf("its standard output must hold nothing but MCP messages: %w", err)
 		}
 		s.endProgram()
+		if got, ok := asLoginFailure(err); ok {
+			return nil, &got
+		}
 		return nil, new(failed(event.Connection, "cannot connect: %v%s", err, s.stderr.lastWords(r.run.Secrets)))
 	}
 	s.session = session
@@ -94,7 +97,10 @@ func (s *server) transport(ctx context.Context, x *Executor, r *request) (_ mcp.
 	if err := setHeaders(header, r.args["headers"]); err != nil {
 		return nil, new(badArgument("headers", "%v", err))
 	}
-	client := *x.client()
+	if r.access, refusal = x.newAccess(r, endpoint); refusal != nil {
+		return nil, refusal
+	}
+	client := *x.clientFor(r)
 	client.Transport = &withHeader{client.Transport, endpoint, header}
 	// Retries are the scheduler's, and nothing here listens for what a server sends unasked.
 	return &mcp.StreamableClientTransport{Endpoint: endpoint.String(), HTTPClient: &client, MaxRetries: -1, DisableStandaloneSSE: true}, nil
@@ -127,7 +133,7 @@ type withHeader struct {
 }
 
 func (w *withHeader) RoundTrip(request *http.Request) (*http.Response, error) {
-	if request.URL.Host == w.endpoint.Host && request.URL.Scheme == w.endpoint.Scheme {
+	if stayedAt(w.endpoint, request) {
 		request = request.Clone(request.Context())
 		maps.Copy(request.Header, w.header)
 	}

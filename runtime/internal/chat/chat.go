@@ -16,7 +16,7 @@ type object = map[string]any
 
 // A model's request is the arguments of its node, with these beside them.
 const (
-	ArgProvider = "provider"    // `base_url` and `api_key`
+	ArgProvider = "provider"    // its settings, such as `base_url`
 	ArgModel    = "model_index" // into [Models]
 	ArgTurns    = "turns"       // what the model and its tools have added so far
 	ArgOffered  = "offered"     // tools, as the API describes them

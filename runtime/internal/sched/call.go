@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 
 	"github.com/graphc/graphc/compiler/plan"
@@ -29,6 +30,8 @@ type Attempt struct {
 	Dir     string              `json:"dir,omitempty"` // relative to the main graph's folder
 	Timeout plan.Duration       `json:"timeout,omitempty"`
 	Breaker *plan.Breaker       `json:"breaker,omitempty"`
+	// MaxDelay is the longest that a 429 may hold the service back, if the attempt [Attempt.MayQueue].
+	MaxDelay plan.Duration `json:"max_delay,omitempty"`
 	// Graph names the graph or subgraph that has the node.
 	Graph string `json:"graph"`
 	// WantsText says that the node's `returns` is a string's schema.
@@ -38,7 +41,7 @@ type Attempt struct {
 // StartsProgram reports whether making the attempt would start a program.
 func (a *Attempt) StartsProgram() bool {
 	args, _ := a.Request.Value.(map[string]any)
-	return a.Kind == plan.Exec || (a.Kind == plan.MCP && args["command"] != nil)
+	return a.Kind == plan.Exec || (a.Kind == plan.MCP && args["command"] != nil) || loginIn(Settings(a.Kind, args))["exec"] != nil
 }
 
 // call is a request that is tried until it succeeds or its retries run out.
@@ -149,6 +152,15 @@ func (c *call) launch(m *Machine) {
 		Request: c.request, Dir: f.graph.Dir, Timeout: c.timeout, Breaker: c.breaker, Graph: f.graph.Name,
 		WantsText: c.label == "" && j.visit.node.returnsText(),
 	}
+	if c.dir != "" {
+		attempt.Dir = path.Join(attempt.Dir, c.dir)
+	}
+	if attempt.MayQueue() {
+		attempt.MaxDelay = defaultMaxDelay
+		if policy := j.visit.node.Retry; policy != nil {
+			attempt.MaxDelay = policy.MaxDelay
+		}
+	}
 	if attempt.Kind == plan.Call {
 		attempt.Func, _ = c.action.Args["func"].(string)
 	}
@@ -208,8 +220,8 @@ func (c *call) lost(m *Machine, panicked *event.Fault) {
 		return
 	}
 	c.enter(m, idle)
-	path := c.job.visit.path
-	err := &event.Error{Code: event.Panic, Node: path, Message: fmt.Sprintf("`%s` panicked: %s", path, panicked.Message), Err: panicked.Err}
+	node := c.job.visit.path
+	err := &event.Error{Code: event.Panic, Node: node, Message: fmt.Sprintf("`%s` panicked: %s", node, panicked.Message), Err: panicked.Err}
 	m.root.parked = append(m.root.parked, queued{c, c.frame()})
 	m.root.fail(m, placedError{Error: err, place: placeFirst}, nil)
 	c.returnSlots(m)

@@ -109,7 +109,7 @@ func (c *conversation) ask(m *Machine) {
 		retry: c.retry, timeout: c.timeout, breaker: c.breaker,
 	}}
 	c.latest = request
-	endpoint, err := p.args.Prepare(&j.scope)
+	endpoint, err := p.args.prepare(&j.scope)
 	request.request = withArguments(c.request.With(chat.ArgProvider, endpoint), map[string]any{
 		chat.ArgModel: index, chat.ArgTurns: c.turnsFor(index), chat.ArgOffered: c.toolbox.offered, chat.ArgReturns: n.Returns,
 	})

@@ -81,7 +81,7 @@ func (j *job) start(m *Machine) {
 		j.operationEnded(m, checked)
 		return
 	}
-	request, err := n.args.Prepare(&j.scope)
+	request, err := n.args.prepare(&j.scope)
 	if err == nil {
 		j.operation, err = newOperation(m, order{job: j, owner: j, retry: n.Retry, timeout: n.Timeout, breaker: n.Breaker}, n.Action, request)
 	}

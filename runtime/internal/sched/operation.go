@@ -43,6 +43,7 @@ type order struct {
 	owner owner
 	label string // names a model or tool in events; empty for the job's own action
 	part  string // tells the operations of one job apart, in every walk
+	dir   string // of the included file that defines a tool, from the graph's folder
 
 	retry   *plan.Retry
 	timeout plan.Duration

@@ -36,18 +36,19 @@ type graph struct {
 	top     *level
 	outputs *expression.Template
 
+	services  map[string]*service
 	providers map[string]*provider
 	tools     map[string]*tool
 }
 
 type provider struct {
 	*plan.Provider
-	args *expression.Template
+	args *arguments
 }
 
 type tool struct {
 	*plan.Tool
-	args       *expression.Template
+	args       *arguments
 	parameters *schema.Schema
 }
 
@@ -58,7 +59,7 @@ type node struct {
 	head  bool
 
 	condition, foreach, expect *expression.Expr
-	args                       *expression.Template
+	args                       *arguments
 	returns                    *schema.Schema
 	tools                      []*tool
 	resets                     []state.Write
@@ -224,14 +225,17 @@ func (l *loader) graph(source *plan.Graph) *graph {
 		schemas[key.Name] = l.schema(key.Schema)
 	}
 	g.layout = state.NewLayout(keys)
-	g.providers, g.tools = map[string]*provider{}, map[string]*tool{}
+	g.services, g.providers, g.tools = map[string]*service{}, map[string]*provider{}, map[string]*tool{}
+	for _, s := range source.Services {
+		g.services[s.Name] = &service{s.Name, l.settings(g, s.Args, s.Dir)}
+	}
 	for i := range source.Providers {
 		p := &source.Providers[i]
-		g.providers[p.Name] = &provider{p, l.template(p.Args)}
+		g.providers[p.Name] = &provider{p, l.settings(g, p.Args, p.Dir)}
 	}
 	for i := range source.Tools {
 		t := &source.Tools[i]
-		g.tools[t.Name] = &tool{t, l.args(&t.Action), l.schema(t.Parameters)}
+		g.tools[t.Name] = &tool{t, l.arguments(g, &t.Action, t.Dir), l.schema(t.Parameters)}
 	}
 	nodes := make([]node, len(source.Nodes))
 	for i := range nodes {
@@ -254,7 +258,7 @@ func (l *loader) node(g *graph, n *node, schemas map[string]*schema.Schema) {
 	n.returns = l.schema(n.Returns)
 	n.next, n.fallback = l.edge(g, n.Next), l.edge(g, n.Fallback)
 	if n.Action != nil {
-		n.args = l.args(n.Action)
+		n.args = l.arguments(g, n.Action, "")
 		names, _ := n.Action.Args["tools"].([]any)
 		for _, name := range names {
 			if t := g.tools[fmt.Sprint(name)]; t == nil {

@@ -56,10 +56,10 @@ func (b *toolbox) open(m *Machine) bool {
 			continue
 		}
 		label := ServerLabel + t.Name
-		listing := &call{action: &t.Action, order: order{job: j, owner: b, label: label, part: label, retry: n.Retry, timeout: t.Timeout}}
+		listing := &call{action: &t.Action, order: order{job: j, owner: b, label: label, part: label, retry: n.Retry, timeout: t.Timeout, dir: t.Dir}}
 		b.conversation.latest = listing
 		var err error
-		if listing.request, err = t.args.Prepare(&toolScope{scope: &j.scope}); err != nil {
+		if listing.request, err = t.args.prepare(&toolScope{scope: &j.scope}); err != nil {
 			listing.refusal = expressionFault(err)
 		}
 		listing.start(m)
@@ -152,7 +152,7 @@ func (u *toolUse) prepare(m *Machine, o order) *event.Fault {
 	if t.remote == "" {
 		fillDefaults(args, t.parameters)
 	}
-	request, err := t.args.Prepare(&toolScope{&o.job.scope, args})
+	request, err := t.args.prepare(&toolScope{&o.job.scope, args})
 	switch {
 	case err != nil:
 		return expressionFault(fmt.Errorf("in `%s`: %w", t.Action.Kind, err))
@@ -161,7 +161,7 @@ func (u *toolUse) prepare(m *Machine, o order) *event.Fault {
 	case t.Action.Kind == plan.Call && t.Action.Args["with"] == nil:
 		request.Value = args
 	}
-	o.timeout = t.Timeout
+	o.timeout, o.dir = t.Timeout, t.Dir
 	u.operation, err = newOperation(m, o, &t.Action, request)
 	if err != nil {
 		return expressionFault(fmt.Errorf("in `%s`: %w", t.Action.Kind, err))
