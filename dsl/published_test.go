@@ -41,7 +41,12 @@ func TestPublishedSchemaAgreesWithTheParser(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	whole := readData(t, readFiles(t, "good/every-key.*")[filepath.Join("testdata", "good", "every-key.graph.yaml")]).(map[string]any)
+	for _, name := range []string{"every-key.graph.yaml", "services.graph.yaml"} {
+		compareOnMutants(t, published, readData(t, readFiles(t, "good/"+name)[filepath.Join("testdata", "good", name)]).(map[string]any))
+	}
+}
+
+func compareOnMutants(t *testing.T, published *schema.Schema, whole map[string]any) {
 	if err := published.Validate(whole); err != nil {
 		t.Fatal(err)
 	}
@@ -57,7 +62,7 @@ func TestPublishedSchemaAgreesWithTheParser(t *testing.T) {
 		tree, diagnostics := Parse("mutant", []byte(text))
 		diagnostics = slices.DeleteFunc(diagnostics, func(d diag.Diagnostic) bool { return d.Severity == diag.Warning })
 		if oddTargets(tree) || slices.ContainsFunc(diagnostics, func(d diag.Diagnostic) bool {
-			return d.Code == codeBadExpression || slices.ContainsFunc(beyondShape, func(words string) bool { return strings.Contains(d.Message, words) })
+			return d.Code == codeBadExpression || d.Code == codeUnknownName || slices.ContainsFunc(beyondShape, func(words string) bool { return strings.Contains(d.Message, words) })
 		}) {
 			continue
 		}
