@@ -5,6 +5,7 @@
 package runtime
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"net/http"
@@ -42,6 +43,11 @@ type Config struct {
 	// Secret returns the value of a declared secret, or "" if it is not set.
 	// The default reads the environment.
 	Secret func(name string) string
+	// Env is the same for the settings that a graph declares under `env`.
+	Env func(name string) string
+	// RunDirs is where runs get their `run.dir`. The default is [os.TempDir], which a
+	// restart of the host may empty. Without a store, a folder ends with its run.
+	RunDirs string
 	// Transport makes the HTTP requests of actions.
 	Transport http.RoundTripper
 	// TracerProvider, if set, gets a span for each run, node and attempt. A run's
@@ -55,6 +61,8 @@ type Config struct {
 type Engine struct {
 	executor *action.Executor
 	secret   func(name string) string
+	env      func(name string) string
+	runDirs  string
 	store    store.Store
 	tracer   trace.Tracer // nil without tracing
 	leases   leases
@@ -68,6 +76,10 @@ func New(config Config) *Engine {
 	if e.secret == nil {
 		e.secret = os.Getenv
 	}
+	if e.env = config.Env; e.env == nil {
+		e.env = os.Getenv
+	}
+	e.runDirs = cmp.Or(config.RunDirs, os.TempDir())
 	if config.TracerProvider != nil {
 		e.tracer = config.TracerProvider.Tracer("github.com/graphc/graphc/runtime")
 	}
@@ -79,11 +91,12 @@ func New(config Config) *Engine {
 
 // loadedPlan is the work on a plan that its runs share.
 type loadedPlan struct {
-	once    sync.Once
-	program *sched.Program
-	asks    string       // a node with an `interrupt`, if there is one
-	stored  store.NewRun // without Dir; zero without a store
-	err     *event.Error
+	once      sync.Once
+	program   *sched.Program
+	asks      string // a node with an `interrupt`, if there is one
+	hasFolder bool
+	stored    store.NewRun // without Dir; zero without a store
+	err       *event.Error
 }
 
 // load prepares a plan once, and forgets it when the caller does.
@@ -101,7 +114,7 @@ func (e *Engine) load(p *plan.Plan) (*loadedPlan, *event.Error) {
 	l := cached.(*loadedPlan)
 	l.once.Do(func() {
 		if l.program, l.err = sched.Load(p); l.err == nil {
-			l.err, l.asks = e.executor.Check(p), askingNode(p)
+			l.err, l.asks, l.hasFolder = e.executor.Check(p), askingNode(p), p.FolderUse() != ""
 		}
 		if l.err == nil && e.store != nil {
 			l.stored = store.NewRun{Graph: l.program.Name(), PlanHash: p.Hash()}

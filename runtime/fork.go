@@ -2,6 +2,7 @@ package runtime
 
 import (
 	"context"
+	"os"
 
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/internal/admit"
@@ -12,8 +13,8 @@ import (
 
 // Fork copies a run as a stopped run, which [Engine.Resume] continues with new
 // `node.key`s. The copy has the events up to the one numbered at, and those that
-// followed from it at once. The new id is made up if empty. It returns as
-// [Engine.Get] does.
+// followed from it at once, and a copy of `run.dir` as that is now. The new id
+// is made up if empty. It returns as [Engine.Get] does.
 func (e *Engine) Fork(ctx context.Context, id string, at int64, newID string) (*Run, error) {
 	run := &Run{ID: newID}
 	if run.ID == "" {
@@ -39,6 +40,10 @@ func (e *Engine) fork(ctx context.Context, id string, at int64, copied *Run) (*e
 		return nil, err
 	}
 	stored.id, stored.events = copied.ID, stored.events[:sched.StepEnd(stored.events, int(at)-1)]
+	original := folderOf(stored.events)
+	if err := stored.moveToNewFolder(); err != nil {
+		return nil, err
+	}
 	m, err := stored.restore(sched.RestoreOptions{})
 	if err != nil {
 		return nil, err
@@ -60,5 +65,12 @@ func (e *Engine) fork(ctx context.Context, id string, at int64, copied *Run) (*e
 		return nil, err
 	}
 	defer h.release()
-	return m.Outcome(), h.commit(m, batches...)
+	folder := folderOf(stored.events)
+	if err = copyFolder(original, folder); err == nil {
+		err = h.commit(m, batches...)
+	}
+	if err != nil {
+		_ = os.RemoveAll(folder) // the first error is the one to tell
+	}
+	return m.Outcome(), err
 }

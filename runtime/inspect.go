@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -77,16 +78,21 @@ func (e *Engine) List(ctx context.Context, filter store.Filter) ([]store.Run, er
 }
 
 // Prune deletes the runs that have not changed since a time, apart from those
-// that are running or paused, and returns how many it deleted.
+// that are running or paused, and returns how many it deleted. Their folders
+// on this host go with them.
 func (e *Engine) Prune(ctx context.Context, before time.Time) (int, error) {
+	folders, err := e.oldFolders(ctx, before)
+	if err != nil {
+		return 0, err
+	}
 	// The limit on one call would cut a large prune short, so it gets ctx itself.
 	deleted := 0
-	err := tell(ctx, e.store, "", func(context.Context) error {
+	err = tell(ctx, e.store, "", func(context.Context) error {
 		count, err := e.store.Prune(ctx, before)
 		deleted += count
 		return err
 	})
-	return orNoError(deleted, err)
+	return orNoError(deleted, cmp.Or(err, e.removeFolders(ctx, folders)))
 }
 
 // orNoError keeps a nil *event.Error from becoming an error that is not nil.

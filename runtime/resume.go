@@ -88,7 +88,7 @@ func (e *Engine) carryOn(ctx context.Context, run *Run, how event.Type, options 
 	if err := e.executor.Check(stored.plan); err != nil {
 		return nil, err
 	}
-	m, err := stored.restore(sched.RestoreOptions{ForRepair: how == event.RepairStarted})
+	m, err := stored.restoreToGoOn(sched.RestoreOptions{ForRepair: how == event.RepairStarted})
 	if err != nil {
 		return nil, err
 	}
@@ -105,5 +105,6 @@ func (e *Engine) carryOn(ctx context.Context, run *Run, how event.Type, options 
 	if err != nil {
 		return nil, err
 	}
+	d.Run.Folder = folderOf(stored.events)
 	return h.drive(ctx, d, inputs...)
 }

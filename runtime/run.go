@@ -3,6 +3,7 @@ package runtime
 import (
 	"context"
 	"fmt"
+	"os"
 
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/runtime/event"
@@ -65,12 +66,24 @@ func (e *Engine) start(ctx context.Context, id string, p *plan.Plan, options Opt
 	if err != nil {
 		return nil, err
 	}
+	if settings.Env, err = admit.Env(loaded.program, e.env); err != nil {
+		return nil, err
+	}
+	if loaded.hasFolder {
+		if settings.Folder, err = e.newFolder(id); err != nil {
+			return nil, err
+		}
+	}
 	d, err := e.newDriver(id, loaded.program, sched.New(loaded.program, id), p.Dir, options.OnEvent)
 	if err != nil {
 		return nil, err
 	}
+	d.Run.Folder = settings.Folder
 	first := event.Event{Type: event.RunStarted, Label: options.Label, Settings: settings}
 	if e.store == nil {
+		if loaded.hasFolder {
+			defer os.RemoveAll(settings.Folder) // no prune will
+		}
 		err = d.Drive(ctx, nil, first)
 		return d.Machine.Outcome(), err
 	}

@@ -16,7 +16,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		{"./compiler/", "./runtime/"},
 		{"./compiler/plan", "./dsl ./compiler"},
 		{"./runtime/event", "./dsl/ ./compiler/ ./runtime"},
-		{"./runtime", "./dsl ./compiler ./runtime/server/ ./runtime/temporal/ database/sql modernc.org/ github.com/jackc/ go.temporal.io/"},
+		{"./runtime", "./compiler ./runtime/server/ ./runtime/temporal/ database/sql modernc.org/ github.com/jackc/ go.temporal.io/"},
 		{"./cmd/graphc", "go.temporal.io/"},
 	}
 	matches := func(pattern, path string) bool {

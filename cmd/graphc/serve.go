@@ -56,7 +56,7 @@ Ctrl-C or SIGTERM hands the runs in flight over to the next server.`,
 			config.Log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
 		}
 		slog.SetDefault(config.Log)
-		warnOfUnsetSecrets(config.Log, config.Graphs)
+		warnOfUnset(config.Log, config.Graphs)
 		// In memory, a server needs a store all the same.
 		return where.with(cmd, where.name() != memoryStore, func(engine *runtime.Engine) error {
 			listener, err := net.Listen("tcp", *address)
@@ -72,19 +72,27 @@ Ctrl-C or SIGTERM hands the runs in flight over to the next server.`,
 	return cmd
 }
 
-// warnOfUnsetSecrets tells the operator what only the first client would otherwise learn.
-func warnOfUnsetSecrets(log *slog.Logger, plans []*plan.Plan) {
+// warnOfUnset tells the operator what only the first client would otherwise learn.
+func warnOfUnset(log *slog.Logger, plans []*plan.Plan) {
 	for _, p := range plans {
-		var unset []string
+		var unset, unsetEnv []string
 		for _, g := range p.Graphs {
 			for _, name := range g.Secrets {
 				if os.Getenv(name) == "" && !slices.Contains(unset, name) {
 					unset = append(unset, name)
 				}
 			}
+			for _, setting := range g.Env {
+				if setting.Required && os.Getenv(setting.Name) == "" && !slices.Contains(unsetEnv, setting.Name) {
+					unsetEnv = append(unsetEnv, setting.Name)
+				}
+			}
 		}
 		if len(unset) > 0 {
 			log.Warn("this graph cannot run without its secrets", "graph", p.Main().Name, "unset", strings.Join(unset, ", "))
+		}
+		if len(unsetEnv) > 0 {
+			log.Warn("this graph cannot run without its settings", "graph", p.Main().Name, "unset", strings.Join(unsetEnv, ", "))
 		}
 	}
 }

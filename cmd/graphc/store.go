@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
@@ -75,6 +76,23 @@ func (f *storeFlag) open(cmd *cobra.Command, create bool) (opened store.Store, e
 	return opened, nil
 }
 
+// runDirs is where new runs get their folders.
+func (f *storeFlag) runDirs() string {
+	if given := os.Getenv("GRAPHC_RUN_DIRS"); given != "" {
+		return given
+	}
+	switch name := f.name(); {
+	case name == memoryStore:
+		return os.TempDir()
+	case !strings.Contains(name, "://"):
+		return name + "-files"
+	}
+	if cache, err := os.UserCacheDir(); err == nil {
+		return filepath.Join(cache, "graphc")
+	}
+	return os.TempDir()
+}
+
 // with runs a function with an engine on the store.
 func (f *storeFlag) with(cmd *cobra.Command, create bool, use func(*runtime.Engine) error) error {
 	opened, err := f.open(cmd, create)
@@ -84,7 +102,11 @@ func (f *storeFlag) with(cmd *cobra.Command, create bool, use func(*runtime.Engi
 	if opened != nil {
 		defer opened.Close() // every commit is durable already
 	}
-	config := runtime.Config{Store: opened}
+	config := runtime.Config{Store: opened, RunDirs: f.runDirs()}
+	if opened != nil && f.name() == memoryStore { // its runs end with the command, and so do their files
+		config.RunDirs = filepath.Join(config.RunDirs, "graphc-"+rand.Text())
+		defer os.RemoveAll(config.RunDirs)
+	}
 	finishTracing := telemetry.Start(&config, cli.Version())
 	defer finishTracing()
 	return use(runtime.New(config))

@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/graphc/graphc/compiler/plan"
+	"github.com/graphc/graphc/dsl/expression"
 	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
@@ -104,6 +105,9 @@ func actionName(p *plan.Plan, a *plan.Action) string {
 		subject = a.Args["func"]
 	case plan.Wait:
 		subject = a.Args["duration"]
+		if _, isDate := expression.ParseMoment(jsonvalue.Text(subject)); isDate {
+			subject = "until " + jsonvalue.Text(subject)
+		}
 	case plan.Subgraph:
 		subject = p.Graphs[a.Graph].Name
 	}

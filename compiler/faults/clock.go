@@ -41,7 +41,7 @@ func (c *clock) oneAttempt(n *plan.Node) cost {
 		return child.clock.whole.within(limit(n.Timeout))
 	case is(n, plan.Wait):
 		duration, err := time.ParseDuration(jsonvalue.Text(n.Action.Args["duration"]))
-		if err != nil { // a template
+		if err != nil { // a template, or a date: the run may start at any time before it
 			return waitCost(unbounded())
 		}
 		return waitCost(seconds(plan.Duration(duration)))

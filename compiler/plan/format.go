@@ -28,6 +28,7 @@ var features = []feature{
 	newArguments(2, MCP, "auth"),
 	newArguments(2, provider, "headers", "auth", "rate", "concurrency"),
 	newRead(2, "run", "dir"),
+	{name: "`wait` until a date", format: 2, usedBy: func(g *Graph) bool { return g.hasAction(waitsForDate) }},
 	newRead(2, "meta", "url"),
 	{name: "`meta.status` of a program", format: 2, usedBy: func(g *Graph) bool {
 		return g.hasNode(func(n *Node) bool {

@@ -61,6 +61,15 @@ func reads(name, field string) func(source string) bool {
 	}
 }
 
+func waitsForDate(a Action, _ place) bool {
+	if a.Kind != Wait {
+		return false
+	}
+	text, _ := a.Args["duration"].(string)
+	_, isDate := expression.ParseMoment(text)
+	return isDate
+}
+
 // StartsPrograms reports whether a run of the plan can start a program: by `exec`,
 // as an MCP server, or to log in.
 func (p *Plan) StartsPrograms() bool {

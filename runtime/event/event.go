@@ -99,4 +99,8 @@ type Settings struct {
 	// Semantics is the version of what the run's expressions mean. Only RunStarted
 	// has it, and it holds for the run and its forks. Absent, it is 1.
 	Semantics int `json:"semantics,omitempty"`
+	// Env has the values of `env` by name. A subgraph's stands under "graph/NAME" if it
+	// differs. Folder is `run.dir`, if the plan needs it. Only RunStarted has these.
+	Env    map[string]any `json:"env,omitempty"`
+	Folder string         `json:"folder,omitempty"`
 }

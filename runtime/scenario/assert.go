@@ -23,10 +23,17 @@ func (r *run) finalScope(condition *expression.Expr) *finalScope {
 			r.state = r.machine.State()
 		}
 	}
-	calls := map[string]any{}
+	calls, env := map[string]any{}, map[string]any{}
+	run := map[string]any{"id": runID, "started_at": startOfTime().Format(time.RFC3339)}
+	for _, setting := range r.suite.plan.Main().Env {
+		env[setting.Name] = r.env[setting.Name]
+	}
 	for _, read := range condition.Reads() {
 		if read.Name == "calls" && read.Field != "" {
 			calls[read.Field] = []any{} // what never ran has no calls, rather than nil
+		}
+		if read.Name == "run" && read.Field == "dir" {
+			run["dir"] = runDir
 		}
 	}
 	for key, requests := range r.calls {
@@ -34,7 +41,7 @@ func (r *run) finalScope(condition *expression.Expr) *finalScope {
 	}
 	return &finalScope{r.state, map[string]any{
 		"state": r.state, "inputs": r.inputs, "outputs": r.outcome.Outputs, "error": errorValue(r.outcome.Error), "calls": calls,
-		"run": map[string]any{"id": runID, "started_at": startOfTime().Format(time.RFC3339)},
+		"env": env, "run": run,
 	}}
 }
 

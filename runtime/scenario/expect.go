@@ -59,6 +59,7 @@ func (r *reader) expectation(f dsl.Field) (x expectation) {
 
 	main := r.suite.plan.Main()
 	names := graphNames(main)
+	names["run"] = []string{"id", "started_at", "dir"}
 	names["calls"], names["outputs"] = nil, declaredKeys(main)
 	if main.Outputs != nil {
 		names["outputs"] = sortedKeys(main.Outputs)

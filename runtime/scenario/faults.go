@@ -38,7 +38,11 @@ func (s *Suite) Faults() ([]FaultRun, error) {
 	case calm.stuck != nil:
 		return nil, fmt.Errorf("it needs a whole run under the file's shared `mocks`, but %s", calm.stuck.Message)
 	case calm.machine == nil:
-		return nil, fmt.Errorf("it needs a run with the file's shared `inputs`, but %s", calm.outcome.Error.Message)
+		section := "inputs"
+		if calm.outcome.Error.Context["env"] != nil {
+			section = "env"
+		}
+		return nil, fmt.Errorf("it needs a run with the file's shared `%s`, but %s", section, calm.outcome.Error.Message)
 	}
 	var sets [][]target
 	for _, t := range actions {

@@ -39,7 +39,7 @@ func (r *reader) file(root *dsl.Value) {
 		r.report(codeSchema, top, fileHelp, "this is not a file of scenarios")
 		return
 	}
-	fields := r.keys(dsl.Field{Value: root}, "a file of scenarios", "", "graph", "inputs", "mocks", "tests")
+	fields := r.keys(dsl.Field{Value: root}, "a file of scenarios", "", "graph", "inputs", "env", "mocks", "tests")
 	for _, key := range []string{"graph", "tests"} {
 		if fields[key].Value == nil && fields[""].Value == nil {
 			r.report(codeSchema, top, fileHelp, "`%s` is missing", key)
@@ -101,7 +101,7 @@ func (r *reader) tests(list dsl.Field) {
 			r.wrong(f, "a list of mappings", "start each test with `- name: ...`")
 			continue
 		}
-		fields := r.keys(f, "a test", "", "name", "inputs", "mocks", "expect")
+		fields := r.keys(f, "a test", "", "name", "inputs", "env", "mocks", "expect")
 		t := &test{name: r.text(fields["name"]), line: r.line(f.Value.Span), setting: r.setting(fields), expect: r.expectation(fields["expect"])}
 		switch first, taken := lines[t.name]; {
 		case fields["name"].Value == nil && fields[""].Value == nil:
@@ -115,8 +115,8 @@ func (r *reader) tests(list dsl.Field) {
 }
 
 func (r *reader) setting(fields map[string]dsl.Field) setting {
-	s := setting{inputs: map[string]any{}, mocks: map[string]*mock{}}
-	declared := inputNames(r.suite.plan.Main())
+	s := setting{inputs: map[string]any{}, env: r.env(fields["env"]), mocks: map[string]*mock{}}
+	declared := namesOf(r.suite.plan.Main().Inputs)
 	for _, f := range r.entries(fields["inputs"], "inputs: {name: value}") {
 		if !slices.Contains(declared, f.Key.Text) {
 			r.report(codeUnknownName, f.Key.Span, didYouMean(f.Key.Text, declared), "`%s` has no input `%s`", r.suite.program.Name(), f.Key.Text)
@@ -131,9 +131,27 @@ func (r *reader) setting(fields map[string]dsl.Field) setting {
 	return s
 }
 
-func inputNames(g *plan.Graph) []string {
+// env reads the values of settings. Those of subgraphs are among them, as in a real environment.
+func (r *reader) env(section dsl.Field) map[string]any {
+	var declared []string
+	for _, g := range r.suite.plan.Graphs {
+		declared = append(declared, namesOf(g.Env)...)
+	}
+	slices.Sort(declared)
+	declared = slices.Compact(declared)
+	env := map[string]any{}
+	for _, f := range r.entries(section, "env: {NAME: value}") {
+		if !slices.Contains(declared, f.Key.Text) {
+			r.report(codeUnknownName, f.Key.Span, didYouMean(f.Key.Text, declared), "`%s` uses no setting `%s`", r.suite.program.Name(), f.Key.Text)
+		}
+		env[f.Key.Text] = f.Value.JSON()
+	}
+	return env
+}
+
+func namesOf(inputs []plan.Input) []string {
 	names := []string{}
-	for _, input := range g.Inputs {
+	for _, input := range inputs {
 		names = append(names, input.Name)
 	}
 	return names
@@ -149,7 +167,14 @@ func declaredKeys(g *plan.Graph) []string {
 
 // graphNames is what an expression can read anywhere in a graph.
 func graphNames(g *plan.Graph) vocabulary {
-	return vocabulary{"inputs": inputNames(g), "state": append(declaredKeys(g), "failures", "dead_letters"), "run": {"id", "started_at"}, "error": nil}
+	names := vocabulary{"inputs": namesOf(g.Inputs), "state": append(declaredKeys(g), "failures", "dead_letters"), "run": {"id", "started_at"}, "error": nil}
+	if len(g.Env) > 0 {
+		names["env"] = namesOf(g.Env)
+	}
+	if g.ReadsRunDir() {
+		names["run"] = append(names["run"], "dir")
+	}
+	return names
 }
 
 // sortedKeys is never nil, which a vocabulary would take for "any field".

@@ -7,9 +7,12 @@ import (
 	"sort"
 	"time"
 
+	"github.com/graphc/graphc/compiler/plan"
+	"github.com/graphc/graphc/dsl"
 	"github.com/graphc/graphc/dsl/expression"
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/internal/sched"
+	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
 const (
@@ -18,8 +21,9 @@ const (
 	// maxQuestions is lower, since each pause goes over all the run's failures.
 	maxQuestions = 2000
 
-	runID = "test"
-	seed  = 1
+	runID  = "test"
+	runDir = "/runs/test" // never made
+	seed   = 1
 )
 
 func startOfTime() time.Time { return time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC) }
@@ -29,7 +33,8 @@ type run struct {
 	suite   *Suite
 	test    *test
 	inputs  map[string]any
-	machine *sched.Machine // nil if the inputs were refused
+	env     map[string]any // as it is recorded
+	machine *sched.Machine // nil if the inputs or settings were refused
 
 	now, wake time.Time
 	pending   []event.Event      // the ends of attempts, in the order of their times
@@ -52,17 +57,35 @@ func (s *Suite) play(t *test) *run {
 	r.inputs = maps.Clone(s.shared.inputs)
 	maps.Copy(r.inputs, t.inputs)
 	inputs, refused := s.program.CheckInputs(r.inputs)
+	if refused == nil {
+		r.env, refused = s.program.CheckEnv(r.readSetting)
+	}
 	if refused != nil {
 		r.outcome = &event.Outcome{Status: event.Failed, Outputs: map[string]any{}, Error: refused}
 		return r
 	}
 	r.inputs, r.machine = inputs, sched.New(s.program, runID)
-	r.step(event.Event{Type: event.RunStarted, Settings: &event.Settings{Inputs: inputs, Seed: seed, Semantics: int(expression.LatestSemantics)}})
+	r.step(event.Event{Type: event.RunStarted, Settings: &event.Settings{
+		Inputs: inputs, Env: r.env, Folder: runDir, Seed: seed, Semantics: int(expression.LatestSemantics),
+	}})
 	r.trail.start(r.machine.StartTargets())
 	for r.stuck == nil && r.advance() {
 	}
 	r.outcome = r.machine.Outcome()
 	return r
+}
+
+// readSetting takes a value as the text of a variable, so that each graph types it by its own schema.
+// Null or "" takes back a value that the file shares.
+func (r *run) readSetting(setting plan.Input) (any, bool) {
+	value, given := r.test.env[setting.Name]
+	if !given {
+		value = r.suite.shared.env[setting.Name]
+	}
+	if value == nil || value == "" {
+		return nil, false
+	}
+	return dsl.ParseTyped(jsonvalue.Text(value), setting.Schema), true
 }
 
 func (r *run) stick(line int, format string, args ...any) {

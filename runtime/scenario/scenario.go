@@ -34,6 +34,7 @@ type Suite struct {
 // setting is the world that a run meets.
 type setting struct {
 	inputs map[string]any
+	env    map[string]any
 	mocks  map[string]*mock
 }
 

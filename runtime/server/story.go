@@ -45,6 +45,7 @@ func (f *follower) sendStory(events []event.Event) {
 type changeRecord struct {
 	Seq      int64           `json:"seq"`
 	Inputs   object          `json:"inputs,omitempty"`
+	Env      object          `json:"env,omitempty"`
 	Walk     walkRecord      `json:"walk"`
 	Node     *nodeRecord     `json:"node,omitempty"`
 	Attempts []attemptRecord `json:"attempts,omitempty"`
@@ -91,7 +92,7 @@ func recordChange(e *event.Event, change story.Change) changeRecord {
 	w := change.Walk
 	record := changeRecord{Seq: e.Seq, Walk: walkRecord{w.Repair, millis(w.Started), millis(w.Latest), w.Resumes}}
 	if e.Settings != nil {
-		record.Inputs = e.Settings.Inputs
+		record.Inputs, record.Env = e.Settings.Inputs, e.Settings.Env
 	}
 	if v := change.Visit; v != nil {
 		record.Node = &nodeRecord{Name: v.Node.Name, Reused: v.Node.Reused}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 
 	enumspb "go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/client"
@@ -23,6 +24,8 @@ import (
 type Client struct {
 	// OnNoWorker, if it is set before use, is told when a run that is being followed waits for a worker.
 	OnNoWorker func(taskQueue string)
+	// Env is as in [runtime.Config]. Settings are read here, where a run starts, and not on the worker.
+	Env func(name string) string
 
 	temporal  client.Client
 	taskQueue string
@@ -30,7 +33,7 @@ type Client struct {
 
 // NewClient starts runs on a task queue, or on [DefaultTaskQueue] if that is empty.
 func NewClient(c client.Client, taskQueue string) *Client {
-	return &Client{temporal: c, taskQueue: cmp.Or(taskQueue, DefaultTaskQueue)}
+	return &Client{temporal: c, taskQueue: cmp.Or(taskQueue, DefaultTaskQueue), Env: os.Getenv}
 }
 
 // Run runs a plan until it ends, pauses or stops. Cancelling ctx is a clean stop.
@@ -47,12 +50,21 @@ func (c *Client) start(ctx context.Context, run *runtime.Run, p *plan.Plan, opti
 		return nil, err
 	}
 	run.Graph = program.Name()
+	if err := refuseFolder(p); err != nil {
+		return nil, err
+	}
 	settings, err := admit.Start(program, run.ID, options.Inputs, options.MaxSteps, options.Concurrency)
 	if err != nil {
 		return nil, err
 	}
 	if size := sizeOf(encode(settings.Inputs)); size > maxPayload {
 		return nil, admit.InvalidInput("%s", tooLarge("the inputs' JSON", size, maxPayload))
+	}
+	if settings.Env, err = admit.Env(program, c.Env); err != nil {
+		return nil, err
+	}
+	if size := sizeOf(encode(settings.Inputs)) + sizeOf(encode(settings.Env)); settings.Env != nil && size > maxPayload {
+		return nil, admit.InvalidInput("%s", tooLarge("the JSON of the inputs and settings", size, maxPayload))
 	}
 	o := newOpening(&request{Type: event.RunStarted, Settings: settings}, snapshot{Graph: run.Graph, Dir: p.Dir})
 	if o.Snapshot.Plan, err = journal.EncodePlan(p); err != nil {

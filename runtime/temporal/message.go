@@ -55,13 +55,15 @@ type answer struct {
 	Value     any    `json:"value"`
 }
 
-// settle makes JSON values of the inputs, once they are decoded. The scheduler does so for an answer.
+// settle makes JSON values of the inputs and settings, once they are decoded. The scheduler does so for an answer.
 func (r *request) settle() *event.Error {
 	if r.Settings == nil {
 		r.Settings = &event.Settings{}
 	}
-	if _, err := jsonvalue.Settle(r.Settings.Inputs); err != nil {
-		return unreadable(err)
+	for _, values := range [...]map[string]any{r.Settings.Inputs, r.Settings.Env} {
+		if _, err := jsonvalue.Settle(values); err != nil {
+			return unreadable(err)
+		}
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package temporal
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/http"
@@ -72,11 +73,19 @@ func (h *host) check(p *plan.Plan, secrets []string) *event.Error {
 	if !h.AllowExec && p.StartsPrograms() {
 		return &event.Error{Code: event.InvalidGraph, Message: fmt.Sprintf("`%s` %s", p.Main().Name, execNotAllowed)}
 	}
-	if err := h.executor.Check(p); err != nil {
+	if err := cmp.Or(refuseFolder(p), h.executor.Check(p)); err != nil {
 		return err
 	}
 	_, err := h.readSecrets(secrets)
 	return err
+}
+
+// refuseFolder refuses a plan that needs `run.dir`.
+func refuseFolder(p *plan.Plan) *event.Error {
+	if use := p.FolderUse(); use != "" {
+		return &event.Error{Code: event.InvalidGraph, Message: use + ", and a run on Temporal has no folder of its own: its attempts may be made on different hosts"}
+	}
+	return nil
 }
 
 func (h *host) readSecrets(names []string) (*action.Secrets, *event.Error) {

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -13,10 +14,10 @@ import (
 
 // RunFlags are the flags of a command that starts a run.
 type RunFlags struct {
-	pairs      []string
-	inputsFile string
-	id         string
-	limits     *limitFlags
+	pairs       []string
+	inputsFiles []string
+	id          string
+	limits      *limitFlags
 }
 
 type limitFlags struct{ maxSteps, concurrency int }
@@ -45,7 +46,7 @@ func (f *limitFlags) get(cmd *cobra.Command) (maxSteps *int, concurrency int, er
 func AddRunFlags(cmd *cobra.Command) *RunFlags {
 	f, flags := &RunFlags{}, cmd.Flags()
 	flags.StringArrayVarP(&f.pairs, "input", "i", nil, "an input as `name=value`, typed by its schema (repeatable)")
-	flags.StringVar(&f.inputsFile, "inputs", "", "a JSON or YAML `file` of inputs, which -i overrides")
+	flags.StringArrayVar(&f.inputsFiles, "inputs", nil, "a JSON or YAML `file` of inputs, which later ones and -i override (repeatable)")
 	flags.StringVar(&f.id, "id", "", "the run's `id` (default: a new one)")
 	f.limits = addLimitFlags(cmd)
 	AddRootFlag(cmd)
@@ -58,17 +59,20 @@ func AddRunFlags(cmd *cobra.Command) *RunFlags {
 func (f *RunFlags) Prepare(cmd *cobra.Command, path string) (*plan.Plan, runtime.Options, error) {
 	maxSteps, concurrency, err := f.limits.get(cmd)
 	options := runtime.Options{ID: f.id, MaxSteps: maxSteps, Concurrency: concurrency}
+	fromStdin := slices.Index(f.inputsFiles, Stdin)
 	switch {
 	case err != nil:
 		return nil, options, err
-	case path == Stdin && f.inputsFile == Stdin:
+	case path == Stdin && fromStdin >= 0:
 		return nil, options, errors.New("the graph and --inputs cannot both come from standard input")
+	case slices.Contains(f.inputsFiles[fromStdin+1:], Stdin):
+		return nil, options, errors.New("--inputs can read standard input only once")
 	}
 	p, err := LoadPlan(cmd, path)
 	if err != nil {
 		return nil, options, Refuse(cmd, f.id, "", err)
 	}
-	if options.Inputs, err = gatherInputs(cmd, p.Main(), f.inputsFile, f.pairs); err != nil {
+	if options.Inputs, err = gatherInputs(cmd, p.Main(), f.inputsFiles, f.pairs); err != nil {
 		return nil, options, Refuse(cmd, f.id, p.Main().Name, err)
 	}
 	return p, options, nil

@@ -12,15 +12,17 @@ import (
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/dsl"
 	"github.com/graphc/graphc/runtime/event"
-	"github.com/graphc/graphc/schema"
 	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
-// gatherInputs reads a file of inputs, if there is one, and puts each
-// name=value over it. The engine checks the result.
-func gatherInputs(cmd *cobra.Command, graph *plan.Graph, file string, pairs []string) (map[string]any, error) {
+// gatherInputs reads the files of inputs, each over those before it, and puts
+// each name=value over them. The engine checks the result.
+func gatherInputs(cmd *cobra.Command, graph *plan.Graph, files, pairs []string) (map[string]any, error) {
 	inputs := map[string]any{}
-	if file != "" {
+	for _, file := range files {
+		if file == "" { // from a script's variable that is not set
+			continue
+		}
 		fromFile, err := readInputs(cmd, file)
 		if err != nil {
 			return nil, err
@@ -36,7 +38,7 @@ func gatherInputs(cmd *cobra.Command, graph *plan.Graph, file string, pairs []st
 		if !ok || name == "" {
 			return nil, usageError(cmd, fmt.Sprintf("-i takes name=value, not %q", pair))
 		}
-		inputs[name] = typed(text, schemas[name])
+		inputs[name] = dsl.ParseTyped(text, schemas[name])
 	}
 	return inputs, nil
 }
@@ -66,24 +68,4 @@ func readInputs(cmd *cobra.Command, path string) (map[string]any, error) {
 		problem = "holds " + jsonvalue.Describe(content)
 	}
 	return nil, &event.Error{Code: event.InvalidInput, Message: fmt.Sprintf("%s %s: write each input as `name: value`", name, problem)}
-}
-
-// typed reads an argument's text as a value that its schema accepts: 007 is
-// text for a string and 7 for an integer. Where both would do, JSON wins.
-func typed(text string, schemaJSON map[string]any) any {
-	accepted, err := schema.Compile(schemaJSON)
-	if err != nil || schemaJSON["type"] == "string" {
-		return text
-	}
-	if value, err := jsonvalue.Parse([]byte(text)); err == nil && accepted.Validate(value) == nil {
-		return value
-	}
-	if accepted.Validate(text) == nil {
-		return text
-	}
-	// YAML takes what is easier to type in a shell: [a, b].
-	if value, _, diagnostics := dsl.ParseData("", []byte(text)); len(diagnostics) == 0 && value.JSON() != nil {
-		return value.JSON()
-	}
-	return text
 }

@@ -25,7 +25,7 @@ func Show(paint terminal.Painter, run *runtime.Run, events []event.Event) []byte
 	if run.Error != nil {
 		p.section("Error", []row{{terminal.Red, []string{string(run.Error.Code), run.Error.Message}}})
 	}
-	var questions, outputs []row
+	var questions []row
 	for _, question := range run.Interrupts {
 		data := ""
 		if question.Data != nil {
@@ -33,17 +33,32 @@ func Show(paint terminal.Painter, run *runtime.Run, events []event.Event) []byte
 		}
 		questions = append(questions, row{terminal.Blue, []string{question.ID, question.Message, data}})
 	}
-	for _, name := range slices.Sorted(maps.Keys(run.Outputs)) {
-		outputs = append(outputs, plain(name, brief(jsonvalue.Text(run.Outputs[name]))))
-	}
 	asOf := ""
 	if inRepair(run.Status, walks) {
 		asOf = " before this repair"
 	}
 	p.section("Missing"+asOf, gapRows(run.DeadLetters))
 	p.section("Questions", questions)
-	p.section("Outputs"+asOf, outputs)
+	if len(events) > 0 && events[0].Settings != nil {
+		p.section("Settings", settingRows(events[0].Settings))
+	}
+	p.section("Outputs"+asOf, valueRows(run.Outputs))
 	return p.Bytes()
+}
+
+func settingRows(settings *event.Settings) []row {
+	rows := valueRows(settings.Env)
+	if settings.Folder != "" {
+		rows = append(rows, plain("run.dir", settings.Folder))
+	}
+	return rows
+}
+
+func valueRows(values map[string]any) (rows []row) {
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		rows = append(rows, plain(name, brief(jsonvalue.Text(values[name]))))
+	}
+	return rows
 }
 
 // inRepair tells a repair that has not ended. The run still has its earlier gaps, even those that are healed by now.

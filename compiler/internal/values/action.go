@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/graphc/graphc/dsl"
+	"github.com/graphc/graphc/dsl/expression"
 )
 
 // An attempt is a node's action, `expect` and `set`, for the node or for one item.
@@ -118,15 +119,17 @@ func (r *run) argumentShape(spec dsl.ActionSpec, name string) shape {
 	return want
 }
 
-// duration gives the least that a value may be as a duration, and reports text that is none.
+// duration gives the least that a value may be as a duration, and reports text that is
+// neither that nor a date. A date may be past, so it may take no time.
 func (s *setting) duration(template *dsl.Value, v value) time.Duration {
 	var lengths []time.Duration
 	for _, c := range s.pruned(v, s.guard) {
 		text, isText := c.constant.(string)
 		length, err := time.ParseDuration(text)
-		if lengths = append(lengths, max(length, 0)); isText && (err != nil || length < 0) && isComputed(template) {
+		_, isDate := expression.ParseMoment(text)
+		if lengths = append(lengths, max(length, 0)); isText && !isDate && (err != nil || length < 0) && isComputed(template) {
 			s.report(c.when, func() Fault {
-				return subjectAt(template, "").fault("may be "+show(text)+", which is not a duration", "a duration is not negative, and has a unit: `ms`, `s`, `m` or `h`")
+				return subjectAt(template, "").fault("may be "+show(text)+", which is not a duration", "a duration is not negative, and has a unit: `ms`, `s`, `m` or `h`; a date is like `2027-01-31T09:30:00Z`")
 			})
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/runtime/event"
@@ -47,7 +48,8 @@ type Run struct {
 	// Live shows an event that is not recorded. It may be nil.
 	Live func(event.Event)
 
-	servers servers
+	folderMade atomic.Bool
+	servers    servers
 }
 
 // Close ends the run's sessions with MCP servers, once no attempt is left.

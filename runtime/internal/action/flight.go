@@ -66,6 +66,9 @@ func (f *Flight) Perform(ended *event.Event) bool {
 	if f.args, _ = args.(map[string]any); f.args == nil && args != nil {
 		return f.report(badArgument("with", "it is %s, not an object", jsonvalue.Describe(args)), ended)
 	}
+	if err := f.provideFolder(); err != nil {
+		return f.report(failed(event.ActionFailed, "the run's folder cannot be made: %v", err), ended)
+	}
 	if f.Breaker != nil {
 		if refusal := f.passBreaker(); refusal != nil {
 			return f.report(*refusal, ended)

@@ -11,7 +11,8 @@ import (
 // but skips a field that it does not know.
 const (
 	firstFormat = 1
-	// semanticsFormat may start a run whose semantics are not version 1.
+	// semanticsFormat may start a run whose semantics are not version 1. Only
+	// such a run has settings from the environment, or a folder.
 	semanticsFormat = 2
 	latestFormat    = semanticsFormat
 )

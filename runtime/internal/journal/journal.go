@@ -70,6 +70,7 @@ func RestoreValues(e *event.Event) error {
 	}
 	if e.Settings != nil {
 		r.object(e.Settings.Inputs)
+		r.object(e.Settings.Env)
 	}
 	if o := e.Outcome; o != nil {
 		r.object(o.Outputs)

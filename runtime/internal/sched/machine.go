@@ -25,7 +25,8 @@ const stepBudget = 2000
 type Machine struct {
 	program  *Program
 	runID    string
-	run      map[string]any // the `run` of expressions, made when first read
+	run      map[string]any            // the `run` of expressions, made when first read
+	envs     map[*graph]map[string]any // likewise their `env`
 	started  time.Time
 	settings event.Settings
 

@@ -57,7 +57,7 @@ func newOperation(m *Machine, o order, action *plan.Action, request expression.P
 	args, _ := request.Value.(map[string]any)
 	switch action.Kind {
 	case plan.Wait:
-		return newWait(o, request, args["duration"])
+		return newWait(m, o, request, args["duration"])
 	case plan.Fail:
 		return &failAction{o, jsonvalue.Text(args["message"])}, nil
 	case plan.Interrupt:

@@ -30,11 +30,14 @@ type Program struct {
 type graph struct {
 	*plan.Graph
 	inputs  []*schema.Schema
+	env     []*schema.Schema
 	layout  *state.Layout
 	start   *edge
 	nodes   map[string]*node
 	top     *level
 	outputs *expression.Template
+	// readsDir says that `run` has its `dir` here. Other graphs do not see that field.
+	readsDir func() bool
 
 	services  map[string]*service
 	providers map[string]*provider
@@ -218,6 +221,10 @@ func (l *loader) graph(source *plan.Graph) *graph {
 	for _, input := range source.Inputs {
 		g.inputs = append(g.inputs, l.schema(input.Schema))
 	}
+	for _, setting := range source.Env {
+		g.env = append(g.env, l.schema(setting.Schema))
+	}
+	g.readsDir = sync.OnceValue(source.ReadsRunDir)
 	keys := make([]state.Key, len(source.State))
 	schemas := make(map[string]*schema.Schema, len(source.State))
 	for i, key := range source.State {

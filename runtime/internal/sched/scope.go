@@ -28,12 +28,19 @@ func (s *scope) Value(name string) any {
 		return s.frame.inputs
 	case "state":
 		return s.values.All()
+	case "env":
+		return s.machine.envOf(s.frame.graph)
 	case "run":
 		m := s.machine
 		if m.run == nil {
 			m.run = map[string]any{"id": m.runID, "started_at": timeText(m.started)}
 		}
-		return m.run
+		if m.settings.Folder == "" || !s.frame.graph.readsDir() {
+			return m.run
+		}
+		run := maps.Clone(m.run)
+		run["dir"] = m.settings.Folder
+		return run
 	case "error":
 		return s.cause.value()
 	}

@@ -53,17 +53,25 @@ type wait struct {
 	order
 	request  expression.Prepared
 	duration time.Duration
+	until    time.Time // if it was given a date
 	sleep    sleep
 }
 
-func newWait(o order, request expression.Prepared, value any) (operation, error) {
+func newWait(m *Machine, o order, request expression.Prepared, value any) (operation, error) {
 	text, _ := value.(string)
+	wanted := `a duration such as "30s"`
+	if m.program.semantics > expression.Semantics1 {
+		if until, isDate := expression.ParseMoment(text); isDate {
+			return &wait{order: o, request: request, until: until}, nil
+		}
+		wanted += ` or a date such as "2027-01-31T09:30:00Z"`
+	}
 	duration, err := time.ParseDuration(text)
 	if value == 0 {
 		err = nil
 	}
 	if err != nil || duration < 0 {
-		return nil, fmt.Errorf("%s is not a duration such as \"30s\"", excerpt(value))
+		return nil, fmt.Errorf("%s is not %s", excerpt(value), wanted)
 	}
 	return &wait{order: o, request: request, duration: duration}, nil
 }
@@ -83,6 +91,9 @@ func (w *wait) start(m *Machine) {
 		return
 	}
 	w.sleep.frame, w.sleep.timer.due = j.visit.frame, m.now.Add(w.duration)
+	if w.until.After(m.now) {
+		w.sleep.timer.due = w.until
+	}
 	w.sleep.then = func(m *Machine) {
 		o := outcome{attempts: 1, at: m.now}
 		w.owner.judge(&o)

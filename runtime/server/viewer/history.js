@@ -20,7 +20,7 @@
 /** @typedef {{text: string, state?: "failed" | "fell back" | "dead letter" | "waiting", value?: unknown, until?: number}} Note */
 /** @typedef {{name: string, reused?: number, fallback?: string[]}} NodeRecord */
 /** @typedef {{number: number, start: number, end: number, resumes: number}} WalkRecord */
-/** @typedef {{seq: number, inputs?: Record<string, unknown>, walk: WalkRecord, node?: NodeRecord, attempts?: Attempt[], note?: Note}} Change */
+/** @typedef {{seq: number, inputs?: Record<string, unknown>, env?: Record<string, unknown>, walk: WalkRecord, node?: NodeRecord, attempts?: Attempt[], note?: Note}} Change */
 /** @typedef {NodeRecord & {attempts: Attempt[], notes: Note[]}} NodeStory */
 /** @typedef {WalkRecord & {nodes: Map<string, NodeStory>}} Walk */
 
@@ -30,6 +30,8 @@ export class History {
   walks = [];
   /** @type {Record<string, unknown>} */
   inputs = {};
+  /** @type {Record<string, unknown>} */
+  env = {};
   /** @type {Map<number, Attempt>} */
   #attempts = new Map();
 
@@ -37,6 +39,7 @@ export class History {
   update(change) {
     this.seq = change.seq;
     this.inputs = change.inputs ?? this.inputs;
+    this.env = change.env ?? this.env;
     const nodes = this.walks[change.walk.number]?.nodes ?? new Map();
     this.walks[change.walk.number] = { ...change.walk, nodes };
     if (change.node) {

@@ -47,7 +47,9 @@ export async function showRun(main, id, signal) {
     show(head, [run.status, run.dead_letters.length], () => heading(run, act));
     show(questions, [run.status, run.interrupts], () => run.interrupts.map((question) => asking(question, run.status, act)));
     show(trouble, [run.error, run.dead_letters, run.failures], () => troubles(run, panel.select));
-    show(results, [run.outputs, history.inputs], () => [values("Outputs", run.outputs), values("Inputs", history.inputs)]);
+    show(results, [run.outputs, history.inputs, history.env], () => [
+      values("Outputs", run.outputs), values("Inputs", history.inputs), values("Settings", history.env),
+    ]);
     drawLanes();
     panel.update();
   }

@@ -1,0 +1,156 @@
+package runtime
+
+// A run whose plan needs `run.dir` is given a path when it starts, and records it.
+// The folder itself is made by the first attempt that uses it.
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/runtime/internal/action"
+	"github.com/graphc/graphc/runtime/internal/admit"
+	"github.com/graphc/graphc/runtime/internal/journal"
+	"github.com/graphc/graphc/runtime/internal/sched"
+	"github.com/graphc/graphc/runtime/store"
+	"github.com/graphc/graphc/schema/jsonvalue"
+)
+
+// folderPrefix starts the name of a run's folder. Windows allows no colon in one.
+func folderPrefix(id string) string { return "graphc-" + strings.ReplaceAll(id, ":", "_") + "-" }
+
+// newFolderName has a random end, since an id may be used again, by another store or in another case.
+func newFolderName(id string) string { return folderPrefix(id) + strings.ToLower(rand.Text()[:12]) }
+
+func (e *Engine) newFolder(id string) (string, *event.Error) {
+	folder, err := filepath.Abs(filepath.Join(e.runDirs, newFolderName(id)))
+	if err != nil {
+		return "", admit.InvalidInput("there is no place for the run's folder: %v", err)
+	}
+	return folder, nil
+}
+
+// folderOf returns the folder that a journal records, or "".
+func folderOf(events []event.Event) string {
+	if len(events) == 0 || events[0].Settings == nil {
+		return ""
+	}
+	return events[0].Settings.Folder
+}
+
+// restoreToGoOn is restore for a run that is about to make attempts. It refuses one whose files are not here.
+func (r *storedRun) restoreToGoOn(options sched.RestoreOptions) (*sched.Machine, *event.Error) {
+	folder := folderOf(r.events)
+	if folder == "" {
+		return r.restore(options)
+	}
+	if _, err := os.Stat(folder); err == nil {
+		return r.restore(options)
+	}
+	succeeded, used := map[int]bool{}, false
+	for i := range r.events {
+		if e := &r.events[i]; e.Type == event.AttemptSucceeded {
+			succeeded[e.AttemptID] = true
+		}
+	}
+	options.OnAttempt = func(attempt *sched.Attempt) {
+		used = used || (succeeded[attempt.ID] && action.UsesFolder(attempt, folder))
+	}
+	m, err := r.restore(options)
+	if err == nil && used {
+		return nil, admit.InvalidInput("run `%s` has kept files in %s, which is missing: go on where that folder is, or put it back", r.id, folder)
+	}
+	return m, err
+}
+
+// moveToNewFolder gives a fork a folder beside the original's, and makes every
+// path in its events lead there.
+func (r *storedRun) moveToNewFolder() *event.Error {
+	folder := folderOf(r.events)
+	if folder == "" {
+		return nil
+	}
+	var moved []event.Event
+	data, err := jsonvalue.Encode(r.events)
+	if err == nil {
+		err = jsonvalue.Decode(bytes.ReplaceAll(data, []byte(filepath.Base(folder)), []byte(newFolderName(r.id))), &moved)
+	}
+	for i := 0; err == nil && i < len(moved); i++ {
+		err = journal.RestoreValues(&moved[i])
+	}
+	if err != nil {
+		return &event.Error{Code: event.Serialization, Message: "the events cannot be copied: " + err.Error(), Err: err}
+	}
+	r.events = moved
+	return nil
+}
+
+// copyFolder does nothing if there is none to copy. Resuming tells whether one is needed.
+func copyFolder(from, to string) *event.Error {
+	if _, err := os.Stat(from); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	err := os.Mkdir(to, 0o700)
+	if err == nil {
+		err = os.CopyFS(to, os.DirFS(from))
+	}
+	if err != nil {
+		return &event.Error{Code: event.Storage, Message: "the run's folder cannot be copied: " + err.Error(), Err: err}
+	}
+	return nil
+}
+
+// oldFolders returns, by run, the folders on this host of the runs that a prune may delete.
+func (e *Engine) oldFolders(ctx context.Context, before time.Time) (map[string]string, *event.Error) {
+	folders, hasFolder := map[string]string{}, map[string]bool{} // the second by plan
+	for filter := (store.Filter{Limit: 1000}); ; {
+		rows, err := ask(ctx, e.store, "", func(ctx context.Context) ([]store.Run, error) { return e.store.List(ctx, filter) })
+		if err != nil || len(rows) == 0 {
+			return folders, err
+		}
+		filter.After = &rows[len(rows)-1]
+		for _, row := range rows {
+			if has, known := hasFolder[row.PlanHash]; !row.Updated.Before(before) || (known && !has) {
+				continue
+			}
+			events, err := e.events(ctx, row, 0)
+			if err != nil && (err.Code == event.StorageTransient || err.Code == event.Storage) {
+				return nil, err
+			}
+			if len(events) == 0 { // a damaged run is pruned all the same
+				continue
+			}
+			folder := folderOf(events)
+			hasFolder[row.PlanHash] = folder != ""
+			if filepath.IsAbs(folder) && strings.HasPrefix(filepath.Base(folder), folderPrefix(row.ID)) {
+				folders[row.ID] = folder
+			}
+		}
+	}
+}
+
+// removeFolders deletes the folders of those runs that the store no longer has.
+func (e *Engine) removeFolders(ctx context.Context, folders map[string]string) *event.Error {
+	var errs []error
+	for id, folder := range folders {
+		switch _, problem := e.row(ctx, id); {
+		case problem == nil:
+		case problem.Code == event.RunNotFound:
+			errs = append(errs, os.RemoveAll(folder))
+		default:
+			errs = append(errs, fmt.Errorf("%s: %w", folder, problem))
+		}
+	}
+	if err := errors.Join(errs...); err != nil {
+		return &event.Error{Code: event.Storage, Message: "the runs are deleted, but not all their folders: " + err.Error(), Err: err}
+	}
+	return nil
+}
