@@ -7,7 +7,7 @@
   require_serial: true # graphc checks its files in parallel itself
 - id: graphc-fmt
   name: graphc fmt
-  description: Lay out graphs and scenarios in one style.
+  description: Lay out graphs and scenarios in one style. Other tools' test files are left alone.
   entry: graphc fmt
   language: golang
   files: \.(graph|test)\.(yaml|yml|json)$

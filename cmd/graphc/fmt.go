@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/natefinch/atomic"
 	"github.com/spf13/cobra"
@@ -23,7 +24,8 @@ func fmtCommand() *cobra.Command {
 		Short: "Lay out graphs and scenarios in one style",
 		Long: `Lay out graphs and scenarios in one style, and list the files that change.
 
-Only white space changes. A file that does not parse is left as it is.
+Only white space changes. A file that does not parse is left as it is,
+and so is another tool's *.test.yaml. Name a shared file to format it.
 
 A PATH is a file, a folder with graphs or scenarios below it, or - to read
 standard input and print the result. The default is the current folder.`,
@@ -36,6 +38,12 @@ standard input and print the result. The default is the current folder.`,
 		files, errs := cli.FindGraphsAndScenarios(cli.OrHere(paths))
 		worst := cli.ExitOK
 		for _, path := range files {
+			if cli.IsForeignTest(path) { // even one that is named: a hook names every file that matches
+				if slices.Contains(paths, path) {
+					noteForeign(cmd, path)
+				}
+				continue
+			}
 			var status cli.Exit
 			if err := formatFile(cmd, path, *check); errors.As(err, &status) {
 				worst = max(worst, status)

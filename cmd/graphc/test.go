@@ -1,10 +1,12 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -22,7 +24,8 @@ func testCommand() *cobra.Command {
 and back-off takes no time.
 
 A PATH is a file or a folder, by default the current one: every *.test.yaml,
-*.test.yml and *.test.json below it is run, hidden folders aside.`,
+*.test.yml and *.test.json below it is run, hidden folders and other tools'
+files aside.`,
 		Example: `  graphc test report.test.yaml
   graphc test . --cover --faults --junit results.xml`,
 		Args: cli.Args(0, math.MaxInt),
@@ -32,7 +35,7 @@ A PATH is a file or a folder, by default the current one: every *.test.yaml,
 	junit := cmd.Flags().String("junit", "", "write the results to a `file` as JUnit XML")
 	cli.AddRootFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		found, unreadable := cli.FindScenarios(cli.OrHere(paths))
+		found, unreadable := findScenarios(cmd, cli.OrHere(paths))
 		var files []*testreport.File
 		for _, err := range unreadable {
 			cli.PrintError(cmd, err)
@@ -66,6 +69,26 @@ A PATH is a file or a folder, by default the current one: every *.test.yaml,
 		return nil
 	}
 	return cmd
+}
+
+// findScenarios leaves out the files of other tools, unless they are named.
+func findScenarios(cmd *cobra.Command, paths []string) (files []string, errs []error) {
+	found, errs := cli.FindScenarios(paths)
+	for _, path := range found {
+		if !slices.Contains(paths, path) && cli.IsForeignTest(path) {
+			noteForeign(cmd, path)
+		} else {
+			files = append(files, path)
+		}
+	}
+	if len(files) == 0 && len(errs) == 0 {
+		errs = append(errs, errors.New("found no file of scenarios"))
+	}
+	return files, errs
+}
+
+func noteForeign(cmd *cobra.Command, path string) {
+	fmt.Fprintf(cmd.ErrOrStderr(), "skipped %s: it names no `graph`, so it is taken for another tool's file\n", terminal.Clean(path))
 }
 
 // testFile runs one file of scenarios, and prints what came of it.

@@ -7,12 +7,14 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/graphc/graphc/compiler"
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/dsl"
 	"github.com/graphc/graphc/dsl/diag"
 	"github.com/graphc/graphc/runtime/internal/sched"
+	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
 const fileHelp = "a file of scenarios has `graph`, the path of a graph, and `tests`, a list"
@@ -132,21 +134,33 @@ func (r *reader) setting(fields map[string]dsl.Field) setting {
 }
 
 // env reads the values of settings. Those of subgraphs are among them, as in a real environment.
-func (r *reader) env(section dsl.Field) map[string]any {
+func (r *reader) env(section dsl.Field) map[string]string {
 	var declared []string
 	for _, g := range r.suite.plan.Graphs {
 		declared = append(declared, namesOf(g.Env)...)
 	}
 	slices.Sort(declared)
 	declared = slices.Compact(declared)
-	env := map[string]any{}
+	env := map[string]string{}
 	for _, f := range r.entries(section, "env: {NAME: value}") {
 		if !slices.Contains(declared, f.Key.Text) {
 			r.report(codeUnknownName, f.Key.Span, didYouMean(f.Key.Text, declared), "`%s` uses no setting `%s`", r.suite.program.Name(), f.Key.Text)
 		}
-		env[f.Key.Text] = f.Value.JSON()
+		env[f.Key.Text] = r.variable(f.Value)
 	}
 	return env
+}
+
+// variable gives a value as a variable would hold it, so that each graph types it by its own schema.
+func (r *reader) variable(v *dsl.Value) string {
+	value, written := v.JSON(), r.source.TextAt(v.Span)
+	switch {
+	case value == nil:
+		return ""
+	case written != "" && strings.Trim(written, "0123456789.") == "": // 1.10 may be meant as text
+		return written
+	}
+	return jsonvalue.Text(value)
 }
 
 func namesOf(inputs []plan.Input) []string {

@@ -12,7 +12,6 @@ import (
 	"github.com/graphc/graphc/dsl/expression"
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/internal/sched"
-	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
 const (
@@ -75,17 +74,16 @@ func (s *Suite) play(t *test) *run {
 	return r
 }
 
-// readSetting takes a value as the text of a variable, so that each graph types it by its own schema.
-// Null or "" takes back a value that the file shares.
+// readSetting lets a test unset, with an empty value, what its file sets.
 func (r *run) readSetting(setting plan.Input) (any, bool) {
-	value, given := r.test.env[setting.Name]
+	text, given := r.test.env[setting.Name]
 	if !given {
-		value = r.suite.shared.env[setting.Name]
+		text = r.suite.shared.env[setting.Name]
 	}
-	if value == nil || value == "" {
+	if text == "" {
 		return nil, false
 	}
-	return dsl.ParseTyped(jsonvalue.Text(value), setting.Schema), true
+	return dsl.ParseTyped(text, setting.Schema), true
 }
 
 func (r *run) stick(line int, format string, args ...any) {

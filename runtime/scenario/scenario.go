@@ -34,7 +34,7 @@ type Suite struct {
 // setting is the world that a run meets.
 type setting struct {
 	inputs map[string]any
-	env    map[string]any
+	env    map[string]string // as the text of variables
 	mocks  map[string]*mock
 }
 
