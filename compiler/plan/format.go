@@ -32,7 +32,7 @@ var features = []feature{
 	newRead(2, "meta", "url"),
 	{name: "`meta.status` of a program", format: 2, usedBy: func(g *Graph) bool {
 		return g.hasNode(func(n *Node) bool {
-			return n.Action != nil && n.Action.Kind == Exec && n.hasExpression(reads("meta", "status"))
+			return n.Action != nil && n.Action.Kind == Exec && n.Reads("meta", "status")
 		})
 	}},
 }

@@ -50,6 +50,9 @@ func (e *Edge) hasExpression(matches func(source string) bool) bool {
 	return e != nil && (matches(e.Choose) || slices.ContainsFunc(e.Routes, func(r Route) bool { return matches(r.When) }))
 }
 
+// Reads reports whether an expression of the node, outside its action, names a field outright, as `meta.url` does.
+func (n *Node) Reads(name, field string) bool { return n.hasExpression(reads(name, field)) }
+
 // reads matches the expressions that name a field outright.
 func reads(name, field string) func(source string) bool {
 	return func(source string) bool {

@@ -59,6 +59,8 @@ type Fault struct {
 	Message    string        `json:"message"`
 	Status     int           `json:"status,omitempty"` // the HTTP status or exit code
 	RetryAfter time.Duration `json:"retry_after_ns,omitempty"`
+	// Final says that no retry follows, whatever the node's `retry` lists.
+	Final bool `json:"final,omitempty"`
 	// Err is the Go error behind the fault. It is not stored.
 	Err error `json:"-"`
 }

@@ -57,7 +57,7 @@ func runProgram(ctx context.Context, r *request) reply {
 		got := failed(event.ExitStatus, "%s could not be started: %v", what, err)
 		got.fault.Status, got.fault.Err = notStarted, err
 		return got
-	case !cmd.ProcessState.Success(), err != nil && ctx.Err() != nil: // or it ended well only because it was told to
+	case !succeeded(cmd.ProcessState, r.args["ok"]), err != nil && ctx.Err() != nil: // or it ended well only because it was told to
 		got := failed(event.ExitStatus, "%s ended with %s", what, cmd.ProcessState)
 		if got.lastWords = stderr.lastWords(r.run.Secrets); got.lastWords == "" && !r.isLogin { // whose output is a token
 			got.lastWords = (&tailBuffer{data: stdout.data}).lastWords(r.run.Secrets)
@@ -72,7 +72,17 @@ func runProgram(ctx context.Context, r *request) reply {
 	if cut {
 		output = strings.TrimSuffix(output, "\r")
 	}
-	return reply{result: output, meta: map[string]any{"stderr": stderr.text()}}
+	meta := map[string]any{"stderr": stderr.text()}
+	if r.WantsMeta == "status" {
+		meta["status"] = cmd.ProcessState.ExitCode()
+	}
+	return reply{result: output, meta: meta}
+}
+
+// succeeded is never true of a program that a signal has ended, which has no exit code.
+func succeeded(state *os.ProcessState, ok any) bool {
+	accepted, _ := ok.([]any)
+	return state.Success() || slices.Contains(accepted, any(state.ExitCode()))
 }
 
 // newCommand reads `command`, `env` and `dir`. The program gets a process group
@@ -101,7 +111,7 @@ func newCommand(ctx context.Context, r *request) (*exec.Cmd, *reply) {
 	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		_, isSecret := r.run.Secrets.values()[name]
-		return isSecret || strings.HasPrefix(name, "GRAPHC_")
+		return isSecret || slices.Contains(r.HiddenSecrets, name) || strings.HasPrefix(name, "GRAPHC_")
 	})
 	env, ok := r.args["env"].(map[string]any)
 	if !ok && r.args["env"] != nil {

@@ -2,24 +2,21 @@ package action
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"mime"
 	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/graphc/graphc/runtime/event"
-	"github.com/graphc/graphc/schema/jsonvalue"
+	"github.com/graphc/graphc/runtime/internal/sched"
 )
-
-const maxRedirects = 10
 
 func newClient(transport http.RoundTripper) *http.Client {
 	if transport == nil {
@@ -31,28 +28,7 @@ func newClient(transport http.RoundTripper) *http.Client {
 			transport = standard
 		}
 	}
-	return &http.Client{Transport: transport, CheckRedirect: checkRedirect}
-}
-
-// checkRedirect keeps a node's headers, any of which may hold a secret, from
-// following a redirect to another host. The Referer would quote the query.
-func checkRedirect(next *http.Request, earlier []*http.Request) error {
-	if len(earlier) > maxRedirects {
-		return fmt.Errorf("more than %d redirects", maxRedirects)
-	}
-	next.Header.Del("Referer")
-	if first := earlier[0].URL; next.URL.Host != first.Host || (first.Scheme == "https" && next.URL.Scheme != "https") {
-		dropOwnHeaders(next.Header)
-	}
-	return nil
-}
-
-func dropOwnHeaders(header http.Header) {
-	for name := range header {
-		if name != "Accept" && name != "Content-Type" && name != "User-Agent" {
-			delete(header, name)
-		}
-	}
+	return &http.Client{Transport: transport, CheckRedirect: redirectPolicy{}.check}
 }
 
 func (x *Executor) http(ctx context.Context, r *request) reply {
@@ -60,8 +36,15 @@ func (x *Executor) http(ctx context.Context, r *request) reply {
 	if problem != nil {
 		return *problem
 	}
+	files, problem := r.attachFiles(request)
+	if problem != nil {
+		return *problem
+	}
+	defer files.close()
 	what := describe(request)
-	response, err := x.clientFor(r).Do(request)
+	client := *x.clientFor(r)
+	client.CheckRedirect = redirectsOf(r.args).check
+	response, err := client.Do(request)
 	if err != nil {
 		return connectionFailure(what, err)
 	}
@@ -70,21 +53,24 @@ func (x *Executor) http(ctx context.Context, r *request) reply {
 	if response.StatusCode >= http.StatusBadRequest && !slices.Contains(accepted, any(response.StatusCode)) {
 		return statusFailure(what, response)
 	}
-	body, err := io.ReadAll(io.LimitReader(response.Body, MaxPayload+1))
-	if err != nil {
-		return connectionFailure(what, err)
+	result, err := r.readBody(request, response)
+	if lost, ok := errors.AsType[cutOff](err); ok {
+		return connectionFailure(what, lost.error)
 	}
-	result, err := parseBody(body, response.Header.Get("Content-Type"), r.WantsText)
 	if err != nil {
 		got := failed(event.BadResult, "%s: %v", what, err)
 		got.fault.Status = response.StatusCode
+		// The service has taken the write, and would take it again.
+		got.fault.Final = sched.IsWrite(request.Method) || errors.Is(err, errDownloadTooLarge)
 		return got
 	}
-	headers := make(map[string]any, len(response.Header))
-	for name, values := range response.Header {
-		headers[strings.ToLower(name)] = strings.ToValidUTF8(strings.Join(values, ", "), "�")
+	meta := map[string]any{"status": response.StatusCode, "headers": headerFields(response.Header)}
+	if r.WantsMeta == "url" {
+		source := *cmp.Or(response.Request, request).URL
+		source.User = nil
+		meta["url"] = r.run.Secrets.Mask(strings.ToValidUTF8(source.String(), "�")) // it may be a part of a secret URL
 	}
-	return reply{result: result, meta: map[string]any{"status": response.StatusCode, "headers": headers}}
+	return reply{result: result, meta: meta}
 }
 
 func describe(request *http.Request) string {
@@ -103,6 +89,11 @@ func connectionFailure(what string, err error) reply {
 	if quoting := (*url.Error)(nil); errors.As(err, &quoting) {
 		err = quoting.Err
 	}
+	if moved, ok := errors.AsType[*movedError](err); ok {
+		got := failed(event.HTTPStatus, "%s: %v", what, moved)
+		got.fault.Status = moved.status
+		return got
+	}
 	got := failed(event.Connection, "%s: %v", what, err)
 	got.fault.Err = err
 	return got
@@ -111,49 +102,33 @@ func connectionFailure(what string, err error) reply {
 func statusFailure(what string, response *http.Response) reply {
 	// Far more is read than a message keeps, so that a secret in it is seen whole.
 	body, _ := io.ReadAll(io.LimitReader(response.Body, 64<<10)) // the status is the news
-	got := failed(event.HTTPStatus, "%s: %s", what, strings.TrimSpace(fmt.Sprint(response.StatusCode, " ", http.StatusText(response.StatusCode))))
-	if detail := bytes.TrimSpace(body); len(detail) > 0 && !strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") {
+	got := failed(event.HTTPStatus, "%s: %s", what, statusLine(response.StatusCode))
+	contentType := response.Header.Get("Content-Type")
+	if detail := bytes.TrimSpace(asUTF8(body, contentType)); len(detail) > 0 && !strings.HasPrefix(contentType, "text/html") {
 		got.fault.Message += ": " + string(detail)
 	}
 	got.fault.Status, got.fault.RetryAfter = response.StatusCode, retryAfter(response.Header)
 	return got
 }
 
+func statusLine(status int) string {
+	return strings.TrimSpace(fmt.Sprint(status, " ", http.StatusText(status)))
+}
+
+// retryAfter prefers the finer header, which OpenAI's and Azure's services send beside the standard one.
 func retryAfter(header http.Header) time.Duration {
-	value := strings.TrimSpace(header.Get("Retry-After"))
-	if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds > 0 {
-		return time.Duration(min(seconds, 1e9) * float64(time.Second))
+	const longest = 1e9 * float64(time.Second)
+	count := func(name string, unit time.Duration) time.Duration {
+		if n, err := strconv.ParseFloat(strings.TrimSpace(header.Get(name)), 64); err == nil && n > 0 {
+			return time.Duration(min(n*float64(unit), longest))
+		}
+		return 0
 	}
-	if at, err := http.ParseTime(value); err == nil {
+	if wait := cmp.Or(count("Retry-After-Ms", time.Millisecond), count("Retry-After", time.Second)); wait > 0 {
+		return wait
+	}
+	if at, err := http.ParseTime(strings.TrimSpace(header.Get("Retry-After"))); err == nil {
 		return max(time.Until(at), 0)
 	}
 	return 0
-}
-
-// parseBody reads a body that is declared as JSON strictly. Many servers do not
-// declare it, so any other body that is a JSON object or array is parsed too.
-func parseBody(body []byte, contentType string, wantsText bool) (any, error) {
-	if len(body) > MaxPayload {
-		return nil, fmt.Errorf("the body is larger than the limit of %d MiB", MaxPayload>>20)
-	}
-	body = bytes.TrimPrefix(body, []byte("\ufeff"))
-	content := bytes.TrimSpace(body)
-	if len(content) == 0 {
-		return nil, nil
-	}
-	if !utf8.Valid(body) {
-		return nil, errors.New("the body is not valid UTF-8")
-	}
-	mediaType, _, _ := mime.ParseMediaType(contentType) // an unreadable type is no JSON type
-	declared := mediaType == "application/json" || strings.HasSuffix(mediaType, "+json")
-	if declared || (!wantsText && (content[0] == '{' || content[0] == '[')) {
-		value, err := jsonvalue.Parse(body)
-		if err == nil {
-			return value, nil
-		}
-		if declared {
-			return nil, fmt.Errorf("the body is not the JSON that it claims to be: %w", err)
-		}
-	}
-	return string(body), nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/graphc/graphc/runtime/internal/sched"
 	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
@@ -39,13 +40,7 @@ func newHTTPRequest(ctx context.Context, args map[string]any) (*http.Request, *r
 	if err != nil {
 		return refuse("form", err)
 	}
-	method := http.MethodGet
-	if given := args["method"]; given != nil {
-		method = strings.ToUpper(jsonvalue.Text(given))
-	} else if contentType != "" {
-		method = http.MethodPost
-	}
-	request, err := http.NewRequestWithContext(ctx, method, target.String(), bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, sched.HTTPMethod(args), target.String(), bytes.NewReader(body))
 	if err != nil {
 		return refuse("method", err)
 	}
@@ -124,6 +119,10 @@ func setHeaders(header http.Header, value any) error {
 		given.Add(name, text)
 		return nil
 	})
+	// Go asks for gzip by itself, and unpacks it only if this header is left to it.
+	if !strings.EqualFold(given.Get("Accept-Encoding"), "identity") {
+		given.Del("Accept-Encoding")
+	}
 	maps.Copy(header, given)
 	return err
 }

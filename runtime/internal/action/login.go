@@ -44,6 +44,7 @@ func asLoginFailure(err error) (reply, bool) {
 func newLoginFailure(got reply, secrets *Secrets) *loginFailure {
 	fault := *got.fault
 	fault.Message = "cannot log in: " + fault.Message
+	fault.Final = false // a second login does no harm
 	if fault.Code == event.ExitStatus { // a request has no such failure
 		fault.Code, fault.Status = event.Connection, 0
 	}
@@ -72,7 +73,7 @@ func objectIn(fields map[string]any, key string) map[string]any {
 // logIn fetches a token. Its requests go through the given access.
 func (a *access) logIn(ctx context.Context, cache *tokenCache, through *access) (token, *loginFailure) {
 	secrets := a.request.run.Secrets
-	r := &request{Attempt: &sched.Attempt{Kind: plan.HTTP}, run: a.request.run, access: through, isLogin: true}
+	r := &request{Attempt: &sched.Attempt{Kind: plan.HTTP, WantsMeta: "url", HiddenSecrets: a.request.HiddenSecrets}, run: a.request.run, access: through, isLogin: true}
 	var t token
 	var refusal *reply
 	if client := objectIn(a.auth, "oauth2"); client != nil {
@@ -165,7 +166,7 @@ func basicCredentials(user, password string) string {
 // runLogin makes a login's request or runs its program, and finds the token in what that gave.
 func (x *Executor) runLogin(ctx context.Context, r *request, login map[string]any) (string, *reply) {
 	if login["exec"] != nil {
-		r.Kind = plan.Exec
+		r.Kind, r.WantsMeta = plan.Exec, "status"
 		r.Dir, _ = login[sched.LoginDir].(string)
 	}
 	r.args = objectIn(login, string(r.Kind))

@@ -13,25 +13,21 @@ import (
 
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/internal/chat"
-	"github.com/graphc/graphc/schema/jsonvalue"
 )
-
-const mask = "***"
 
 // Secrets are a run's secrets and the means to hide them. It is safe for concurrent use.
 type Secrets struct {
 	byName map[string]string
 
 	mu    sync.Mutex // held while learning
-	known []string
+	known map[string]bool
 	masks atomic.Pointer[masks] // nil while there is nothing to hide
 }
 
 type masks struct {
-	forms  []string
-	inData *strings.Replacer
+	inData masker
 	// inMessages hides the parts of a URL too. In data they may be honest text, such as a relative link.
-	inMessages *strings.Replacer
+	inMessages masker
 }
 
 // ReadSecrets looks up every declared secret. An empty one counts as missing,
@@ -58,36 +54,28 @@ func ReadSecrets(names []string, lookup func(name string) string) (*Secrets, *ev
 func (s *Secrets) Learn(value string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if value == "" || slices.Contains(s.known, value) {
+	if value == "" || s.known[value] {
 		return
 	}
-	s.known = append(s.known, value)
-	var forms, parts []string
-	for _, value := range s.known {
-		forms = append(forms, spellings(value)...)
-		forms = append(forms, spellings(strings.TrimSpace(value))...) // headers and `exec` trim it
-		for _, part := range urlParts(value) {
-			parts = append(parts, spellings(part)...)
-		}
+	if s.known == nil {
+		s.known = map[string]bool{}
 	}
-	forms = longestFirst(forms)
-	s.masks.Store(&masks{forms: forms, inData: newMasker(forms), inMessages: newMasker(longestFirst(append(parts, forms...)))})
+	s.known[value] = true
+	whole := append(forms(value), forms(strings.TrimSpace(value))...) // headers and `exec` trim it
+	var parts []string
+	for _, part := range urlParts(value) {
+		parts = append(parts, forms(part)...)
+	}
+	before := cmp.Or(s.masks.Load(), &masks{})
+	s.masks.Store(&masks{inData: union(before.inData, whole), inMessages: union(before.inMessages, whole, parts)})
 }
 
 func (s *Secrets) none() bool { return s == nil || s.masks.Load() == nil }
 
-// longestFirst lets a secret that begins with another be masked whole.
-func longestFirst(forms []string) []string {
-	slices.SortFunc(forms, func(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(a, b)) })
-	return slices.Compact(forms)
-}
-
-func newMasker(forms []string) *strings.Replacer {
-	var pairs []string
-	for _, form := range forms {
-		pairs = append(pairs, form, mask)
-	}
-	return strings.NewReplacer(pairs...)
+func union(lists ...[]string) []string {
+	all := slices.Concat(lists...)
+	slices.Sort(all)
+	return slices.Compact(all)
 }
 
 // urlParts are what a message may quote of a secret that is a URL, such as a
@@ -109,20 +97,14 @@ func urlParts(secret string) []string {
 	return slices.DeleteFunc(parts, func(part string) bool { return len(part) < shortest })
 }
 
-// spellings are the forms in which a secret may come back.
-func spellings(secret string) []string {
+// forms are the texts as which a secret may come back, before any escapes that a [masker] sees through.
+func forms(secret string) []string {
 	if secret == "" {
 		return nil
 	}
-	unquoted := func(quoted string) string { return quoted[1 : len(quoted)-1] }
-	query := url.QueryEscape(secret)
-	encoded, _ := jsonvalue.Encode(secret) // a string always encodes
-	asJSON := unquoted(string(encoded))
-	forms := []string{
-		secret, query, strings.ReplaceAll(query, "+", "%20"), url.PathEscape(secret), (&url.URL{Path: secret}).EscapedPath(),
-		unquoted(strconv.Quote(secret)), asJSON, strings.ReplaceAll(asJSON, "/", `\/`),
-		strings.NewReplacer("<", `\u003c`, ">", `\u003e`, "&", `\u0026`).Replace(asJSON),
-	}
+	quoted := strconv.Quote(secret) // as Go's errors have it
+	asUnicode := string([]rune(secret))
+	forms := []string{secret, strings.ReplaceAll(secret, " ", "+"), quoted[1 : len(quoted)-1], asUnicode}
 	// Inside longer base64, as in basic authentication, a secret has one of
 	// three alignments. Short ones would match by chance.
 	const shortest = 9
@@ -145,33 +127,31 @@ func (s *Secrets) Mask(text string) string {
 	if s.none() {
 		return text
 	}
-	return s.masks.Load().inMessages.Replace(text)
+	return s.masks.Load().inMessages.hide(text)
 }
 
-// maskPiece masks text that more will follow, and holds back an end that may be the start of a secret.
-func (s *Secrets) maskPiece(text string) (shown, held string) {
-	if s.none() {
+// maskPiece masks a text that comes in pieces. Unless this is the last, it holds
+// back an end that may be the start of a secret, to be put before the next.
+func (s *Secrets) maskPiece(text string, last bool) (shown, held string) {
+	switch {
+	case s.none():
 		return text, ""
+	case last:
+		return s.masks.Load().inData.hide(text), ""
 	}
-	text = s.masks.Load().inData.Replace(text)
-	for cut := max(len(text)-len(s.masks.Load().forms[0]), 0); cut < len(text); cut++ {
-		if slices.ContainsFunc(s.masks.Load().forms, func(form string) bool { return strings.HasPrefix(form, text[cut:]) }) {
-			return text[:cut], text[cut:]
-		}
-	}
-	return text, ""
+	return s.masks.Load().inData.hidePiece(text)
 }
 
 // ownWords are the words that graphc puts around an action's data. They tell
 // nothing, and masking a short secret inside one would lose what it holds.
 var ownWords = []string{
-	"status", "headers", "stderr", "usage", "prompt_tokens", "completion_tokens", "total_tokens",
+	"status", "headers", "stderr", "url", "path", "bytes", "sha256", "usage", "prompt_tokens", "completion_tokens", "total_tokens",
 	"role", "assistant", "content", "tool_calls", "id", "type", "function", "name", "arguments", "description", "parameters",
 	chat.ReasoningText, chat.ReasoningDetails, chat.CallExtra,
 }
 
 func (s *Secrets) maskText(text string) string {
-	if masked := s.masks.Load().inData.Replace(text); masked != text && !slices.Contains(ownWords, text) {
+	if masked := s.masks.Load().inData.hide(text); masked != text && !slices.Contains(ownWords, text) {
 		return masked
 	}
 	return text

@@ -135,9 +135,7 @@ func (r *request) tokenShower() func(text string, last bool) {
 		if r.run.Live == nil {
 			return
 		}
-		if text, held = r.run.Secrets.maskPiece(held + text); last {
-			text += held
-		}
+		text, held = r.run.Secrets.maskPiece(held+text, last)
 		if text != "" {
 			r.run.Live(event.Event{
 				Type: event.Token, At: time.Now().UTC(), Node: r.Node, Visit: r.Visit, Index: r.Index,

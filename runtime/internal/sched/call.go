@@ -36,6 +36,13 @@ type Attempt struct {
 	Graph string `json:"graph"`
 	// WantsText says that the node's `returns` is a string's schema.
 	WantsText bool `json:"wants_text,omitempty"`
+	// WantsMeta names a field that `meta` has only if the node asks for it.
+	WantsMeta string `json:"wants_meta,omitempty"`
+	// LiteralFiles has the fields of `files`, or "" for `body_file`, whose paths the
+	// graph has written out. Any other must lie in the run's folder.
+	LiteralFiles []string `json:"literal_files,omitempty"`
+	// HiddenSecrets are variables that no program inherits, though the run does not read them.
+	HiddenSecrets []string `json:"hidden_secrets,omitempty"`
 }
 
 // StartsProgram reports whether making the attempt would start a program.
@@ -167,6 +174,7 @@ func (c *call) launch(m *Machine) {
 	if c.request.Held() {
 		attempt.Key = c.key(m)
 	}
+	c.addPlanFacts(m, attempt)
 	m.out.Start = append(m.out.Start, attempt)
 }
 

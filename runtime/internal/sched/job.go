@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/graphc/graphc/compiler/plan"
+	"github.com/graphc/graphc/dsl/expression"
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/internal/state"
 	"github.com/graphc/graphc/schema/jsonvalue"
@@ -105,6 +106,10 @@ func (j *job) judge(o *outcome) {
 		switch err := n.returns.Validate(o.result); {
 		case err != nil && notJSON != nil:
 			reject("the result is not JSON (%v): %s", notJSON, excerpt(o.result))
+			if j.scope.machine.program.semantics >= expression.Semantics2 && j.isWriteWithoutRead() {
+				o.fault.Final = true
+				o.fault.Message += "; take it with `read: text`"
+			}
 			return
 		case err != nil:
 			reject("the result does not match `returns`: %v", err)

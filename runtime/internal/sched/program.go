@@ -20,7 +20,8 @@ import (
 type Program struct {
 	graphs []*graph
 	// Secrets are those that the graph and its subgraphs declare, sorted.
-	Secrets []string
+	Secrets       []string
+	hiddenSecrets []string
 
 	// semantics is the version that its expressions and reducers follow.
 	semantics expression.Semantics
@@ -60,6 +61,8 @@ type node struct {
 	level *level
 	rank  int
 	head  bool
+	// wantsMeta is that of its [Attempt].
+	wantsMeta string
 
 	condition, foreach, expect *expression.Expr
 	args                       *arguments
@@ -140,12 +143,15 @@ func load(graphs []*plan.Graph, semantics expression.Semantics) (*Program, *even
 	for i, g := range slices.Backward(graphs) { // subgraphs first
 		l.graphs[i] = l.graph(g)
 		l.Secrets = append(l.Secrets, g.Secrets...)
+		l.hiddenSecrets = append(l.hiddenSecrets, g.HiddenSecrets...)
 	}
 	if err := errors.Join(l.errs...); err != nil {
 		return nil, &event.Error{Code: event.InvalidGraph, Message: "the plan is damaged: " + err.Error(), Err: err}
 	}
 	slices.Sort(l.Secrets)
 	l.Secrets = slices.Compact(l.Secrets)
+	slices.Sort(l.hiddenSecrets)
+	l.hiddenSecrets = slices.Compact(l.hiddenSecrets)
 	return l.Program, nil
 }
 
@@ -265,7 +271,7 @@ func (l *loader) node(g *graph, n *node, schemas map[string]*schema.Schema) {
 	n.returns = l.schema(n.Returns)
 	n.next, n.fallback = l.edge(g, n.Next), l.edge(g, n.Fallback)
 	if n.Action != nil {
-		n.args = l.arguments(g, n.Action, "")
+		n.args, n.wantsMeta = l.arguments(g, n.Action, ""), wantsMeta(n.Node)
 		names, _ := n.Action.Args["tools"].([]any)
 		for _, name := range names {
 			if t := g.tools[fmt.Sprint(name)]; t == nil {

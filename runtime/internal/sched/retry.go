@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/graphc/graphc/compiler/plan"
+	"github.com/graphc/graphc/dsl/expression"
 	"github.com/graphc/graphc/runtime/event"
 )
 
@@ -15,6 +16,9 @@ import (
 // the back-off's due time and emits the announcement.
 func (j *job) scheduleRetry(m *Machine, policy *plan.Retry, failed *outcome, label string, backoff *timer) bool {
 	if policy == nil || failed.attempts >= policy.MaxAttempts || !retries(policy, failed.fault) {
+		return false
+	}
+	if failed.fault.Final && m.program.semantics >= expression.Semantics2 { // the first release does not know it
 		return false
 	}
 	if recorded := m.recorded(event.RetryScheduled, j.visit.id); recorded != nil {
