@@ -1,6 +1,7 @@
 package temporal
 
 import (
+	"context"
 	"testing"
 
 	"github.com/graphc/graphc/runtime"
@@ -39,4 +40,17 @@ func TestAPlanThatNeedsAFolderIsRefused(t *testing.T) {
 			t.Errorf("a worker takes %s", use)
 		}
 	}
+}
+
+func TestAWaitMayLastLongerThanATimerCan(t *testing.T) {
+	c := withWorker(t, nil)
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	p := compile(t, "start: a\nnodes: {a: {wait: 9999-12-31, next: end}}")
+	onEvent := func(e event.Event) {
+		if e.Type == event.WaitStarted {
+			stop()
+		}
+	}
+	want(t, holding(c.Run(ctx, p, runtime.Options{ID: c.id(), OnEvent: onEvent})), event.Stopped)
 }

@@ -57,6 +57,8 @@ func detail(e *event.Event) string {
 		return e.Interrupt.Message
 	case e.Result != nil:
 		return jsonvalue.Text(e.Result)
+	case e.Until.After(e.At.AddDate(0, 1, 0)): // nobody can read that many hours
+		return "until " + moment(e.Until)
 	case !e.Until.IsZero():
 		return "for " + span(e.Until.Sub(e.At))
 	case len(e.Writes) > 0:
