@@ -180,7 +180,7 @@ func (p *parser) scalarArgument(f Field) {
 	if v.isCollection() {
 		p.wrong(f, "text, a number or a boolean", "quote it if it is meant as text")
 	} else if _, isText := v.text(); !isText && v.Scalar != nil && !v.has(flagQuoted|flagBlock) {
-		if written := p.source.TextAt(v.Span); written != jsonvalue.Text(v.Scalar) {
+		if written := p.source.TextAt(v.Span); written != jsonvalue.Text(v.Scalar) || jsonvalue.NeedsDigits(v.Scalar) {
 			v.Scalar = written
 		}
 	}

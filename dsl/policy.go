@@ -58,10 +58,7 @@ func (p *parser) retry(f Field) *Retry {
 }
 
 func (p *parser) factor(f Field) Setting[float64] {
-	factor, _ := f.Value.Scalar.(float64)
-	if whole, ok := f.Value.Scalar.(int); ok {
-		factor = float64(whole)
-	}
+	factor, _ := jsonvalue.Float(f.Value.Scalar)
 	if factor < 1 {
 		p.wrong(f, "a number, 1 or more", "2 doubles the delay after each attempt, and 1 keeps it the same")
 		return Setting[float64]{}

@@ -1,6 +1,8 @@
 package dsl
 
 import (
+	"encoding/json"
+	"fmt"
 	"math"
 	"math/big"
 	"strconv"
@@ -42,10 +44,14 @@ func (r *reader) scalar(v *Value, node *yaml.Node, start int, tag Span) {
 		return
 	}
 	v.Scalar = resolve(value)
-	if number, ok := v.Scalar.(float64); ok {
+	if _, isNumber := jsonvalue.Float(v.Scalar); isNumber {
 		var err error
-		if v.Scalar, err = jsonvalue.From(number); err != nil {
-			r.askForQuotes(codeSchema, v.Span, "YAML reads "+quote(value)+" as a number that JSON cannot hold")
+		if v.Scalar, err = jsonvalue.From(v.Scalar); err != nil {
+			why := "that JSON cannot hold"
+			if len(value) > jsonvalue.MaxDigits/2 {
+				why = fmt.Sprintf("of more than %d digits", jsonvalue.MaxDigits)
+			}
+			r.askForQuotes(codeSchema, v.Span, "YAML reads "+quote(value)+" as a number "+why)
 			v.discard()
 		}
 	}
@@ -56,17 +62,17 @@ func (r *reader) scalar(v *Value, node *yaml.Node, start int, tag Span) {
 }
 
 func fitsTag(scalar any, tag string) bool {
-	_, isInt := scalar.(int)
-	_, isFloat := scalar.(float64)
 	switch tag {
 	case "!!null":
 		return scalar == nil
 	case "!!bool":
 		return scalar == true || scalar == false
 	case "!!int":
-		return isInt
+		_, isWhole := jsonvalue.Digits(scalar)
+		return isWhole
 	case "!!float":
-		return isInt || isFloat
+		_, isNumber := jsonvalue.Float(scalar)
+		return isNumber
 	}
 	return true
 }
@@ -99,7 +105,7 @@ func resolve(text string) any {
 		return whole
 	}
 	if number, err := strconv.ParseFloat(text, 64); err == nil || math.IsInf(number, 0) {
-		return number
+		return json.Number(text)
 	}
 	return text
 }
@@ -108,16 +114,13 @@ func consistsOf(text, characters string) bool {
 	return text != "" && strings.Trim(text, characters) == ""
 }
 
-// wholeNumber is an int if it fits one, and otherwise rounded, as in JSON.
 func wholeNumber(digits string, base int) any {
-	const longestFinite = 400
 	if whole, err := strconv.ParseInt(digits, base, 0); err == nil {
 		return int(whole)
 	}
-	if digits = strings.TrimLeft(digits, "0"); len(digits) > longestFinite {
+	if digits = strings.TrimLeft(digits, "0"); len(digits) > 2*jsonvalue.MaxDigits { // too long in any base, and slow to convert
 		return math.Inf(1)
 	}
 	whole, _ := new(big.Int).SetString(digits, base)
-	rounded, _ := whole.Float64()
-	return rounded
+	return json.Number(whole.String())
 }

@@ -2,6 +2,7 @@ package runtime_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -142,6 +143,11 @@ func counterServer() *mcp.Server {
 			&mcp.EmbeddedResource{Resource: &mcp.ResourceContents{URI: "file:///legend", Text: "the legend"}},
 		}}, nil, nil
 	})
+	// It gives its arguments back as structured content alone.
+	server.AddTool(&mcp.Tool{Name: "reflect", InputSchema: json.RawMessage(`{"type": "object", "properties": {"id": {"const": 12345678901234567891}}}`)},
+		func(_ context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			return &mcp.CallToolResult{StructuredContent: request.Params.Arguments}, nil
+		})
 	return server
 }
 

@@ -7,6 +7,7 @@ package schema
 // This file never rejects anything. Whatever it is unsure of goes to the library.
 
 import (
+	"encoding/json"
 	"regexp/syntax"
 	"slices"
 
@@ -129,7 +130,7 @@ func hasType(value, name any) bool {
 		return name == "null"
 	case bool:
 		return name == "boolean"
-	case int:
+	case int, json.Number:
 		return name == "integer" || name == "number"
 	case float64:
 		return name == "number"

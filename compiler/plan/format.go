@@ -27,6 +27,8 @@ var features = []feature{
 	newArguments(2, Exec, "ok"),
 	newArguments(2, MCP, "auth"),
 	newArguments(2, provider, "headers", "auth", "rate", "concurrency"),
+	newFunction(2, "fromUnix"),
+	{name: "a whole number of more than 64 bits", format: 2, usedBy: (*Graph).hasWideNumber},
 	newRead(2, "run", "dir"),
 	{name: "`wait` until a date", format: 2, usedBy: func(g *Graph) bool { return g.hasAction(waitsForDate) }},
 	newRead(2, "meta", "url"),

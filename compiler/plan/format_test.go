@@ -15,6 +15,18 @@ const smallPlan = `{"format": 1, "graphs": [{"name": "g", "limits": {"max_steps"
 	"nodes": [{"name": "a", "action": {"kind": "wait", "args": {"duration": "1s"}}, "next": {"routes": [{"to": ["end"]}]}}],
 	"levels": [{"members": [{"node": "a"}]}], "outputs": null}]}`
 
+func TestAWideNumberNeedsFormat2(t *testing.T) {
+	for argument, needs := range map[string]bool{
+		`12345678901234567891`: true, `["${{ 12345678901234567000 }}"]`: true, `"${{ 0x8000000000000000 }}"`: true,
+		`12345678901234567000`: false, `"${{ '12345678901234567891' }}"`: false, `"${{ 9223372036854775807 }}"`: false,
+	} {
+		_, err := Parse([]byte(strings.Replace(smallPlan, `"1s"`, argument, 1)))
+		if (err != nil) != needs || needs && !strings.Contains(err.Error(), "needs format 2") {
+			t.Errorf("%s in format 1 gives %v", argument, err)
+		}
+	}
+}
+
 func TestWhatIsUnknownIsRefused(t *testing.T) {
 	if _, err := Parse([]byte(smallPlan)); err != nil {
 		t.Fatal(err)

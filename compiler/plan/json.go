@@ -97,12 +97,17 @@ func (g *Graph) restoreValues() error {
 			first = err
 		}
 	}
-	object := func(fields map[string]any) {
+	g.eachValue(value, func(fields map[string]any) {
 		for name, field := range fields {
 			value(&field)
 			fields[name] = field
 		}
-	}
+	})
+	return first
+}
+
+// eachValue visits all the JSON in a graph.
+func (g *Graph) eachValue(value func(*any), object func(map[string]any)) {
 	for _, inputs := range [...][]Input{g.Inputs, g.Env} {
 		for i := range inputs {
 			object(inputs[i].Schema)
@@ -132,5 +137,4 @@ func (g *Graph) restoreValues() error {
 		}
 	}
 	object(g.Outputs)
-	return first
 }

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/parser"
 
 	"github.com/graphc/graphc/dsl/expression"
+	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
 func (g *Graph) hasNode(matches func(*Node) bool) bool {
@@ -106,15 +106,39 @@ func calls(source, function string) bool {
 	if !strings.Contains(source, function) { // most need no parsing
 		return false
 	}
-	tree, err := parser.Parse(source)
-	return err == nil && ast.Find(tree.Node, func(node ast.Node) bool {
-		switch node := node.(type) {
-		case *ast.BuiltinNode:
-			return node.Name == function
-		case *ast.CallNode:
-			callee, ok := node.Callee.(*ast.IdentifierNode)
-			return ok && callee.Value == function
+	var within func(t expression.Term) bool
+	within = func(t expression.Term) bool {
+		for i := range t.Len() {
+			if within(t.Arg(i)) {
+				return true
+			}
 		}
+		return t.Form() == "call" && t.Name() == function
+	}
+	parsed, err := expression.Parse(source)
+	return err == nil && within(parsed.Term())
+}
+
+// hasWideNumber looks for a number that the first release would round in a value, or refuse in an expression.
+func (g *Graph) hasWideNumber() (found bool) {
+	g.eachValue(
+		func(value *any) { found = found || jsonvalue.NeedsDigits(*value) },
+		func(fields map[string]any) { found = found || jsonvalue.NeedsDigits(fields) },
+	)
+	return found || g.hasExpression(hasWideLiteral)
+}
+
+func hasWideLiteral(source string) bool {
+	const shortest = 16 // in hexadecimal
+	run := 0
+	for i := 0; i < len(source) && run < shortest; i++ {
+		if run++; !strings.Contains("0123456789abcdefABCDEF_", source[i:i+1]) {
+			run = 0
+		}
+	}
+	if run < shortest { // most need no parsing
 		return false
-	}) != nil
+	}
+	_, err := parser.Parse(source) // it knows only 64 bits
+	return err != nil && strings.Contains(err.Error(), "out of range")
 }

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+
+	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
 // verify checks all that the runtime takes for granted of the graph at an
@@ -108,9 +110,7 @@ func (k *Key) verify() error {
 	case Merge:
 		_, fits = k.Start.(map[string]any)
 	case Sum:
-		_, whole := k.Start.(int)
-		_, fraction := k.Start.(float64)
-		fits = whole || fraction
+		_, fits = jsonvalue.Float(k.Start)
 	case Replace, Min, Max, Last, Custom:
 	default:
 		return fmt.Errorf("unknown reducer %q", k.Reducer)

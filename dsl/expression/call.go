@@ -66,13 +66,20 @@ func (m *machine) function(t *term, args []any) any {
 		if k := kindOf(args[0]); k&kindTime != 0 {
 			return k.names()[0]
 		}
+		if m.isWide(args[0]) {
+			return "int"
+		}
 		return builtin.Type(args[0])
 	case "int", "float", "abs", "ceil", "floor", "round", "log2":
 		return m.numberFunction(t, args[0])
-	case "min", "max", "mean", "median":
-		return m.statistic(t, args)
+	case "min", "max":
+		return m.extreme(t, args)
+	case "mean", "median":
+		return m.average(t, args)
 	case "bitand", "bitor", "bitxor", "bitnand", "bitnot", "bitshl", "bitshr", "bitushr":
 		return m.bitFunction(t, args)
+	case "fromUnix":
+		return m.fromUnix(t, args[0])
 	case "date", "duration", "timezone":
 		return m.timeFunction(t, args)
 	}
@@ -169,7 +176,7 @@ func (m *machine) textFunction(t *term, text string, args []any) any {
 	case "fromJSON":
 		m.allocate(len(text), 8)
 		m.step(100 + 2*len(text))
-		value, err := jsonvalue.Parse([]byte(text))
+		value, err := m.semantics.ParseJSON([]byte(text))
 		if err != nil {
 			m.failf("%s is not JSON: it is %s", m.quote(t.args[0]), m.show(text))
 		}
@@ -197,18 +204,18 @@ func (m *machine) numberFunction(t *term, value any) any {
 	if text, ok := value.(string); ok {
 		value = m.parseNumber(t, text)
 	}
-	number, _ := toFloat(value)
+	number, _ := jsonvalue.Float(value)
 	switch {
 	case t.name == "log2":
 		return m.finite(t, math.Log2(number))
 	case t.name == "abs" && number < 0:
 		return m.negate(t, value)
-	case t.name == "abs", t.name == "float", kindOf(value) == kindInt:
+	case t.name == "abs", t.name == "float", kindOf(value) == kindInt, m.isWide(value):
 		return value
 	case t.name == "int":
 		value = math.Trunc(number)
 	default:
-		value = m.library(t, []any{value})
+		value = m.library(t, []any{number})
 	}
 	whole, ok := settle(value.(float64)).(int)
 	if !ok {
@@ -224,6 +231,8 @@ func (m *machine) parseNumber(t *term, text string) any {
 	switch {
 	case err == nil:
 		return whole
+	case m.semantics >= Semantics2 && isDigits(withoutSign(trimmed)):
+		return m.fromDigits(t, trimmed)
 	case t.name == "int" && errors.Is(err, strconv.ErrRange):
 		m.overflow(t)
 	case t.name == "int":
@@ -233,7 +242,17 @@ func (m *machine) parseNumber(t *term, text string) any {
 	if err != nil {
 		m.failf("%s is not a number: it is %s", m.quote(t.args[0]), m.show(text))
 	}
+	if exact, err := jsonvalue.From(json.Number(trimmed)); err == nil && m.semantics >= Semantics2 {
+		return exact // "9007199254740993.0"
+	}
 	return m.finite(t, number)
+}
+
+func withoutSign(number string) string {
+	if number != "" && (number[0] == '-' || number[0] == '+') {
+		return number[1:]
+	}
+	return number
 }
 
 func (m *machine) bitFunction(t *term, args []any) any {

@@ -69,7 +69,7 @@ func (c *checker) expect(t *term, want kinds, user string) *Type {
 	}
 	help := conversionHelp(got.kinds.present(), want)
 	if got.kinds.present()&^kindNumber == 0 && got.kinds.present() != 0 && (user == "date" || want.present() == kindDate) {
-		help = "for seconds since 1970, write `date(\"1970-01-01\") + duration(\"1s\") * SECONDS`"
+		help = unixHelp
 	}
 	c.mismatch(t, c.wrongKind(t, got.Describe(), want, user), help)
 	return nil

@@ -38,6 +38,9 @@ func (c *checker) call(t *term) *Type {
 	if s.result != nil {
 		return s.result
 	}
+	if t.name == "min" || t.name == "max" {
+		return c.extreme(args)
+	}
 	return resultOf(t.name, args)
 }
 
@@ -65,7 +68,12 @@ func (c *checker) arguments(t *term, args []*Type) {
 		if len(args) == 1 {
 			items(0, kindBool, "for the number of items, write `len()`")
 		}
-	case "min", "max", "mean", "median":
+	case "min", "max":
+		for i := range args {
+			items(i, kindOrdered|kindArray, "")
+		}
+		c.alike(t, args)
+	case "mean", "median":
 		for i := range args {
 			items(i, kindNumber|kindArray, "")
 		}
@@ -81,6 +89,41 @@ func (c *checker) arguments(t *term, args []*Type) {
 			c.mismatch(last, quoteText(text)+" is not a duration", durationHelp)
 		}
 	}
+}
+
+// alike reports the arguments of `min` or `max` that cannot be compared.
+func (c *checker) alike(t *term, args []*Type) {
+	common := kindOrdered
+	for i, arg := range args {
+		own := comparedAs(arg)
+		text, isLiteral := t.args[i].literalText()
+		if _, isMoment := ParseMoment(text); isLiteral && !isMoment {
+			message, help := notTimestamp(t.name, quoteText(text))
+			c.mismatch(t.args[i], message, help)
+			return
+		}
+		if own&common == 0 {
+			c.mismatch(t.args[i], fmt.Sprintf("`%s` cannot compare %s, which is %s, with the arguments before it", t.name, c.quote(t.args[i]), arg.Describe()),
+				"convert a string with `int()` or `float()`, or a number with `fromUnix()`")
+			return
+		}
+		common &= own
+	}
+}
+
+// comparedAs gives the kinds that `min` and `max` may take an argument or its items for.
+func comparedAs(t *Type) kinds {
+	if t.possible().present() == kindArray {
+		t = t.Element()
+	}
+	k := t.possible().numeric()
+	if k&kindArray != 0 || k&kindOrdered == 0 { // unknown, or reported already
+		return kindOrdered
+	}
+	if k&kindString != 0 {
+		k |= kindDate
+	}
+	return k & kindOrdered &^ kindString
 }
 
 const (
@@ -120,18 +163,38 @@ func resultOf(name string, args []*Type) *Type {
 			element = args[1]
 		}
 		return numberLike(element)
-	case "abs", "min", "max":
-		result := Integer
-		for _, arg := range args {
-			if arg.possible().present() == kindArray {
-				result = unionOf(result, Nullable(numberLike(arg.Element())))
-			} else {
-				result = unionOf(result, numberLike(arg))
-			}
-		}
-		return result
+	case "abs":
+		return numberLike(args[0])
 	}
 	return nil
+}
+
+// extreme types `min` and `max`. An unknown argument is like the others.
+func (c *checker) extreme(args []*Type) *Type {
+	common := kindOrdered
+	var given, missing kinds
+	for _, arg := range args {
+		common &= comparedAs(arg)
+		if arg.possible().present() == kindArray {
+			arg, missing = arg.Element(), kindNil
+		}
+		if given |= arg.possible(); arg.possible()&kindArray != 0 {
+			given |= kindOrdered
+		}
+	}
+	if common&kindDate != 0 {
+		common |= kindString
+	}
+	if !c.usesTime {
+		given &^= kindTime
+	}
+	if common == kindOrdered || given&common == 0 {
+		return nil
+	}
+	if given&kindFraction != 0 {
+		given |= kindInt
+	}
+	return &Type{kinds: given&common | missing}
 }
 
 func numberLike(t *Type) *Type {

@@ -2,11 +2,14 @@ package expression
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
 	"math/bits"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
 // loop evaluates a function that takes a predicate.
@@ -295,6 +298,9 @@ func (m *machine) uniq(array []any) []any {
 		switch v := item.(type) {
 		case string:
 			m.scan(v)
+		case json.Number:
+			m.step(digitSteps(v))
+			key = wideKey(v)
 		case time.Time:
 			key = v.UTC()
 		case []any, map[string]any, *time.Location:
@@ -309,21 +315,44 @@ func (m *machine) uniq(array []any) []any {
 	return kept
 }
 
-// statistic evaluates min, max, mean or median. Of no numbers at all, the first
-// two are nil and the others 0, as in expr.
-func (m *machine) statistic(t *term, args []any) any {
+// average evaluates mean or median. Of no numbers at all it is 0, as in expr.
+func (m *machine) average(t *term, args []any) any {
 	numbers := m.flatten(nil, args, 0)
 	for _, number := range numbers {
 		m.requireItem(t, number, kindNumber)
 	}
-	if t.name == "mean" || t.name == "median" {
-		m.step(len(numbers) * bits.Len(uint(len(numbers))))
-		return m.finite(t, m.library(t, numbers).(float64))
+	m.step(len(numbers) * bits.Len(uint(len(numbers))))
+	if m.semantics >= Semantics2 && slices.ContainsFunc(numbers, isLong) {
+		return m.exactAverage(t, numbers)
 	}
-	var best any
-	for _, number := range numbers {
-		if order, _ := m.compare(number, best); best == nil || order != 0 && (order < 0) == (t.name == "min") {
-			best = number
+	for i, number := range numbers {
+		if _, unknownToExpr := number.(json.Number); unknownToExpr {
+			m.step(digitSteps(number))
+			numbers[i], _ = jsonvalue.Float(number)
+		}
+	}
+	return m.finite(t, m.library(t, numbers).(float64))
+}
+
+// extreme evaluates min or max. It gives the item as it was written, the first
+// of equal ones, and nil of none at all.
+func (m *machine) extreme(t *term, args []any) any {
+	want := kindOrdered
+	if m.semantics < Semantics2 {
+		want = kindNumber
+	}
+	var best, bestKey any
+	for _, item := range m.flatten(nil, args, 0) {
+		key := m.requireItem(t, item, want)
+		if text, ok := item.(string); ok {
+			key = m.timestamp(t, text)
+		}
+		order, ok := m.compare(key, bestKey)
+		if !ok && best != nil {
+			m.failf("`%s` cannot compare %s with %s", t.name, kindOf(best), kindOf(item))
+		}
+		if best == nil || order != 0 && (order < 0) == (t.name == "min") {
+			best, bestKey = item, key
 		}
 	}
 	return best

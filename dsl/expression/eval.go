@@ -5,6 +5,8 @@ import (
 	"math"
 	"time"
 	"unicode/utf8"
+
+	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
 func (m *machine) eval(t *term) any {
@@ -85,10 +87,23 @@ func (m *machine) expect(t *term, want kinds, user string) any {
 
 // require returns the value of t, if it is of a kind that user wants.
 func (m *machine) require(t *term, value any, want kinds, user string) any {
-	if got := kindOf(value); got&want == 0 {
-		m.fail(m.wrongKind(t, got.String(), want, user), conversionHelp(got, want))
+	if kindOf(value)&want == 0 {
+		m.refuseKind(t, value, want, user)
 	}
 	return value
+}
+
+// refuseKind fails, but for a wide number that is only looked up.
+func (m *machine) refuseKind(t *term, value any, want kinds, user string) {
+	got := kindOf(value)
+	switch {
+	case user == "date" && got&kindNumber != 0:
+		m.fail(m.wrongKind(t, got.String(), want, user), unixHelp)
+	case want&kindInt == 0 || !m.isWide(value):
+		m.fail(m.wrongKind(t, got.String(), want, user), conversionHelp(got, want))
+	case user != "get":
+		m.overflow(t)
+	}
 }
 
 func (m *machine) boolean(t *term, user string) bool {
@@ -140,7 +155,11 @@ func (m *machine) negate(t *term, value any) any {
 	case time.Duration:
 		return time.Duration(m.negate(t, int(v)).(int))
 	}
-	return settle(-value.(float64))
+	if m.isWide(value) {
+		return m.exactly(t, "-", 0, value)
+	}
+	float, _ := jsonvalue.Float(value)
+	return settle(-float)
 }
 
 // link evaluates one link of a chain such as `a?.b[0].c`. Once a `?.` has met

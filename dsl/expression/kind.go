@@ -1,6 +1,7 @@
 package expression
 
 import (
+	"encoding/json"
 	"strings"
 	"time"
 )
@@ -33,7 +34,7 @@ func kindOf(value any) kinds {
 		return kindBool
 	case int:
 		return kindInt
-	case float64:
+	case float64, json.Number: // see isWide
 		return kindFraction
 	case string:
 		return kindString

@@ -1,6 +1,7 @@
 package expression
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"sync"
@@ -117,6 +118,8 @@ func (m *machine) weigh(value any, depth int) {
 	m.allocate(1, 8+2*depth)
 	switch v := value.(type) {
 	case string:
+		m.allocate(len(v), 1)
+	case json.Number:
 		m.allocate(len(v), 1)
 	case []any:
 		depth = m.descend(depth)

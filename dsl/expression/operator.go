@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
 func (m *machine) binary(t *term) any {
@@ -97,17 +99,13 @@ func (m *machine) compare(a, b any) (order int, ok bool) {
 		y, ok := b.(time.Duration)
 		return cmp.Compare(x, y), ok
 	}
-	x, xOK := toFloat(a)
-	y, yOK := toFloat(b)
-	return cmp.Compare(x, y), xOK && yOK
-}
-
-func toFloat(value any) (float64, bool) {
-	if whole, ok := value.(int); ok {
-		return float64(whole), true
+	x, xOK := jsonvalue.Float(a)
+	y, yOK := jsonvalue.Float(b)
+	if m.pastFloats(x, y) {
+		m.step(digitSteps(a) + digitSteps(b))
+		return jsonvalue.Compare(a, b)
 	}
-	number, ok := value.(float64)
-	return number, ok
+	return cmp.Compare(x, y), xOK && yOK
 }
 
 func (m *machine) has(t *term, collection, item any) bool {
@@ -238,10 +236,15 @@ func (m *machine) arithmetic(t *term, operator string, a, b any) any {
 			return x + y
 		}
 	}
-	x, xOK := toFloat(a)
-	y, yOK := toFloat(b)
+	x, xOK := jsonvalue.Float(a)
+	y, yOK := jsonvalue.Float(b)
 	if !xOK || !yOK {
 		return m.timeArithmetic(t, operator, a, b)
+	}
+	if m.pastFloats(x, y) {
+		if result := m.exactly(t, operator, a, b); result != nil {
+			return result
+		}
 	}
 	switch operator {
 	case "+":
@@ -293,6 +296,8 @@ func (m *machine) integers(t *term, operator string, x, y int) any {
 			m.failf("%s divides by zero", m.quote(t))
 		case operator == "%":
 			return x % y
+		case x%y != 0 && m.semantics >= Semantics2 && (isLong(x) || isLong(y)):
+			return m.exactly(t, operator, x, y)
 		case x%y != 0:
 			return settle(float64(x) / float64(y))
 		case x != math.MinInt || y != -1:

@@ -58,6 +58,11 @@ func Parse(text string) (*Expr, *Error) {
 	}
 	b := builder{expr: &Expr{text: text, semantics: LatestSemantics}, offsets: runeOffsets(text)}
 	tree, err := parser.Parse(text)
+	if err != nil && strings.Contains(err.Error(), "out of range") {
+		var hidden string
+		hidden, b.wide = hideWideLiterals(text)
+		tree, err = parser.Parse(hidden)
+	}
 	if err != nil {
 		var located *file.Error
 		if !errors.As(err, &located) {

@@ -31,7 +31,7 @@ func TestSyntaxErrors(t *testing.T) {
 		a ?? 1 + 2 ==> write '(a ?? b) + c'
 		a | upper ==> passes a value to a call
 		a > 5s ==> duration("5s")
-		99999999999999999999 ==> too large
+		1e999 ==> too large
 		a; b ==> never used
 		b"x" ==> no byte strings`) {
 		_, err := Parse(row[0])

@@ -266,6 +266,8 @@ type versionedHoles struct {
 func (p Prepared) MarshalJSON() (data []byte, err error) {
 	stored := preparedJSON{Value: p.Value, Names: p.names}
 	switch {
+	case !p.Held() && jsonvalue.NeedsDigits(p.Value): // the first release would round it
+		stored.Holes, err = jsonvalue.Encode(versionedHoles{Semantics: Semantics2})
 	case !p.Held():
 	case p.semantics == Semantics1:
 		stored.Holes, err = jsonvalue.Encode(p.holes)
@@ -290,7 +292,10 @@ func (p *Prepared) UnmarshalJSON(data []byte) error {
 	if err := errors.Join(valueErr, namesErr, holesErr); err != nil {
 		return fmt.Errorf("prepared arguments: %w", err)
 	}
-	*p = Prepared{Value: value, holes: holes.List, semantics: holes.Semantics}
+	*p = Prepared{Value: value, holes: holes.List}
+	if p.Held() {
+		p.semantics = holes.Semantics
+	}
 	if len(stored.Names) > 0 {
 		p.names = names.(map[string]any)
 	}

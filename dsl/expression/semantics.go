@@ -1,5 +1,7 @@
 package expression
 
+import "github.com/graphc/graphc/schema/jsonvalue"
+
 // Semantics is a version of what expressions mean.
 //
 // Resuming a run evaluates its expressions again, and they must give what they
@@ -15,6 +17,19 @@ const (
 	// LatestSemantics is that of new runs, and of what [Parse] and [NewTemplate] return.
 	LatestSemantics = Semantics2
 )
+
+// ParseJSON reads one JSON value as a run of this version does. Version 1 rounds
+// a whole number that does not fit an int.
+func (s Semantics) ParseJSON(data []byte) (any, error) {
+	if s >= Semantics2 {
+		return jsonvalue.Parse(data)
+	}
+	var raw any
+	if err := jsonvalue.Decode(data, &raw); err != nil {
+		return nil, err
+	}
+	return jsonvalue.Rounded(raw)
+}
 
 // Under returns the expression with the meaning that it has in that version.
 func (e *Expr) Under(semantics Semantics) *Expr {

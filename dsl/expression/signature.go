@@ -99,8 +99,8 @@ var signatures = sync.OnceValue(func() map[string]*signature {
 	add("fromPairs(array)", "the object of [key, value] pairs", OpenObjectOf(nil, nil), array)
 	add("merge(object, object...)", "the objects joined; a later field wins", OpenObjectOf(nil, nil), object, object)
 
-	add("min(number...)", "the least of numbers, or of arrays of them", nil, number|array)
-	add("max(number...)", "the greatest of numbers, or of arrays of them", nil, number|array)
+	add("min(value...)", "the least of numbers, dates, timestamps or durations, or of arrays of them", nil, kindOrdered|array)
+	add("max(value...)", "the greatest of numbers, dates, timestamps or durations, or of arrays of them", nil, kindOrdered|array)
 	add("mean(number...)", "the average of numbers, or of arrays of them", Number, number|array)
 	add("median(number...)", "the median of numbers, or of arrays of them", Number, number|array)
 	add("abs(number)", "the number without its sign", nil, number)
@@ -141,6 +141,7 @@ var signatures = sync.OnceValue(func() map[string]*signature {
 	add("fromBase64(text)", "decodes Base64", String, text)
 
 	add("date(text, layout?, zone?)", "reads a date, in UTC unless it names an offset or a zone is given", dateType, text, text, text)
+	add("fromUnix(seconds)", "the date that many seconds after the start of 1970, in UTC", dateType, number|text)
 	add("duration(text)", `reads a duration such as "1h30m"`, durationType, text)
 	add("timezone(name)", "a zone such as \"Europe/Zurich\", for a date's `In`", zoneType, text)
 	for _, name := range [...]string{"Year", "Month", "Day", "Hour", "Minute", "Second", "Weekday", "YearDay", "Unix", "UnixMilli"} {
@@ -222,6 +223,8 @@ func foreignFunction(name string) string {
 		return "toJSON"
 	case "parse", "loads":
 		return "fromJSON"
+	case "unix", "fromtimestamp", "fromTimestamp", "from_unixtime", "to_timestamp", "fromEpoch":
+		return "fromUnix"
 	case "sorted":
 		return "sort"
 	case "some", "exists":

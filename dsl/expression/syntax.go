@@ -3,6 +3,8 @@ package expression
 import (
 	"fmt"
 	"strings"
+
+	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
 // syntaxError rewords what expr's parser found at text[start:end], and says
@@ -44,7 +46,7 @@ func syntaxError(text string, start, end int, message string) *Error {
 		err.Message = fmt.Sprintf("`??` and `%s` need parentheses to say which comes first", token)
 		err.Help = fmt.Sprintf("write `(a ?? b) %s c`", token)
 	case strings.Contains(message, "out of range"):
-		err.Message, err.Help = "a number is too large", "integers have 64 bits"
+		err.Message, err.Help = "a number is too large", fmt.Sprintf("a whole number has up to %d digits, and any other is below 1.8e308", jsonvalue.MaxDigits)
 	case strings.HasPrefix(message, "invalid") && strings.Contains(message, "literal"), strings.HasPrefix(message, "bad number"):
 		err.Message, err.Help = "a number is malformed", "text needs quotes, and a duration is written `duration(\"5s\")`"
 	case strings.HasPrefix(message, "expected at least"):

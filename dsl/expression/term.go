@@ -86,6 +86,7 @@ func (e *Expr) quote(t *term) string {
 type builder struct {
 	expr         *Expr
 	offsets      []int
+	wide         map[int]any // see hideWideLiterals
 	locals       []local
 	terms, depth int
 	err          *Error
@@ -162,6 +163,9 @@ func (b *builder) fill(t *term, node ast.Node) {
 		t.value = n.Value
 	case *ast.IntegerNode:
 		t.value = n.Value
+		if value, ok := b.wide[n.Location().From]; ok {
+			t.value = value
+		}
 	case *ast.FloatNode:
 		t.value = settle(n.Value)
 	case *ast.StringNode:
@@ -241,7 +245,7 @@ func (b *builder) call(t *term, name string, args []*term) {
 		t.extent.end += int32(open + 1)
 	}
 	switch name {
-	case "date", "duration", "timezone":
+	case "date", "fromUnix", "duration", "timezone":
 		b.expr.usesTime = true
 	case "map", "reduce":
 		b.expr.repeats = true

@@ -2,9 +2,12 @@ package expression
 
 import (
 	"math"
+	"strconv"
 	"strings"
 	"time"
 	_ "time/tzdata" // so that a zone's name works on a machine that has no zone files
+
+	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
 func (m *machine) timeFunction(t *term, args []any) any {
@@ -21,6 +24,12 @@ func (m *machine) timeFunction(t *term, args []any) any {
 		return duration
 	}
 	layouts := []string{time.RFC3339, time.DateOnly, time.DateTime, "2006-01-02T15:04:05", time.TimeOnly, time.RFC1123, time.RFC1123Z, time.RFC822, time.RFC850}
+	if len(args) == 1 && m.semantics >= Semantics2 {
+		if date, ok := m.moment(text); ok {
+			return date
+		}
+		layouts = []string{time.TimeOnly}
+	}
 	if len(args) > 1 {
 		layouts = []string{args[1].(string)}
 	}
@@ -37,8 +46,62 @@ func (m *machine) timeFunction(t *term, args []any) any {
 			return date
 		}
 	}
-	m.fail(m.show(text)+" is not a date", `write "2026-01-31" or "2026-01-31T09:30:00Z", or give the layout that it has`)
+	help := `write "2026-01-31" or "2026-01-31T09:30:00Z", or give the layout that it has`
+	if len(args) == 1 && len(text) > len("20060102") && isDigits(strings.Replace(text, ".", "", 1)) {
+		help = unixHelp
+	}
+	m.fail(m.show(text)+" is not a date", help)
 	return nil
+}
+
+const unixHelp = "for seconds since 1970 write `fromUnix(seconds)`, and for milliseconds `fromUnix(milliseconds / 1000)`"
+
+// moment reads a date that has no layout.
+func (m *machine) moment(text string) (time.Time, bool) {
+	m.step(40)
+	date, unknownZone, ok := readMoment(text)
+	if unknownZone != "" {
+		m.unknownZone(unknownZone)
+	}
+	return date, ok
+}
+
+// timestamp reads a string that `min` or `max` was given.
+func (m *machine) timestamp(t *term, text string) time.Time {
+	date, ok := m.moment(text)
+	if !ok {
+		m.fail(notTimestamp(t.name, m.show(text)))
+	}
+	return date
+}
+
+func notTimestamp(function, shown string) (message, help string) {
+	return "`" + function + "` needs a string to be a timestamp, but one is " + shown,
+		"convert a number with `int()` or `float()`, and order other text with `sort()`"
+}
+
+// fromUnix reads the decimal that a number is written as, so that 0.123 is 123 ms to the nanosecond.
+func (m *machine) fromUnix(t *term, seconds any) time.Time {
+	const first, last = -62135596800, 253402300799 // the years 1 to 9999, which RFC 3339 can write
+	text, isText := seconds.(string)
+	if text = strings.TrimSpace(text); !isText {
+		float, _ := jsonvalue.Float(seconds)
+		text = strconv.FormatFloat(float, 'f', -1, 64)
+	}
+	m.step(40 + len(text))
+	whole, fraction, _ := strings.Cut(text, ".")
+	if !isDigits(withoutSign(whole)) || !isDigits("0"+fraction) {
+		m.failf("%s is not a number of seconds: it is %s", m.quote(t.args[0]), m.show(seconds))
+	}
+	count, err := strconv.ParseInt(whole, 10, 64)
+	if err != nil || count < first || count > last {
+		m.fail(m.show(seconds)+" seconds since 1970 are outside the years 1 to 9999", "for milliseconds, write `fromUnix(milliseconds / 1000)`")
+	}
+	nanoseconds, _ := strconv.ParseInt((fraction + "000000000")[:9], 10, 64) // they are digits
+	if text[0] == '-' {
+		nanoseconds = -nanoseconds
+	}
+	return time.Unix(count, nanoseconds).UTC()
 }
 
 // zoneIsGuessed reports whether a date's text had only an abbreviation for its
@@ -48,16 +111,18 @@ func zoneIsGuessed(date time.Time, layout string, given *time.Location) bool {
 	return strings.Contains(layout, "MST") && !hasOffset && date.Location() != given && date.Location() != time.UTC
 }
 
-// inAbbreviatedZone corrects such a date. It knows the abbreviations of RFC 822,
-// which mail and feeds use. Others stand for different zones in different countries.
+// inAbbreviatedZone corrects such a date.
 func (m *machine) inAbbreviatedZone(date time.Time) time.Time {
-	hoursFromUTC := map[string]int{"GMT": 0, "EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 	name, _ := date.Zone()
-	hours, known := hoursFromUTC[name]
+	date, known := inNamedZone(date, name)
 	if !known {
-		m.fail("the offset of the zone "+m.show(name)+" is not known", `give the layout and a zone that uses it, such as "Europe/Zurich"`)
+		m.unknownZone(name)
 	}
-	return date.Add(-time.Duration(hours) * time.Hour).In(time.FixedZone(name, hours*60*60))
+	return date
+}
+
+func (m *machine) unknownZone(name string) {
+	m.fail("the offset of the zone "+m.show(name)+" is not known", `give the layout and a zone that uses it, such as "Europe/Zurich"`)
 }
 
 func (m *machine) zone(name string) *time.Location {
@@ -97,7 +162,7 @@ func (m *machine) timeArithmetic(t *term, operator string, a, b any) any {
 		if y, ok := b.(int); ok && operator == "*" {
 			return time.Duration(m.multiply(t, int(x), y))
 		}
-		if y, ok := b.(float64); ok && operator == "*" {
+		if y, ok := jsonvalue.Float(b); ok && operator == "*" {
 			if product, ok := settle(math.Round(float64(x) * y)).(int); ok {
 				return time.Duration(product)
 			}

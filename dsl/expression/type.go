@@ -1,6 +1,7 @@
 package expression
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 	"strconv"
@@ -144,6 +145,8 @@ func Literal(value any) *Type {
 			return Number
 		}
 		return fractionType
+	case json.Number:
+		return Number
 	case string:
 		return &Type{kinds: kindString, texts: []string{v}}
 	case []any:

@@ -186,6 +186,19 @@ func TestQuestionsAreAnsweredAfterEveryWorkerHasRestarted(t *testing.T) {
 	want(t, c.resume(&runtime.Answer{Value: true}), event.Completed, `{"legal":9007199254740995,"money":true}`)
 }
 
+func TestAWideNumberKeepsItsDigits(t *testing.T) {
+	c := withWorker(t, map[string]runtime.Func{"echo": func(_ context.Context, with object) (any, error) { return with["ids"], nil }})
+	want(t, c.run(`
+inputs: {id: integer}
+state: {answer: integer, ids: array}
+start: ask
+nodes:
+  ask: {interrupt: {message: "Which?"}, returns: integer, set: {answer: "${{ result }}"}, next: echo}
+  echo: {call: {func: echo, with: {ids: "${{ [inputs.id, state.answer] }}"}}, set: {ids: "${{ result }}"}, next: end}`,
+		object{"id": uint64(12345678901234567891)}), event.Paused)
+	want(t, c.resume(&runtime.Answer{Value: uint64(12345678901234567892)}), event.Completed, "[12345678901234567891,12345678901234567892]")
+}
+
 func TestOfSeveralAnswersAtOnceOneIsTaken(t *testing.T) {
 	c := withWorker(t, nil)
 	want(t, c.run(`

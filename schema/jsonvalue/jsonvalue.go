@@ -1,9 +1,12 @@
 // Package jsonvalue defines the values that flow through a graph.
 //
-// A value is nil, a bool, an int, a float64, a string, a []any or a
-// map[string]any. A whole number is always an int, a float is finite and text
-// is valid UTF-8, so a value is the same after it was stored and read again.
-// Values are shared and never modified.
+// A value is nil, a bool, an int, a float64, a [json.Number], a string, a []any
+// or a map[string]any. A float is finite and text is valid UTF-8, so a value is
+// the same after it was stored and read again. Values are shared and never modified.
+//
+// A whole number is an int if it fits one. A larger one is a json.Number, unless
+// JSON writes a float64 with the very same digits, as it does for 1e19. So all
+// that the first release stored is read as the value that it was. [Digits] reads all three.
 package jsonvalue
 
 import (
@@ -15,7 +18,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strconv"
 	"unicode/utf8"
 )
 
@@ -90,11 +92,14 @@ func Encode(value any) ([]byte, error) {
 // From turns a Go value into a JSON value, through its JSON encoding if need
 // be. It never modifies its argument, and shares the parts that needed no change.
 func From(value any) (any, error) {
-	converted, _, err := convert(value, 0)
+	converted, _, err := converter(fromNumber).convert(value, 0)
 	return converted, err
 }
 
-func convert(value any, depth int) (converted any, changed bool, err error) {
+// converter says what becomes of a number's text.
+type converter func(json.Number) (any, error)
+
+func (c converter) convert(value any, depth int) (converted any, changed bool, err error) {
 	switch v := value.(type) {
 	case nil, bool, int:
 		return value, false, nil
@@ -106,27 +111,18 @@ func convert(value any, depth int) (converted any, changed bool, err error) {
 	case int64:
 		return int(v), true, nil
 	case float64:
-		if math.IsNaN(v) || math.IsInf(v, 0) {
-			return nil, false, fmt.Errorf("%v is not a number that JSON can hold", v)
+		if v != math.Trunc(v) && !math.IsNaN(v) {
+			return value, false, nil
 		}
-		if v == math.Trunc(v) && v >= math.MinInt64 && v < math.MaxInt64 {
-			return int(v), true, nil
-		}
-		return value, false, nil
+		converted, err = fromFloat(v)
+		return converted, converted != value, err
 	case json.Number:
-		if whole, err := strconv.Atoi(string(v)); err == nil {
-			return whole, true, nil
-		}
-		float, err := v.Float64()
-		if err != nil {
-			return nil, false, fmt.Errorf("the number %.40s is out of range", string(v))
-		}
-		converted, _, err = convert(float, depth)
-		return converted, true, err
+		converted, err = c(v)
+		return converted, converted != value, err
 	case []any:
-		return convertArray(v, depth+1)
+		return c.array(v, depth+1)
 	case map[string]any:
-		return convertObject(v, depth+1)
+		return c.object(v, depth+1)
 	}
 	data, err := json.Marshal(value)
 	if err != nil {
@@ -136,11 +132,11 @@ func convert(value any, depth int) (converted any, changed bool, err error) {
 	if err := Decode(data, &raw); err != nil {
 		return nil, false, err
 	}
-	converted, _, err = convert(raw, depth)
+	converted, _, err = c.convert(raw, depth)
 	return converted, true, err
 }
 
-func convertArray(array []any, depth int) (any, bool, error) {
+func (c converter) array(array []any, depth int) (any, bool, error) {
 	if depth > MaxDepth {
 		return nil, false, errTooDeep
 	}
@@ -149,7 +145,7 @@ func convertArray(array []any, depth int) (any, bool, error) {
 	}
 	result, copied := array, false
 	for i, item := range array {
-		converted, changed, err := convert(item, depth)
+		converted, changed, err := c.convert(item, depth)
 		if err != nil {
 			return nil, false, err
 		}
@@ -163,7 +159,7 @@ func convertArray(array []any, depth int) (any, bool, error) {
 	return result, copied, nil
 }
 
-func convertObject(object map[string]any, depth int) (any, bool, error) {
+func (c converter) object(object map[string]any, depth int) (any, bool, error) {
 	if depth > MaxDepth {
 		return nil, false, errTooDeep
 	}
@@ -175,7 +171,7 @@ func convertObject(object map[string]any, depth int) (any, bool, error) {
 		if !utf8.ValidString(key) {
 			return nil, false, errNotUTF8
 		}
-		converted, changed, err := convert(field, depth)
+		converted, changed, err := c.convert(field, depth)
 		if err != nil {
 			return nil, false, err
 		}
@@ -217,6 +213,9 @@ func Equal(a, b any) bool {
 	case map[string]any:
 		b, ok := b.(map[string]any)
 		return ok && maps.EqualFunc(a, b, Equal)
+	case float64, json.Number: // 1e21 may also be written out
+		order, ok := Compare(a, b)
+		return ok && order == 0
 	}
 	return a == b
 }
@@ -228,7 +227,7 @@ func Describe(value any) string {
 		return "nil"
 	case bool:
 		return "a boolean"
-	case int:
+	case int, json.Number:
 		return "an integer"
 	case float64:
 		return "a number"

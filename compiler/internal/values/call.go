@@ -51,7 +51,7 @@ func (e evaluator) call(t term, receiver value) value {
 }
 
 // readsText has the functions that fail on text that they cannot read.
-var readsText = map[string]bool{"int": true, "float": true, "date": true, "duration": true, "timezone": true, "fromJSON": true, "fromBase64": true}
+var readsText = map[string]bool{"int": true, "float": true, "date": true, "fromUnix": true, "min": true, "max": true, "duration": true, "timezone": true, "fromJSON": true, "fromBase64": true}
 
 // DateParts has the ranges of the methods of a date.
 var DateParts = map[string]struct{ Low, High float64 }{

@@ -1,8 +1,11 @@
 package values
 
 import (
+	"encoding/json"
 	"math"
 	"slices"
+
+	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
 // A number is a variable plus a constant, so that `n + 1 > 3` and `n > 2` are one test.
@@ -56,11 +59,11 @@ func (w *world) anyNumber(v value) *symbol {
 	return s
 }
 
+// wideNumber is a whole number that neither an int nor a float holds.
+type wideNumber = json.Number
+
 func toFloat(json any) float64 {
-	if whole, ok := json.(int); ok {
-		return float64(whole)
-	}
-	number, _ := json.(float64)
+	number, _ := jsonvalue.Float(json)
 	return number
 }
 
@@ -121,6 +124,9 @@ func (w *world) positive(v value) formula {
 // greater gives the runs in which a is above b, or at least b, and those in which it is not.
 func (w *world) greater(a, b *symbol, strictly bool) (yes, no formula) {
 	switch {
+	case a.fixed && b.fixed:
+		order, _ := jsonvalue.Compare(a.constant, b.constant)
+		yes = truly(order > 0 || !strictly && order == 0)
 	case b.fixed:
 		yes = w.reaches(a, toFloat(b.constant), strictly)
 	case a.fixed, a.line < b.line:

@@ -123,7 +123,7 @@ func typeOfJSON(json any) string {
 	switch json.(type) {
 	case bool:
 		return "boolean"
-	case int, float64:
+	case int, float64, wideNumber:
 		return "number"
 	case string:
 		return "string"

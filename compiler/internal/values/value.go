@@ -178,7 +178,7 @@ func (w *world) literal(json any) value {
 		return only(w.literalObject(fields))
 	case bool:
 		k = kindBoolean
-	case int, float64:
+	case int, float64, wideNumber:
 		k = kindNumber
 	case string:
 		k = kindString

@@ -51,6 +51,8 @@ func (x *Executor) askServer(ctx context.Context, r *request) reply {
 func isTransportCode(code int64) bool { return code >= -32005 && code <= -32003 }
 
 func listTools(ctx context.Context, session *mcp.ClientSession, wanted []any) (reply, error) {
+	ctx, sent := withTranscript(ctx)
+	var tools []*mcp.Tool
 	listed, names := []any{}, []string{}
 	for tool, err := range session.Tools(ctx, nil) {
 		if err != nil {
@@ -59,10 +61,17 @@ func listTools(ctx context.Context, session *mcp.ClientSession, wanted []any) (r
 		if names = append(names, tool.Name); len(names) > maxTools {
 			return failed(event.BadResult, "it has more than %d tools", maxTools), nil
 		}
-		if wanted != nil && !slices.Contains(wanted, any(tool.Name)) {
-			continue
+		if wanted == nil || slices.Contains(wanted, any(tool.Name)) {
+			tools = append(tools, tool)
 		}
-		parameters, err := jsonvalue.From(tool.InputSchema)
+	}
+	exact := sent.read().schemas
+	for _, tool := range tools {
+		schema, ok := exact[tool.Name]
+		if !ok { // the SDK had it in its cache
+			schema = tool.InputSchema
+		}
+		parameters, err := jsonvalue.From(schema)
 		if err != nil {
 			return failed(event.BadResult, "the schema of its tool `%s` cannot be read: %v", tool.Name, err), nil
 		}
@@ -78,6 +87,7 @@ func listTools(ctx context.Context, session *mcp.ClientSession, wanted []any) (r
 
 // callTool gives text, which is all that a tool's message to a model can hold.
 func callTool(ctx context.Context, session *mcp.ClientSession, name string, arguments any) (reply, error) {
+	ctx, sent := withTranscript(ctx)
 	result, err := session.CallTool(ctx, &mcp.CallToolParams{Name: name, Arguments: arguments})
 	if err != nil {
 		return reply{}, err
@@ -87,6 +97,9 @@ func callTool(ctx context.Context, session *mcp.ClientSession, name string, argu
 		parts = append(parts, contentText(part))
 	}
 	if len(parts) == 0 && result.StructuredContent != nil {
+		if exact, err := jsonvalue.From(sent.read().structured); exact != nil && err == nil {
+			result.StructuredContent = exact
+		}
 		parts = append(parts, jsonvalue.Text(result.StructuredContent))
 	}
 	switch text := strings.ToValidUTF8(strings.Join(parts, "\n"), "\uFFFD"); {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/internal/chat"
+	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
 // Secrets are a run's secrets and the means to hide them. It is safe for concurrent use.
@@ -165,10 +166,6 @@ func (s *Secrets) maskValue(value any) any {
 	switch v := value.(type) {
 	case string:
 		return s.maskText(v)
-	case int:
-		if s.maskText(strconv.Itoa(v)) == mask {
-			return mask
-		}
 	case []any:
 		masked := make([]any, len(v))
 		for i, item := range v {
@@ -181,6 +178,9 @@ func (s *Secrets) maskValue(value any) any {
 			masked[s.maskText(key)] = s.maskValue(field)
 		}
 		return masked
+	}
+	if digits, whole := jsonvalue.Digits(value); whole && s.maskText(digits) == mask {
+		return mask
 	}
 	return value
 }

@@ -87,7 +87,7 @@ func (s *server) transport(ctx context.Context, x *Executor, r *request) (_ mcp.
 			return nil, refusal
 		}
 		s.program.Stderr = &s.stderr
-		return &mcp.CommandTransport{Command: s.program, TerminateDuration: exitGrace}, nil
+		return transcribingProgram{&mcp.CommandTransport{Command: s.program, TerminateDuration: exitGrace}}, nil
 	}
 	endpoint, err := parseURL(r.args["url"])
 	if err != nil {
@@ -102,6 +102,7 @@ func (s *server) transport(ctx context.Context, x *Executor, r *request) (_ mcp.
 	}
 	client := *x.clientFor(r)
 	client.Transport = &withHeader{client.Transport, endpoint, header}
+	client.Transport = transcribingHTTP{client.Transport}
 	// Retries are the scheduler's, and nothing here listens for what a server sends unasked.
 	return &mcp.StreamableClientTransport{Endpoint: endpoint.String(), HTTPClient: &client, MaxRetries: -1, DisableStandaloneSSE: true}, nil
 }

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"strings"
 
-	"github.com/graphc/graphc/schema/jsonvalue"
+	"github.com/graphc/graphc/dsl/expression"
 )
 
 // wrapper holds an answer that is no object, since the API takes only an object's schema.
@@ -36,17 +36,17 @@ func asObjectSchema(schema object) object {
 
 // Answer takes what `returns` describes from an assistant's message. Where it
 // finds no JSON it gives the text, for the schema to judge.
-func Answer(message any, returns object) any {
+func Answer(message any, returns object, semantics expression.Semantics) any {
 	fields, _ := message.(object)
 	text, _ := fields["content"].(string)
 	if isFreeText(returns) {
 		return text
 	}
 	text = strings.TrimSpace(text)
-	value, err := jsonvalue.Parse([]byte(text))
+	value, err := semantics.ParseJSON([]byte(text))
 	if err != nil {
 		text = unwrapped(text)
-		value, err = jsonvalue.Parse([]byte(text))
+		value, err = semantics.ParseJSON([]byte(text))
 	}
 	if outer, _ := value.(object); len(outer) == 1 && !isObject(returns) {
 		if inner, ok := outer[wrapper]; ok {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/graphc/graphc/dsl/expression"
 	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
 // The formats of a record. A release refuses a format that it does not know,
@@ -12,7 +13,8 @@ import (
 const (
 	firstFormat = 1
 	// semanticsFormat may start a run whose semantics are not version 1. Only
-	// such a run has settings from the environment, or a folder.
+	// such a run has settings from the environment, a folder, or a whole number
+	// that the first release would round. A record with such a number needs it too.
 	semanticsFormat = 2
 	latestFormat    = semanticsFormat
 )
@@ -20,8 +22,14 @@ const (
 // formatOf returns the lowest format that suffices for a batch. An event or
 // field that an earlier release would misread says here which format it needs.
 func formatOf(batch []event.Event) byte {
+	wide := false
+	numbers := visitor{
+		func(value *any) { wide = wide || jsonvalue.NeedsDigits(*value) },
+		func(fields map[string]any) { wide = wide || jsonvalue.NeedsDigits(fields) },
+	}
 	for i := range batch {
-		if settings := batch[i].Settings; settings != nil && settings.Semantics > 1 {
+		numbers.event(&batch[i])
+		if settings := batch[i].Settings; wide || settings != nil && settings.Semantics > 1 {
 			return semanticsFormat
 		}
 	}

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"encoding/json"
 	"testing"
 
 	"github.com/graphc/graphc/runtime/event"
@@ -16,6 +17,17 @@ func TestARecordHasTheLowestFormatThatSuffices(t *testing.T) {
 		}
 		if events, problem := Decode("r", []store.Record{record}); problem != nil || events[0].Settings.Semantics != semantics {
 			t.Errorf("semantics %d is read as %v, %v", semantics, events, problem)
+		}
+	}
+}
+
+// The first release may read a record without the one that started its run.
+func TestARecordSaysThatTheFirstReleaseWouldRoundIt(t *testing.T) {
+	for number, want := range map[any]byte{1e19: 1, "12345678901234567891": 1, json.Number("12345678901234567891"): 2} {
+		record, _ := Encode([]event.Event{{Seq: 7, Type: event.NodeFinished, Writes: map[string]any{"id": number}}})
+		events, problem := Decode("r", []store.Record{record})
+		if problem != nil || record.Data[4] != want || events[0].Writes["id"] != number {
+			t.Errorf("%#v has format %d, and is read as %v, %v", number, record.Data[4], events, problem)
 		}
 	}
 }

@@ -59,8 +59,24 @@ func Decode(runID string, records []store.Record) ([]event.Event, *event.Error) 
 }
 
 // RestoreValues settles the numbers in an event that [jsonvalue.Decode] has read.
-func RestoreValues(e *event.Event) error {
-	var r restorer
+func RestoreValues(e *event.Event) (err error) {
+	settle := func(value any) any {
+		if err == nil {
+			value, err = jsonvalue.Settle(value)
+		}
+		return value
+	}
+	visitor{func(v *any) { *v = settle(*v) }, func(fields map[string]any) { settle(fields) }}.event(e)
+	return err
+}
+
+// visitor visits all the JSON in an event.
+type visitor struct {
+	value  func(*any)
+	object func(map[string]any)
+}
+
+func (r visitor) event(e *event.Event) {
 	r.value(&e.Result)
 	r.object(e.Meta)
 	r.object(e.Writes)
@@ -87,24 +103,9 @@ func RestoreValues(e *event.Event) error {
 			r.failure(o.Error.Cause)
 		}
 	}
-	return r.err
 }
 
-type restorer struct{ err error }
-
-func (r *restorer) value(v *any) {
-	if r.err == nil {
-		*v, r.err = jsonvalue.Settle(*v)
-	}
-}
-
-func (r *restorer) object(fields map[string]any) {
-	if r.err == nil && fields != nil {
-		_, r.err = jsonvalue.Settle(fields)
-	}
-}
-
-func (r *restorer) failure(f *event.Failure) {
+func (r visitor) failure(f *event.Failure) {
 	if f != nil {
 		r.value(&f.Item)
 	}

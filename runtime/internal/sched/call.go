@@ -184,6 +184,15 @@ func (c *call) key(m *Machine) string {
 	return hex.EncodeToString(sum[:16])
 }
 
+func (c *call) judge(o *outcome) {
+	var err error
+	if o.result, err = c.job.visit.node.admitted(o.result); err != nil {
+		o.fault = &event.Fault{Code: event.BadResult, Message: err.Error()}
+		return
+	}
+	c.owner.judge(o)
+}
+
 func (c *call) ended(m *Machine, input *event.Event) {
 	delete(m.flying, c.attemptID)
 	f := c.frame()
@@ -193,7 +202,7 @@ func (c *call) ended(m *Machine, input *event.Event) {
 	o := outcome{result: input.Result, meta: input.Meta, fault: input.Fault, attempts: c.attempts + 1, at: m.now}
 	if input.Type == event.AttemptSucceeded && m.replay == nil && !c.cancelled { // a journal has the verdict
 		m.judged = o
-		c.owner.judge(&m.judged)
+		c.judge(&m.judged)
 		o, m.judged = m.judged, outcome{}
 	}
 	e := c.emit(m, input.Type)

@@ -172,7 +172,7 @@ func (c *conversation) final(o outcome) outcome {
 		"model": c.models[c.untried[0]].String(), "usage": c.usage.Plus(o.meta["usage"]).JSON(), "messages": append(slices.Clip(c.messages), o.result),
 	}
 	n := c.job.visit.node
-	o.result, _ = n.parsed(chat.Answer(o.result, n.Returns)) // the judge has the error
+	o.result, _ = n.parsed(chat.Answer(o.result, n.Returns, n.semantics)) // the judge has the error
 	return o
 }
 

@@ -150,6 +150,9 @@ func (m *Machine) CheckAnswer(id string, answer any) (*event.Event, *event.Error
 	q := matches[0]
 	answer, err := jsonvalue.From(answer)
 	if err == nil {
+		answer, err = q.job.visit.node.admitted(answer)
+	}
+	if err == nil {
 		err = q.job.visit.node.returns.Validate(answer)
 	}
 	if err != nil {

@@ -139,11 +139,20 @@ func (n *node) parsed(result any) (any, error) {
 	if !isText || n.returns == nil || n.kind() == plan.Interrupt || n.returnsText() {
 		return result, nil
 	}
-	value, err := jsonvalue.Parse([]byte(text))
+	value, err := n.semantics.ParseJSON([]byte(text))
 	if err != nil {
 		return text, err
 	}
 	return value, nil
+}
+
+// admitted gives a value from outside as the run's semantics have it. Version 1
+// rounds a whole number that does not fit an int.
+func (n *node) admitted(value any) (any, error) {
+	if n.semantics >= expression.Semantics2 {
+		return value, nil
+	}
+	return jsonvalue.Rounded(value)
 }
 
 // returnsText reports whether `returns` is a string's schema.

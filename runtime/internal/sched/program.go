@@ -63,6 +63,8 @@ type node struct {
 	head  bool
 	// wantsMeta is that of its [Attempt].
 	wantsMeta string
+	// semantics is the program's.
+	semantics expression.Semantics
 
 	condition, foreach, expect *expression.Expr
 	args                       *arguments
@@ -234,7 +236,7 @@ func (l *loader) graph(source *plan.Graph) *graph {
 	keys := make([]state.Key, len(source.State))
 	schemas := make(map[string]*schema.Schema, len(source.State))
 	for i, key := range source.State {
-		keys[i] = state.Key{Key: key, Reduce: l.expr(key.Expr)}
+		keys[i] = state.Key{Key: key, Reduce: l.expr(key.Expr), Semantics: l.semantics}
 		schemas[key.Name] = l.schema(key.Schema)
 	}
 	g.layout = state.NewLayout(keys)
@@ -268,7 +270,7 @@ func (l *loader) graph(source *plan.Graph) *graph {
 
 func (l *loader) node(g *graph, n *node, schemas map[string]*schema.Schema) {
 	n.condition, n.foreach, n.expect = l.expr(n.If), l.expr(n.Foreach), l.expr(n.Expect)
-	n.returns = l.schema(n.Returns)
+	n.returns, n.semantics = l.schema(n.Returns), l.semantics
 	n.next, n.fallback = l.edge(g, n.Next), l.edge(g, n.Fallback)
 	if n.Action != nil {
 		n.args, n.wantsMeta = l.arguments(g, n.Action, ""), wantsMeta(n.Node)

@@ -11,7 +11,6 @@ import (
 	"github.com/graphc/graphc/runtime/internal/chat"
 	"github.com/graphc/graphc/runtime/internal/state"
 	"github.com/graphc/graphc/schema"
-	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
 // The labels of a tool's call, and of the question which tools an MCP server has, start with these.
@@ -141,7 +140,7 @@ func (u *toolUse) prepare(m *Machine, o order) *event.Fault {
 	}
 	args := map[string]any{}
 	if text := strings.TrimSpace(u.asked.Arguments); text != "" {
-		parsed, err := jsonvalue.Parse([]byte(text))
+		parsed, err := m.program.semantics.ParseJSON([]byte(text))
 		if args, _ = parsed.(map[string]any); err != nil || args == nil {
 			return mistake("the arguments are not a JSON object: %s", excerpt(text))
 		}

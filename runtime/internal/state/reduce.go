@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
+	"sync"
 
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/dsl/expression"
@@ -15,7 +17,8 @@ import (
 // Key is a state key and its reducer.
 type Key struct {
 	plan.Key
-	Reduce *expression.Expr // for plan.Custom
+	Reduce    *expression.Expr // for plan.Custom
+	Semantics expression.Semantics
 }
 
 // slot is a key's value. An `append` or `merge` only links the update to the
@@ -52,7 +55,7 @@ func (k *Key) Accepts(value any) error {
 			wanted = "an object"
 		}
 	case plan.Sum:
-		if _, ok := asFloat(value); !ok {
+		if _, ok := jsonvalue.Float(value); !ok {
 			wanted = "a number"
 		}
 	}
@@ -72,10 +75,10 @@ func (k *Key) reduce(current *slot, update any, writer string) (*slot, error) {
 	case plan.Append, plan.Merge:
 		return &slot{value: update, before: current, writer: writer}, nil
 	case plan.Sum:
-		value, err = add(current.value, update)
+		value, err = k.add(current.value, update)
 	case plan.Min, plan.Max:
 		var order int
-		order, err = compare(update, current.value)
+		order, err = k.compare(update, current.value)
 		if order == 0 || (order < 0) != (k.Reducer == plan.Min) {
 			value = current.value
 		}
@@ -145,7 +148,13 @@ func (s *slot) appendAll(base *slot, updates []any, keep int) {
 	s.value, s.buffer, s.free = slices.Clip(buffer), buffer, free
 }
 
-func add(a, b any) (any, error) {
+// exactSum adds as expressions do, which keep the digits of a long number or fail.
+var exactSum = sync.OnceValue(func() *expression.Expr {
+	sum, _ := expression.Parse("current + update")
+	return sum
+})
+
+func (k *Key) add(a, b any) (any, error) {
 	if x, ok := a.(int); ok {
 		if y, ok := b.(int); ok {
 			sum := x + y
@@ -155,39 +164,50 @@ func add(a, b any) (any, error) {
 			return sum, nil
 		}
 	}
-	x, okA := asFloat(a)
-	y, okB := asFloat(b)
+	x, okA := jsonvalue.Float(a)
+	y, okB := jsonvalue.Float(b)
 	if !okA || !okB {
 		return nil, fmt.Errorf("cannot add %s to %s", jsonvalue.Describe(b), jsonvalue.Describe(a))
+	}
+	if k.Semantics >= expression.Semantics2 && max(math.Abs(x), math.Abs(y)) >= 1<<53 {
+		return exactSum().Under(k.Semantics).Eval(reducerScope{a, b})
 	}
 	return jsonvalue.From(x + y)
 }
 
-func compare(a, b any) (int, error) {
+func (k *Key) compare(a, b any) (int, error) {
 	switch x := a.(type) {
 	case string:
 		if y, ok := b.(string); ok {
-			return cmp.Compare(x, y), nil
+			return k.compareText(x, y), nil
 		}
 	case int:
 		if y, ok := b.(int); ok {
 			return cmp.Compare(x, y), nil
 		}
 	}
-	x, okA := asFloat(a)
-	y, okB := asFloat(b)
+	x, okA := jsonvalue.Float(a)
+	y, okB := jsonvalue.Float(b)
 	if !okA || !okB {
 		return 0, fmt.Errorf("cannot compare %s with %s", jsonvalue.Describe(a), jsonvalue.Describe(b))
 	}
-	return cmp.Compare(x, y), nil
+	if k.Semantics < expression.Semantics2 {
+		return cmp.Compare(x, y), nil
+	}
+	order, _ := jsonvalue.Compare(a, b)
+	return order, nil
 }
 
-func asFloat(value any) (float64, bool) {
-	if whole, ok := value.(int); ok {
-		return float64(whole), true
+// compareText orders two timestamps by their instants, and other text by its characters.
+func (k *Key) compareText(a, b string) int {
+	if k.Semantics >= expression.Semantics2 {
+		if x, ok := expression.ParseMoment(a); ok {
+			if y, ok := expression.ParseMoment(b); ok {
+				return x.Compare(y)
+			}
+		}
 	}
-	float, ok := value.(float64)
-	return float, ok
+	return cmp.Compare(a, b)
 }
 
 type reducerScope struct{ current, update any }
