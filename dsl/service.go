@@ -22,7 +22,11 @@ func (p *parser) service(f Field) *Service {
 // servicePath reads the `url` of a call to a service.
 func (p *parser) servicePath(f Field) {
 	text, ok := p.text(f)
+	written, _, _ := strings.Cut(text, "${{")
+	written, _, _ = strings.Cut(written, "?")
 	switch {
+	case strings.HasPrefix(text, "/") && (strings.Contains(written, "/../") || strings.Contains(written, "/./")):
+		p.wrong(f, "a path without `.` or `..`, since the call has a `service`", "shorten the service's `base_url`, and give the rest here")
 	case !ok, strings.HasPrefix(text, "/"), strings.HasPrefix(text, "${{"):
 	case strings.Contains(text, "://"):
 		p.wrong(f, "a path, since the call has a `service`", "leave out the service's `base_url`, and start with `/`")

@@ -6,6 +6,7 @@ package faults
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/schema/jsonvalue"
@@ -42,6 +43,9 @@ type Fault struct {
 	WorstCase Seconds `json:"worst_case_seconds"`
 	// RetryAfterWorstCase has a server ask for the longest pause each time.
 	RetryAfterWorstCase Seconds `json:"retry_after_worst_case_seconds"`
+	// WaitsFor names the services and providers at which it may have to wait for a turn.
+	// Other runs decide for how long, so the times leave that out.
+	WaitsFor []string `json:"waits_for,omitempty"`
 	// ChainWorstCase adds the worst case of the slowest way through the fallbacks.
 	ChainWorstCase Seconds `json:"chain_worst_case_seconds"`
 	Chain          []Link  `json:"fallback_chain"`
@@ -110,7 +114,7 @@ func describe(s *scope, n *plan.Node) Fault {
 	ends := s.runEndings(n)
 	f := Fault{
 		Tier: "supplementary", SinglePoint: s.isSinglePoint(n),
-		Attempts: attempts(n), Models: models(n), Timeout: limit(n.Timeout),
+		Attempts: attempts(n), Models: models(n), Timeout: limit(n.Timeout), WaitsFor: waitsFor(s.graph.Graph, n),
 		WorstCase:           s.worstCase(s.graph.clock.node(n)),
 		RetryAfterWorstCase: s.worstCase(s.graph.retryAfterClock.node(n)),
 		ChainWorstCase:      s.worstCase(s.graph.clock.chain(n)),
@@ -149,6 +153,33 @@ func models(n *plan.Node) []string {
 	others, _ := n.Action.Args["fallback_models"].([]any)
 	for _, model := range others {
 		names = append(names, jsonvalue.Text(model))
+	}
+	return names
+}
+
+// waitsFor lists those with a `rate` or a `concurrency` that a node or its tools call.
+func waitsFor(g *plan.Graph, n *plan.Node) (names []string) {
+	if n.Action == nil {
+		return nil
+	}
+	isLimited := func(settings map[string]any) bool { return settings["rate"] != nil || settings["concurrency"] != nil }
+	for _, p := range g.Providers {
+		mayName := func(model string) bool {
+			provider, _, _ := strings.Cut(model, "/")
+			return provider == p.Name || strings.Contains(provider, "${{")
+		}
+		if isLimited(p.Args) && slices.ContainsFunc(models(n), mayName) {
+			names = append(names, p.Name)
+		}
+	}
+	tools, _ := n.Action.Args["tools"].([]any)
+	for _, s := range g.Services {
+		calls := func(t plan.Tool) bool {
+			return t.Action.Args["service"] == s.Name && slices.Contains(tools, any(t.Name))
+		}
+		if isLimited(s.Args) && (n.Action.Args["service"] == s.Name || slices.ContainsFunc(g.Tools, calls)) {
+			names = append(names, s.Name)
+		}
 	}
 	return names
 }

@@ -16,9 +16,15 @@ name: main
 inputs: {api: string, list: array, region: {enum: [eu, us]}}
 state: {copied: string, fixed: {type: string, default: "http://a.example"}}
 providers: {gateway: {base_url: "${{ inputs.api }}/v1"}}
+services: {crm: {base_url: "http://a.example"}}
+tools:
+  token: {mcp: {url: "http://a.example", auth: {oauth2: {token_url: "${{ inputs.api }}", client_id: a, client_secret: b}}}}
+  login: {mcp: {url: "http://a.example", auth: {login: {http: {url: "${{ inputs.api }}"}, token: a}}}}
+  helper: {mcp: {url: "http://a.example", auth: {login: {exec: {command: ["${{ inputs.api }}"]}, token: a}}}}
 start: copy
 nodes:
-  copy: {set: {copied: "${{ inputs.api }}"}, next: [whole, domain, path, listed, state, fixed, item, program, argument, child]}
+  copy: {set: {copied: "${{ inputs.api }}"}, next: [whole, domain, path, listed, state, fixed, item, program, argument, child, link]}
+  link: {http: {service: crm, url: "${{ inputs.api }}"}, next: end}
   whole: {http: {url: "${{ inputs.api }}/x"}, next: end}
   domain: {http: {url: "https://${{ inputs.api }}.example/x"}, next: end}
   path: {http: {url: "https://a.example/${{ inputs.api }}"}, next: end}
@@ -37,7 +43,7 @@ nodes:
   given: {http: {url: "${{ inputs.given }}"}, next: end}
   own: {http: {url: "${{ inputs.own }}"}, next: end}`),
 	}, "main.graph.yaml"))
-	const want = "[{whole a URL's host} {domain a URL's host} {state a URL's host} {item a URL's host} {program a program} {gateway a URL's host} {inner/given a URL's host}]"
+	const want = "[{whole a URL's host} {domain a URL's host} {state a URL's host} {item a URL's host} {program a program} {token a URL's host} {login a URL's host} {helper a program} {gateway a URL's host} {inner/given a URL's host}]"
 	if got := fmt.Sprint(openings(must(result.Plan()))); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"go.temporal.io/sdk/client"
@@ -77,6 +78,43 @@ nodes:
 	}
 }
 
+func TestAWorkerSharesATokenAndKeepsItOutOfTheHistory(t *testing.T) {
+	const token = "t0ken-of-the-worker"
+	var logins atomic.Int64
+	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/login/key" {
+			logins.Add(1)
+			fmt.Fprint(w, token)
+			return
+		}
+		fmt.Fprint(w, "you sent ", r.Header.Get("Authorization"))
+	})
+	c := newCluster(t)
+	c.startWorker(Config{Secret: func(string) string { return "key" }})
+	want(t, c.run(`
+secrets: [KEY]
+services:
+  crm: {base_url: "`+url+`", rate: 50/s, auth: {login: {http: {url: "`+url+`/login/${{ secrets.KEY }}"}, token: "${{ result }}"}}}
+state: {said: {type: array, reducer: append}}
+start: a
+nodes:
+  a: {foreach: 1..3, http: {service: crm, url: /a}, set: {said: ["${{ result }}"]}, next: end}`, nil), event.Completed, `"you sent Bearer ***"`)
+	history, err := c.histories()[0].Marshal()
+	check(t, err)
+	events, err := c.History(t.Context(), c.id(), 0)
+	check(t, err)
+	if all := string(history) + jsonvalue.Text(events); logins.Load() != 1 || strings.Contains(all, token) {
+		t.Errorf("after %d logins, Temporal has %q", logins.Load(), all)
+	}
+}
+
+func TestTemporalDoesNotTimeOutAnAttemptInAQueue(t *testing.T) {
+	queued := &sched.Attempt{Kind: plan.HTTP, Timeout: plan.Duration(time.Second), Request: expression.Prepared{Value: object{sched.ArgSettings: object{}}}}
+	if longest := activityOptions(queued).StartToCloseTimeout; longest < 365*24*time.Hour {
+		t.Errorf("it may take only %s", longest)
+	}
+}
+
 func TestAClientsCodecAppliesToEverything(t *testing.T) {
 	c := newCluster(t)
 	zlib := converter.NewZlibCodec(converter.ZlibCodecOptions{AlwaysEncode: true})
@@ -115,17 +153,23 @@ func TestAWorkerRefusesWhatItCannotRun(t *testing.T) {
 
 // Another worker may have taken the run in.
 func TestAnAttemptStartsAProgramOnlyWhereThatIsAllowed(t *testing.T) {
-	for _, kind := range []plan.ActionKind{plan.Exec, plan.MCP} {
-		marker := filepath.Join(t.TempDir(), "ran")
+	marker := filepath.Join(t.TempDir(), "ran")
+	program := object{"command": []any{"touch", marker}}
+	url := serve(t, func(http.ResponseWriter, *http.Request) {})
+	logsIn := object{"base_url": url, "url": url, "auth": object{"login": object{"exec": program, "token": "a"}}}
+	for _, a := range []plan.Action{
+		{Kind: plan.Exec, Args: program}, {Kind: plan.MCP, Args: program}, {Kind: plan.MCP, Args: logsIn},
+		{Kind: plan.HTTP, Args: object{"url": "/", sched.ArgSettings: logsIn}}, {Kind: plan.LLM, Args: object{"provider": logsIn}},
+	} {
 		suite := testsuite.WorkflowTestSuite{}
 		suite.SetLogger(quiet)
 		env, h := suite.NewTestActivityEnvironment(), newHost(Config{})
 		env.RegisterActivity(h.attempt)
 		_, err := env.ExecuteActivity(h.attempt, encode(task{Attempt: &sched.Attempt{
-			ID: 1, Kind: kind, Request: expression.Prepared{Value: object{"command": []any{"touch", marker}}},
+			ID: 1, Kind: a.Kind, Request: expression.Prepared{Value: a.Args},
 		}}))
 		if _, missing := os.Stat(marker); missing == nil || err == nil || !strings.Contains(err.Error(), "--allow-exec") {
-			t.Errorf("%s gave %v, and its file %v", kind, err, missing)
+			t.Errorf("%s gave %v, and its file %v", a.Kind, err, missing)
 		}
 	}
 }

@@ -166,6 +166,9 @@ func timeCell(f *faults.Fault) string {
 	if len(f.Per) > 0 && f.WorstCase.Bounded() {
 		cell += " per " + strings.Join(f.Per, " and ")
 	}
+	if len(f.WaitsFor) > 0 && f.WorstCase.Bounded() {
+		cell += " + queue"
+	}
 	if f.ChainWorstCase > f.WorstCase {
 		cell += fmt.Sprintf(" (%s with fallbacks)", f.ChainWorstCase)
 	}
@@ -224,6 +227,9 @@ func (r Report) notes() []string {
 	}
 	if some(func(f faults.Fault) bool { return f.RetryAfterWorstCase > f.WorstCase }) {
 		notes = append(notes, "A server's `Retry-After` can stretch each pause to the node's `max_delay`.")
+	}
+	if some(func(f faults.Fault) bool { return len(f.WaitsFor) > 0 && f.WorstCase.Bounded() }) {
+		notes = append(notes, "The queue is the wait for a `rate` or a `concurrency`, which no timeout bounds.")
 	}
 	if some(func(f faults.Fault) bool { return f.CoreGap }) {
 		notes = append(notes, "After a core gap, the graph's own condition on `state.dead_letters` may still hold or fail the run.")

@@ -45,7 +45,7 @@ func (p *pass) checkURL(a actionUse) {
 	for i, s := range sites {
 		before += literals[i]
 		if i == 0 && before == "" {
-			before = p.checkURLStart(s, literals[1])
+			before = p.checkURLStart(s, literals[1], a.args.Field("service") != nil)
 			continue
 		}
 		if problem, help := p.escapedPiece(s, before, literals[i+1]); problem != "" {
@@ -60,7 +60,7 @@ func (p *pass) checkURL(a actionUse) {
 }
 
 // checkURLStart looks at the expression that starts a URL, and returns its default, or else a hole.
-func (p *pass) checkURLStart(s *Site, after string) string {
+func (p *pass) checkURLStart(s *Site, after string, mayBePath bool) string {
 	t := s.term()
 	for part := t; isBinary(part, "+"); part = part.Arg(0) {
 		left := part.Arg(0)
@@ -78,7 +78,7 @@ func (p *pass) checkURLStart(s *Site, after string) string {
 	if start == "" {
 		return hole
 	}
-	if whole := strings.ToLower(start + after); !strings.HasPrefix(whole, "http") && strings.HasPrefix(path, "inputs.") {
+	if whole := strings.ToLower(start + after); !mayBePath && !strings.HasPrefix(whole, "http") && strings.HasPrefix(path, "inputs.") {
 		p.report(s.Expr.Span, "with the default of `%s`, this URL does not start with `https://` or `http://`", path).
 			note(byDefault.Span, "the default is given here").help("put the scheme in the default")
 	}

@@ -42,7 +42,7 @@ nodes:
 }
 
 var (
-	credentialName = pattern(`(?i)(api.?key|(access|secret|private|subscription|license|app|auth|master|signing|routing).?key|token|secret|password|passwd|[_-]pass|[_-]pwd|authorization|^cookie|[_-]auth)$`)
+	credentialName = pattern(`(?i)(api.?key|(access|secret|private|subscription|license|app|auth|master|signing|routing).?key|token|secret|password|passwd|[_-]pass|[_-]pwd|authorization|^bearer|^cookie|[_-]auth)$`)
 	harmlessName   = pattern(`(?i)page|next|continu|sync|cursor|public|publishable|stop|start|end_|eos|bos|pad|idempot|request|client.?token|^routing_?key`)
 	issuedKey      = pattern(`\b(sk-[\w-]{20,}|[sr]k_live_\w{10,}|gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{16,}|xox[abp]-[\w-]{16,}|AKIA[A-Z0-9]{16}|AIza[\w-]{30,}|` +
 		`eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,}|hooks\.slack\.com/services/\w+/\w+/\w{16,})|PRIVATE KEY-----\s+[A-Za-z0-9+/]{20}`)
@@ -69,9 +69,11 @@ func checkPlainSecrets(p *pass) {
 	}
 	for _, service := range p.tree.Services {
 		walkStrings("", service.Args, visit)
+		p.checkAuthSent(service.Args)
 	}
 	for _, provider := range p.tree.Providers {
 		walkStrings("", provider.Args, visit)
+		p.checkAuthSent(provider.Args)
 	}
 	for a := range p.actionsInUse() {
 		walkStrings("", a.args, visit)
@@ -86,6 +88,7 @@ func checkPlainSecrets(p *pass) {
 			}
 		}
 		p.checkSecretsSent(a)
+		p.checkAuthSent(a.args)
 	}
 	for _, n := range p.nodes {
 		for _, write := range n.Set {
@@ -160,15 +163,29 @@ func isCredential(name, text string) bool {
 
 var publicPlainHTTP = pattern(`(?i)^http://[\w.-]+\.(com|org|net|io|ai|co)(/|\?|$)`)
 
+// checkEncrypted is for a URL that is sent a credential.
+func (p *pass) checkEncrypted(url *dsl.Value) {
+	if publicPlainHTTP().MatchString(outline(url)) && !strings.Contains(outline(url), "internal") {
+		p.report(url.Span, "this request has a secret in it, and is not encrypted").help("use `https://`").replace(url.Span, "http://", "https://")
+	}
+}
+
+// checkAuthSent looks at the addresses that get the credentials of an `auth`.
+func (p *pass) checkAuthSent(settings *dsl.Value) {
+	if auth := settings.Field("auth"); auth != nil {
+		p.checkEncrypted(settings.Field("base_url"))
+		p.checkEncrypted(auth.Field("oauth2").Field("token_url"))
+		p.checkEncrypted(auth.Field("login").Field("http").Field("url"))
+	}
+}
+
 // checkSecretsSent reports a declared secret in a prompt, or in a request that is not encrypted.
 func (p *pass) checkSecretsSent(a actionUse) {
 	first := slices.IndexFunc(a.sites, func(s *Site) bool { return s.readsName("secrets") && !s.leaksSecrets() })
 	if first < 0 {
 		return
 	}
-	if url := a.args.Field("url"); publicPlainHTTP().MatchString(outline(url)) && !strings.Contains(outline(url), "internal") {
-		p.report(url.Span, "this request has a secret in it, and is not encrypted").help("use `https://`").replace(url.Span, "http://", "https://")
-	}
+	p.checkEncrypted(a.args.Field("url"))
 	if a.kind != plan.LLM {
 		return
 	}

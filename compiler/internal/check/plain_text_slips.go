@@ -52,7 +52,7 @@ func (p *pass) checkUnfilled(args *dsl.Value, scope *Scope) {
 		p.inputs.meant[name] = true
 		p.report(p.narrow(url.Span, found[1]), "`%s` is text here, and nothing fills it in", found[1]).help("write the value as `${{ }}`, such as `${{ inputs.%s }}`", name)
 	}
-	for _, argument := range []string{"url", "base_url", "api_key", "headers", "query", "env"} {
+	for _, argument := range []string{"url", "base_url", "api_key", "auth", "headers", "query", "env"} {
 		walkStrings(argument, args.Field(argument), func(key string, value *dsl.Value) {
 			text := outline(value)
 			isCredential := credentialName().MatchString(key)
