@@ -39,9 +39,14 @@ var times = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+Z`)
 // wantSameAsLocal runs a plan here and on Temporal, answers its questions and
 // repairs its gaps, and compares the runs at each stage. It returns the first.
 func wantSameAsLocal(t *testing.T, p *plan.Plan, options runtime.Options, answers ...any) *runtime.Run {
+	return wantSameWithEnv(t, p, os.Getenv, options, answers...)
+}
+
+func wantSameWithEnv(t *testing.T, p *plan.Plan, env func(string) string, options runtime.Options, answers ...any) *runtime.Run {
 	c := newCluster(t)
+	c.Env = env
 	c.startWorker(Config{Funcs: parityFuncs, Secret: anySecret})
-	local := runtime.New(runtime.Config{Funcs: parityFuncs, Secret: anySecret, Store: store.NewMemory()})
+	local := runtime.New(runtime.Config{Funcs: parityFuncs, Secret: anySecret, Env: env, Store: store.NewMemory()})
 	same := func(here, there *runtime.Run) *runtime.Run {
 		t.Helper()
 		shown := func(run *runtime.Run) string { return times.ReplaceAllString(jsonvalue.Text(run), "TIME") }
@@ -114,6 +119,7 @@ var examples = map[string]struct {
 	"draft-review":     {object{"brief": "Tea"}, []any{object{"approved": false, "note": "Shorter"}, object{"approved": true}}, event.Paused, `"model":"small"`, event.Paused},
 	"due-diligence":    {object{"company": "Acme"}, nil, event.Completed, "GET /sanctions", event.Degraded},
 	"map-reduce":       {object{"documents": []any{"a", "b", "lost"}}, nil, event.Completed, "/lost ", event.Degraded},
+	"nightly-sync":     {object{}, nil, event.Completed, "GET /v2/customers/2", event.Degraded},
 	"order-saga":       {object{"order": "7", "items": []any{"tea"}, "cents": 5}, nil, event.Completed, "/shipment", event.Degraded},
 	"paginated-ingest": {object{}, nil, event.Completed, "/warehouse/contacts/2", event.Degraded},
 	"submit-poll":      {object{"dataset": "sales"}, nil, event.Completed, "POST /exports", event.Failed},
@@ -140,8 +146,11 @@ func TestExamplesRunAsTheyDoLocally(t *testing.T) {
 		play := func(down string, status event.Status) func(*testing.T) {
 			return func(t *testing.T) {
 				inputs := jsonvalue.Clone(example.inputs).(object)
-				inputs["api"] = serve(t, outsideWorld(down))
-				want(t, wantSameAsLocal(t, p, runtime.Options{Inputs: inputs}, example.answers...), status)
+				api := serve(t, outsideWorld(down))
+				if p.Main().Env == nil {
+					inputs["api"] = api
+				}
+				want(t, wantSameWithEnv(t, p, func(string) string { return api }, runtime.Options{Inputs: inputs}, example.answers...), status)
 			}
 		}
 		t.Run(name, play("", example.status))
@@ -171,6 +180,12 @@ func outsideWorld(down string) http.HandlerFunc {
 		case has("GET /documents/"):
 			fmt.Fprint(w, "The text of ", r.URL.Path)
 			return
+		case has("POST /token"):
+			answer = object{"access_token": "t0ken-of-the-world"}
+		case has("GET /v2/customers/"):
+			answer = object{"id": filepath.Base(r.URL.Path), "name": "Acme"}
+		case has("GET /v2/customers"):
+			answer = object{"ids": []any{"1", "2"}, "next": nil}
 		case has("GET /contacts?cursor="):
 			answer = object{"contacts": []any{object{"id": 3}}}
 		case has("GET /contacts"):
