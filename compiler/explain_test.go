@@ -13,6 +13,7 @@ func TestExplanationsCompileAsTheySay(t *testing.T) {
 	compile := func(t *testing.T, text string) *compiler.Result {
 		return compileFS(t, fstest.MapFS{
 			"main.graph.yaml":    {Data: []byte(text)},
+			"crm.yaml":           {Data: []byte("openapi: 3.1.0\npaths: {'/customers/{id}': {get: {}}}\n")},
 			"question.md":        {Data: []byte("Go on?")},
 			"invoice.graph.yaml": {Data: []byte("name: invoice\nstart: a\nnodes: {a: {next: end}}\n")},
 		})

@@ -104,6 +104,3 @@ func (l *loader) sharedFile(name string) (*sharedFile, error) {
 	}
 	return shared, nil
 }
-
-// Component is a part of [dsl.Files].
-func (l *loader) Component(_ *dsl.Source, _, _ string) (map[string]any, error) { return nil, nil }

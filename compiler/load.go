@@ -42,7 +42,8 @@ type loader struct {
 	diagnostics []diag.Diagnostic
 
 	includes
-	bounds *bounds // nil until a file is named
+	bounds    *bounds                 // nil until a file is named
+	documents map[string]readDocument // by name
 }
 
 func newLoader(project *Project, system fileSystem, unsaved map[string][]byte) *loader {
@@ -59,6 +60,7 @@ func (l *loader) load(name, dir string, data []byte) *file {
 		_, err := l.locate(cmp.Or(path.Span.File, tree.Source), path.Text)
 		return err
 	}
+	f.outside.Document = l.documentsOf(tree)
 	f.outside.Include = func(node *dsl.Node, relative string) (*check.Interface, error) {
 		child, err := l.include(f, relative)
 		if err != nil {

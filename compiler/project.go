@@ -13,7 +13,8 @@ type Project struct {
 	// graph is below it, or else the graph's own folder.
 	Root string
 
-	included sync.Map // includeKey to *sharedFile
+	included  sync.Map // includeKey to *sharedFile
+	documents sync.Map // a file's identity to *sharedDocument
 }
 
 // CompileFile is the function of that name, within the project.

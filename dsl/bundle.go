@@ -1,8 +1,8 @@
 package dsl
 
 // A schema's name is replaced by the schema, so that the checks, the plan and a
-// model all get one that stands by itself. Only a schema that contains itself stays
-// a reference, into the `$defs` of the one that uses it.
+// model all get one that stands by itself. Only a schema that contains itself, or that
+// a component has twice, stays a reference, into the `$defs` of the one that uses it.
 
 import (
 	"cmp"
@@ -84,6 +84,13 @@ func (b *bundle) follow(t target) any {
 	b.open[t] = true
 	schema := b.copy(found, t.document)
 	delete(b.open, t)
+	if t.document.sharesParts && t.pointer != "" {
+		if b.names[t] == "" {
+			b.names[t] = b.newLabel(t)
+		}
+		b.defs[b.names[t]] = schema
+		return map[string]any{"$ref": "#/$defs/" + b.names[t]}
+	}
 	if name := b.names[t]; name != "" {
 		b.defs[name] = schema
 	}

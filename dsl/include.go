@@ -18,8 +18,8 @@ type Files interface {
 	// Include returns what [ParseShared] makes of a file.
 	Include(from *Source, path string) (*Graph, []diag.Diagnostic, error)
 	// Component returns a schema from the OpenAPI document at a path, with no references
-	// but into itself. It is nil, with no error, if the document cannot be read.
-	Component(from *Source, path, name string) (map[string]any, error)
+	// but into itself. If the document has none of that name, it returns the names that it has.
+	Component(from *Source, path, name string) (schema map[string]any, names []string, err error)
 }
 
 const codeBadFile diag.Code = "bad-file"

@@ -30,6 +30,8 @@ type schemaDocument struct {
 	file  string         // its name, if it is a whole file
 	// inline marks a schema outside `schemas`, whose own references stay as they are.
 	inline bool
+	// sharesParts marks a component. What it refers to is used more than once, and stays a reference.
+	sharesParts bool
 }
 
 // namedSchemas holds the schemas that a file can name.
@@ -130,12 +132,18 @@ func (p *parser) component(name Name, service, component string) *schemaDocument
 		case p.files == nil:
 			return nil
 		}
-		schema, err := p.files.Component(cmp.Or(s.Name.Span.File, p.source), s.OpenAPI.Text, component)
+		schema, components, err := p.files.Component(cmp.Or(s.Name.Span.File, p.source), s.OpenAPI.Text, component)
 		if err != nil {
-			message, help, _ := strings.Cut(err.Error(), "; ")
-			p.report(codeUnknownName, name.Span, message, cmp.Or(help, "name one of the document's schemas"))
+			p.badFile(s.OpenAPI.Span, err)
+		} else if schema == nil {
+			f := p.report(codeUnknownName, name.Span, quote(s.OpenAPI.Text)+" has no schema named "+quote(component), "name one of the document's schemas")
+			if meant, ok := diag.Suggest(component, components); ok {
+				f.Help = "did you mean " + quote(service+"."+meant) + "?"
+				f.respell(name.Span, service+"."+meant)
+			}
+			return nil
 		}
-		p.documents[name.Text] = &schemaDocument{root: schema, from: p.source, label: component}
+		p.documents[name.Text] = &schemaDocument{root: schema, from: p.source, label: component, sharesParts: true}
 		return p.documents[name.Text]
 	}
 	if !p.namesElsewhere {

@@ -38,6 +38,10 @@ func (d *document) complete(p *params) ([]completionItem, error) {
 	}
 	if before, ok := at.expression(); ok {
 		m.offerNames(newFragment(before), d.scopeAt(at))
+		m.describe(d.replyDescriptions(at, newFragment(before)))
+		return m.items, nil
+	}
+	if d.offerAPI(m, at, word, cursor) {
 		return m.items, nil
 	}
 	g := d.wholeTreeOf(at.text)

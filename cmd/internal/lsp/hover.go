@@ -143,10 +143,15 @@ func (d *document) aboutWord(span dsl.Span) []string {
 	if at == nil {
 		return nil
 	}
+	before, ok := at.expression()
+	if !ok {
+		if about := d.aboutAPI(at, word); about != nil {
+			return about
+		}
+	}
 	if at.key.Text == marker {
 		return []string{shapesAt(at.parent.path()).describe(word)}
 	}
-	before, ok := at.expression()
 	f := newFragment(before)
 	if !ok || f.inString() {
 		return nil
@@ -154,7 +159,7 @@ func (d *document) aboutWord(span dsl.Span) []string {
 	names := d.scopeAt(at)
 	if owner, ok := f.owner(names); ok {
 		if t, ok := owner.Field(word); ok {
-			return []string{typed(word, t)}
+			return []string{typed(word, t), d.replyDescriptions(at, f)[word]}
 		}
 		return nil
 	}

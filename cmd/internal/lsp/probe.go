@@ -45,7 +45,8 @@ func endings(before, after string) []string {
 	quote, brackets := unclosed(before)
 	asKey := quote + ": ~"
 	list := []string{after, asKey + strings.TrimPrefix(after, quote)}
-	if strings.Trim(before, " -") == "" && !strings.Contains(after, ":") { // YAML would take a lone word for a value
+	indent := strings.TrimRightFunc(before, func(char rune) bool { return isWordChar(char) || char == '-' }) // as before `X-Team`
+	if strings.Trim(indent, " -") == "" && !strings.Contains(after, ":") { // YAML would take a lone word for a value
 		slices.Reverse(list)
 	}
 	return append(list, quote+brackets, asKey+brackets, quote+brackets+",", asKey+brackets+",")

@@ -30,7 +30,10 @@ nodes:
       message: ${{ file('question.md') }}
     next: end
 `,
-	run: checkSentFiles,
+	run: func(p *pass) {
+		checkSentFiles(p)
+		checkDocuments(p)
+	},
 }
 
 // checkSentFiles holds the files that a request sends to the root. The parser reports on those that it reads.

@@ -112,7 +112,7 @@ func (p *pass) checkSubgraphTypes(n *node) {
 		passed[name] = true
 		in := child.tree.Inputs[id]
 		compiled, _ := schema.Compile(in.Schema.JSON) // the parser has reported a bad one
-		if reason, ok := fit(field.Value, p.typeOf(field.Value, n), expression.TypeOf(in.Schema.JSON), compiled); !ok {
+		if reason, ok := fit(field.Value, p.typeOf(field.Value, n), p.declaredType(in.Schema.JSON), compiled); !ok {
 			there(p.report(field.Value.Span, "this does not fit the subgraph's input `%s`: %s", name, reason), in.Name).
 				help("change the value, or the input's schema")
 		}

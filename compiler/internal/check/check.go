@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/graphc/graphc/compiler/internal/openapi"
 	"github.com/graphc/graphc/dsl"
 	"github.com/graphc/graphc/dsl/diag"
 )
@@ -35,7 +36,7 @@ func All() []*Check {
 		&unknownNode, &unreachableNode, &deadEnd, &missingElse, &noExit, &leakyLoop, &reducerConflict,
 		&unknownName, &typeMismatch, &unsetRead, &coreGap, &stepLimit, &shellInjection, &secretLeak, &badSubgraph,
 		&mayBeNil, &mayNotFit, &lostWrite, &hiddenGap, &swallowedFailure, &sharedFallback, &partialMerge,
-		&loopBreak, &tangledLoop, &stuckLoop, &shortLimit, &deadEdge, &plainText, &miswritten, &reducedTwice, &noEffect, &plainSecret, &duplicateName, &unused, &badIgnore,
+		&loopBreak, &tangledLoop, &stuckLoop, &shortLimit, &deadEdge, &plainText, &miswritten, &reducedTwice, &noEffect, &plainSecret, &duplicateName, &openAPI, &unused, &badIgnore,
 	}
 }
 
@@ -44,6 +45,8 @@ type Outside struct {
 	Include Include
 	// InRoot refuses the path of a file that the graph may not read. The file need not exist.
 	InRoot func(path dsl.Name) error
+	// Document reads an OpenAPI document.
+	Document func(path dsl.Name) (*openapi.Document, error)
 }
 
 // Checked is what the checks made of a tree.
@@ -58,7 +61,7 @@ type Checked struct {
 
 // Run checks a tree.
 func Run(tree *dsl.Graph, parsed []diag.Diagnostic, outside Outside) Checked {
-	p := newPass(tree, parsed, outside)
+	p := newPass(tree, parsed, outside, false)
 	p.checks = All()
 	for _, p.check = range p.checks {
 		if p.check.run != nil {

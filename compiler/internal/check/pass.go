@@ -27,6 +27,7 @@ type pass struct {
 	nodeNames, inputs, keys, env, secrets, services, providers, tools names
 
 	types
+	documented
 	topology
 	sites         []*Site
 	wholes        map[wholeKey]*expression.Type
@@ -60,11 +61,15 @@ type node struct {
 	result      *expression.Type
 	reply       map[string]any // the schema of `result` that its arguments give, if they do
 	unparseable bool           // one of its expressions, or a template, was reported as wrong
+	// partlyDocumented is set if its result may have a shape that the service's document leaves out.
+	partlyDocumented bool
 }
 
-func newPass(whole *dsl.Graph, parsed []diag.Diagnostic, outside Outside) *pass {
+func newPass(whole *dsl.Graph, parsed []diag.Diagnostic, outside Outside, trustsDocuments bool) *pass {
 	tree := withoutUnnamedEntries(whole)
 	p := &pass{outside: outside, reportedUnset: map[string]bool{}, tree: tree, parsed: parsed, flawed: len(parsed) > 0, nodes: make([]*node, 0, len(tree.Nodes)+1)}
+	p.documented = newDocumented(trustsDocuments)
+	p.namesDocuments = slices.ContainsFunc(whole.Services, func(s *dsl.Service) bool { return s.OpenAPI.Text != "" })
 	p.nodeNames = declare(tree.Nodes, func(n *dsl.Node) string { return n.Name.Text })
 	p.inputs = declare(tree.Inputs, func(in *dsl.Input) string { return in.Name.Text })
 	p.keys = declare(tree.State, func(key *dsl.StateKey) string { return key.Name.Text }, failures, deadLetters)

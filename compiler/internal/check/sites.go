@@ -23,7 +23,7 @@ type Site struct {
 
 // Sites returns every expression of a tree with the names in scope there, and
 // their types. It is what an editor needs to complete and to explain a name.
-func Sites(tree *dsl.Graph, outside Outside) []*Site { return newPass(tree, nil, outside).sites }
+func Sites(tree *dsl.Graph, outside Outside) []*Site { return newPass(tree, nil, outside, true).sites }
 
 type wholeKey struct {
 	value *dsl.Value
@@ -52,7 +52,7 @@ func (p *pass) collectSites() {
 		p.toolSites = append(p.toolSites, collect(func() {
 			site := Site{Scope: Scope{pass: p, place: inTool}}
 			if tool.Parameters != nil {
-				site.Scope.own = expression.TypeOf(tool.Parameters.JSON)
+				site.Scope.own = p.declaredType(tool.Parameters.JSON)
 			}
 			if tool.Action != nil {
 				site.login = loginOf(tool.Action.Args)
@@ -141,6 +141,9 @@ func (p *pass) addExpr(place Site, expr *dsl.Expr) *expression.Type {
 		}
 	}
 	site.Type, site.problems = expr.Parsed.Check(env)
+	if n := site.Scope.node; n != nil && n.partlyDocumented && site.readsName("result") {
+		site.problems = slices.DeleteFunc(site.problems, func(problem expression.Problem) bool { return problem.Suggestion == "" })
+	}
 	p.sites = append(p.sites, site)
 	return site.Type
 }

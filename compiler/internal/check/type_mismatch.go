@@ -58,12 +58,14 @@ func checkTypes(p *pass) {
 	for _, in := range slices.Concat(p.tree.Inputs, p.tree.Env) {
 		p.checkDefault(in.Name, in.Schema, in.Default)
 	}
-	schemas := make([]*schema.Schema, len(p.tree.State))
-	for id, key := range p.tree.State {
+	for _, key := range p.tree.State {
 		if !key.Broken {
 			p.checkKey(key)
 		}
-		schemas[id], _ = schema.Compile(key.Schema.JSON) // the parser has reported a bad one
+	}
+	for _, key := range p.tree.State[len(p.keySchemas):] {
+		compiled, _ := schema.Compile(key.Schema.JSON) // the parser has reported a bad one
+		p.keySchemas = append(p.keySchemas, compiled)
 	}
 	for _, tool := range p.tree.Tools {
 		p.checkArguments(tool.Action, nil)
@@ -73,7 +75,7 @@ func checkTypes(p *pass) {
 		p.checkSubgraphTypes(n)
 		for _, write := range n.Set {
 			if id, key := p.stateKey(write.Key.Text); key != nil && !key.Broken && p.keyTypes[id] != nil {
-				p.checkWrite(n, write.Value, id, schemas[id])
+				p.checkWrite(n, write.Value, id, p.keySchemas[id])
 			}
 		}
 	}

@@ -1,11 +1,13 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/dsl"
 	"github.com/graphc/graphc/dsl/expression"
+	"github.com/graphc/graphc/schema"
 )
 
 type fields = map[string]*expression.Type
@@ -14,9 +16,10 @@ type fields = map[string]*expression.Type
 type types struct {
 	inputsType, stateType, envType, secretsType *expression.Type
 
-	keyTypes []*expression.Type // by state key
-	builtIns map[string]*expression.Type
-	actions  map[dsl.ActionSpec]actionTypes
+	keyTypes   []*expression.Type // by state key
+	keySchemas []*schema.Schema   // the same, once type-mismatch has compiled them
+	builtIns   map[string]*expression.Type
+	actions    map[dsl.ActionSpec]actionTypes
 
 	fitting map[[2]*expression.Type]bool // a value's type and a key's: large schemas are compared once
 	misfits map[*dsl.Value]bool          // the writes and defaults that were reported
@@ -27,10 +30,10 @@ func (p *pass) declareTypes() {
 	record := expression.ArrayOf(expression.ObjectOf(p.failureFields()))
 	inputs, state, secrets := fields{}, fields{failures: record, deadLetters: record}, fields{}
 	for _, in := range p.tree.Inputs {
-		inputs[in.Name.Text] = expression.TypeOf(in.Schema.JSON)
+		inputs[in.Name.Text] = p.declaredType(in.Schema.JSON)
 	}
 	for _, key := range p.tree.State {
-		t := expression.TypeOf(key.Schema.JSON)
+		t := p.declaredType(key.Schema.JSON)
 		if kind := reducedKind(key); t == nil && kind != "" {
 			t = expression.TypeOf(map[string]any{"type": kind})
 		}
@@ -42,7 +45,7 @@ func (p *pass) declareTypes() {
 	if len(p.tree.Env) > 0 {
 		env := fields{}
 		for _, setting := range p.tree.Env {
-			env[setting.Name.Text] = expression.TypeOf(setting.Schema.JSON)
+			env[setting.Name.Text] = p.declaredType(setting.Schema.JSON)
 		}
 		p.envType = expression.ObjectOf(env)
 	}
@@ -130,7 +133,7 @@ func (p *pass) typesOf(action dsl.ActionSpec) actionTypes {
 func (p *pass) resultType(n *node) *expression.Type {
 	switch {
 	case n.Returns != nil:
-		return expression.TypeOf(n.Returns.JSON)
+		return p.declaredType(n.Returns.JSON)
 	case n.Broken:
 		return nil
 	case n.child != nil:
@@ -139,7 +142,7 @@ func (p *pass) resultType(n *node) *expression.Type {
 	if n.reply = p.replySchema(n); n.reply != nil {
 		return expression.TypeOf(n.reply)
 	}
-	return p.typesOf(n.spec).result
+	return cmp.Or(p.typeReply(n), p.typesOf(n.spec).result)
 }
 
 // replySchema is the schema that an `http` node's arguments give its result, or nil.
