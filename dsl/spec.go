@@ -63,7 +63,7 @@ func (s ActionSpec) ArgumentSchema(name string) map[string]any {
 	case s.action.Args.Has(name):
 		key := s.action.Args.Key(name)
 		chosen := slices.ContainsFunc(s.action.Args.Choices, func(c language.Choice) bool { return c.Required && slices.Contains(c.Keys, name) })
-		return key.Shape.Wants(!key.Required && !chosen)
+		return key.Shape.Wants(!key.Required && !key.NotNil && !chosen)
 	}
 	return nil
 }

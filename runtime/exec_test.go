@@ -46,6 +46,23 @@ func TestPrograms(t *testing.T) {
 	}
 }
 
+func TestExitCodesThatSucceed(t *testing.T) {
+	for keys, want := range map[string]string{
+		`[sh, -c, 'echo differ; exit 1'], ok: [1]}`:                                  `{"outputs": {"result": "differ", "meta": {"status": 1}}}`,
+		`["true"], ok: [1]}`:                                                         `{"outputs": {"meta": {"status": 0}}}`,
+		`["true"]}, expect: meta.status == 0`:                                        `{"outputs": {"meta": {"status": 0}}}`,
+		`[sh, -c, 'exit 2'], ok: [1]}`:                                               `{"failures": [{"code": "exit", "status": 2}]}`,
+		`[sh, -c, 'kill -9 $$'], ok: [137]}`:                                         `{"failures": [{"code": "exit", "status": 137}]}`,
+		`[no-such-program-here], ok: [127]}`:                                         `{"failures": [{"code": "exit", "status": 127}]}`,
+		`[sh, -c, 'trap "exit 1" TERM; sleep 600 & wait'], ok: [1]}, timeout: 500ms`: `{"failures": [{"code": "timeout"}]}`,
+	} {
+		t.Run(keys, func(t *testing.T) { wantJSON(t, fetch(t, "", "exec: {command: "+keys), want) })
+	}
+	if meta := fetch(t, "", `exec: {command: ["true"]}`).Outputs["meta"].(object); len(meta) != 3 || meta["status"] != nil {
+		t.Errorf("a node that does not name `meta.status` has %v", meta)
+	}
+}
+
 func TestAProgramInheritsNoSecret(t *testing.T) {
 	t.Setenv("TOKEN", "hunter2-hunter2")
 	t.Setenv("GRAPHC_STORE", "postgres://me:password@db")

@@ -144,7 +144,9 @@ func TestRedirects(t *testing.T) {
 		`302", body: x, redirects: false`: `{"result": null, "meta": {"status": 302, "headers": {"location": "/new?page=2"}}}`,
 		`307", redirects: false`:          `{"meta": {"status": 307}}`,
 	} {
-		t.Run(args, func(t *testing.T) { wantJSON(t, fetch(t, api, `http: {url: "${{ inputs.api }}/`+args+`}`).Outputs, want) })
+		t.Run(args, func(t *testing.T) {
+			wantJSON(t, fetch(t, api, `http: {url: "${{ inputs.api }}/`+args+`}`).Outputs, want)
+		})
 	}
 	for _, args := range []string{`301", json: {}`, `302", method: DELETE`, `301", method: GET, json: {}`} {
 		run := fetch(t, api, `retry: true, http: {url: "${{ inputs.api }}/`+args+`}`)

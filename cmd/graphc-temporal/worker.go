@@ -27,7 +27,7 @@ its attempts five seconds, and then leaves them to the others.`,
 		Args:    cli.Args(0, 0),
 	}
 	var config temporal.Config
-	cmd.Flags().BoolVar(&config.AllowExec, "allow-exec", false, "let whoever can start a run start programs on this machine")
+	cmd.Flags().BoolVar(&config.AllowExec, "allow-exec", false, "let whoever can start a run start programs on this machine, and send its files")
 	cmd.Flags().StringVar(&config.Dir, "dir", "", "the `folder` in which programs start (default: the graph's, at the path that it had for the run command)")
 	where := addClusterFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {

@@ -121,7 +121,7 @@ func httpMethod(args map[string]any) any {
 	if method := args["method"]; method != nil {
 		return method
 	}
-	for _, key := range []string{"json", "form", "body"} {
+	for _, key := range []string{"json", "form", "body", "body_file", "files"} {
 		if _, ok := args[key]; ok {
 			return "POST"
 		}

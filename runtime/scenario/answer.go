@@ -2,8 +2,6 @@ package scenario
 
 import (
 	"maps"
-	"net/http"
-	"slices"
 	"strings"
 	"time"
 
@@ -119,11 +117,9 @@ func (r *run) attempt(a *sched.Attempt) (ended event.Event, takes time.Duration)
 	own["request"], r.calls[key] = request, append(r.calls[key], request)
 	ended = event.Event{Type: event.AttemptSucceeded, AttemptID: a.ID}
 	got := r.consult(key, layeredScope{r.machine.AttemptScope(a.ID), own})
-	if status, _ := got.metaField("status").(int); a.Kind == plan.HTTP && status >= http.StatusBadRequest {
-		if fault := (&event.Fault{Code: event.HTTPStatus, Status: status}); !accepts(a, fault) {
-			fault.Message = mockedMessage(fault)
-			got.fault = fault
-		}
+	if fault := faultOfStatus(a, got); fault != nil && !accepts(a, fault) {
+		fault.Message = mockedMessage(fault)
+		got.fault = fault
 	}
 	switch {
 	case got == nil && a.Kind == plan.MCP && lists:
@@ -135,10 +131,10 @@ func (r *run) attempt(a *sched.Attempt) (ended event.Event, takes time.Duration)
 			ended.Type, ended.Fault = event.AttemptFailed, &event.Fault{Code: event.BadResult, Message: "the answer is empty"}
 		}
 	case got.fault == nil:
-		ended.Result, ended.Meta = got.result, usualMeta(a.Kind)
+		ended.Result, ended.Meta = usualResult(a, got.result), usualMeta(a)
 		maps.Copy(ended.Meta, got.meta)
 	case accepts(a, got.fault):
-		ended.Meta = usualMeta(a.Kind)
+		ended.Result, ended.Meta = usualResult(a, nil), usualMeta(a)
 		ended.Meta["status"] = got.fault.Status
 	default:
 		ended.Type, ended.Fault = event.AttemptFailed, new(*got.fault)
@@ -159,21 +155,4 @@ func ownArguments(a *sched.Attempt) any {
 	delete(args, sched.ArgSettings)
 	delete(args, sched.ArgIsLink)
 	return args
-}
-
-func usualMeta(kind plan.ActionKind) map[string]any {
-	switch kind {
-	case plan.HTTP:
-		return map[string]any{"status": http.StatusOK, "headers": map[string]any{}}
-	case plan.Exec:
-		return map[string]any{"stderr": ""}
-	}
-	return map[string]any{}
-}
-
-// accepts reports whether an `http` action's `ok` has the status of a fault.
-func accepts(a *sched.Attempt, fault *event.Fault) bool {
-	args, _ := a.Request.Value.(map[string]any)
-	statuses, _ := args["ok"].([]any)
-	return a.Kind == plan.HTTP && fault.Code == event.HTTPStatus && slices.Contains(statuses, any(fault.Status))
 }

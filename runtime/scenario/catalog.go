@@ -52,6 +52,14 @@ func (t target) kind() plan.ActionKind {
 	return kindOf(t.node)
 }
 
+// action is nil for a node that has none.
+func (t target) action() *plan.Action {
+	if t.tool != nil {
+		return &t.tool.Action
+	}
+	return t.node.Action
+}
+
 // isServer tells an MCP server from one of its tools.
 func (t target) isServer() bool {
 	return t.kind() == plan.MCP && strings.HasSuffix(t.path, "/"+t.tool.Name)

@@ -3,6 +3,7 @@ package scenario
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/runtime/event"
@@ -67,7 +68,7 @@ func (s *Suite) fail(failing []target) (run FaultRun, endless bool) {
 	mocks := map[string]*mock{}
 	for _, t := range failing {
 		run.Failing = append(run.Failing, t.path)
-		mocks[t.path] = &mock{t, []*sequence{{entries: []*entry{{fault: outage(t.kind())}}}}}
+		mocks[t.path] = &mock{t, []*sequence{{entries: []*entry{{fault: outage(t)}}}}}
 	}
 	r := s.play(&test{setting: setting{mocks: mocks}})
 	run.Reached = true
@@ -82,12 +83,16 @@ func (s *Suite) fail(failing []target) (run FaultRun, endless bool) {
 	return run, r.endless
 }
 
-// outage is how an action of a kind fails when what it needs is down.
-func outage(kind plan.ActionKind) *event.Fault {
+// outage is how an action fails when what it needs is down.
+func outage(t target) *event.Fault {
 	fault := &event.Fault{Code: event.Connection}
-	switch kind {
+	switch t.kind() {
 	case plan.Exec:
 		fault.Code, fault.Status = event.ExitStatus, 1
+		accepted, _ := t.action().Args["ok"].([]any)
+		for slices.Contains(accepted, any(fault.Status)) {
+			fault.Status++
+		}
 	case plan.Call:
 		fault.Code = event.ActionFailed
 	}

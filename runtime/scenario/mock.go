@@ -196,7 +196,7 @@ func (r *reader) fault(t target, f dsl.Field) *event.Fault {
 		r.report(codeSchema, f.Value.Span, "write `error: timeout`", "a question fails only when nobody answers it in time")
 	case t.kind() == plan.Interrupt && t.node.Timeout == 0:
 		r.report(codeSchema, f.Value.Span, "give the node a `timeout`, or the mock a `result`", "`%s` has no timeout, so it waits for ever", t.path)
-	case fault.Code == event.HTTPStatus && fault.Status < http.StatusBadRequest:
+	case fault.Code == event.HTTPStatus && fault.Status < http.StatusBadRequest && fault.Status != http.StatusMovedPermanently && fault.Status != http.StatusFound:
 		r.report(codeSchema, f.Value.Span, "write `"+example+"`", "an `http` error needs a `status` of 400 or more, which decides whether it is retried")
 	case fault.Code == event.ExitStatus:
 		fault.Status = cmp.Or(fault.Status, 1)

@@ -58,6 +58,9 @@ func (h *host) perform(ctx context.Context, t *task) *event.Event {
 	if !h.AllowExec && t.Attempt.StartsProgram() {
 		return failedAttempt(t.Attempt.ID, event.ActionFailed, "it "+execNotAllowed)
 	}
+	if !h.AllowExec && t.Attempt.LiteralFiles != nil {
+		return failedAttempt(t.Attempt.ID, event.ActionFailed, "it "+filesNotAllowed)
+	}
 	secrets, err := h.readSecrets(t.Secrets)
 	if err != nil {
 		return failedAttempt(t.Attempt.ID, event.ActionFailed, err.Message)

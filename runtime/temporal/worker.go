@@ -25,7 +25,7 @@ type Config struct {
 	Funcs     map[string]runtime.Func
 	Secret    func(name string) string
 	Transport http.RoundTripper
-	// AllowExec lets plans start programs, through `exec` or an MCP `command`.
+	// AllowExec lets plans start programs, through `exec` or an MCP `command`, and send the worker's files.
 	AllowExec bool
 	// Dir stands for the graph's folder. By default that has the path that it
 	// had where the run was started.
@@ -68,10 +68,18 @@ func newHost(config Config) *host {
 
 const execNotAllowed = "starts a program, which the worker does not allow (--allow-exec)"
 
+// A worker cannot know that a plan's paths were ever held to a root, so they could name any of its files.
+const filesNotAllowed = "sends one of the worker's files, which the worker does not allow (--allow-exec)"
+
 // check refuses a plan that this worker could not run to its end.
 func (h *host) check(p *plan.Plan, secrets []string) *event.Error {
 	if !h.AllowExec && p.StartsPrograms() {
 		return &event.Error{Code: event.InvalidGraph, Message: fmt.Sprintf("`%s` %s", p.Main().Name, execNotAllowed)}
+	}
+	for user, a := range action.All(p) {
+		if !h.AllowExec && a.Kind == plan.HTTP && (a.Args["body_file"] != nil || a.Args["files"] != nil) {
+			return &event.Error{Code: event.InvalidGraph, Message: fmt.Sprintf("`%s` %s", user, filesNotAllowed)}
+		}
 	}
 	if err := cmp.Or(refuseFolder(p), h.executor.Check(p)); err != nil {
 		return err

@@ -141,6 +141,7 @@ func TestAWorkerRefusesWhatItCannotRun(t *testing.T) {
 		return top + "\nstart: first\nnodes:\n  first: {call: {func: count}, next: second}\n  second: {" + action + ", next: end}"
 	}
 	want(t, c.run(graph("", "exec: {command: [echo]}"), nil), event.Failed, `"invalid_graph"`, "--allow-exec")
+	want(t, c.run(graph("", `http: {url: "http://127.0.0.1:8099", body_file: a.csv}`), nil), event.Failed, `"invalid_graph"`, "files", "--allow-exec")
 	want(t, c.run(graph("", "call: {func: cuont}"), nil), event.Failed, `"invalid_graph"`, "did you mean `count`")
 	want(t, c.run(graph("secrets: [GRAPHC_TEST_UNSET]", `call: {func: count, with: {key: "${{ secrets.GRAPHC_TEST_UNSET }}"}}`), nil),
 		event.Failed, `"invalid_input"`, "on the worker", "GRAPHC_TEST_UNSET")

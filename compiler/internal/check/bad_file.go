@@ -42,11 +42,7 @@ func checkSentFiles(p *pass) {
 		if a.kind != plan.HTTP {
 			continue
 		}
-		paths := []*dsl.Value{a.args.Field("body_file")}
-		for _, field := range entries(a.args.Field("files")) {
-			paths = append(paths, field.Value)
-		}
-		for _, path := range paths {
+		for _, path := range a.sentFiles() {
 			if text, ok := constantText(path); ok {
 				if err := p.outside.InRoot(dsl.Name{Text: text, Span: path.Span}); err != nil {
 					p.reportFileError(path.Span, err)
@@ -54,6 +50,17 @@ func checkSentFiles(p *pass) {
 			}
 		}
 	}
+}
+
+// sentFiles has the paths under `body_file` and `files`.
+func (a actionUse) sentFiles() (paths []*dsl.Value) {
+	if path := a.args.Field("body_file"); path != nil {
+		paths = append(paths, path)
+	}
+	for _, field := range entries(a.args.Field("files")) {
+		paths = append(paths, field.Value)
+	}
+	return paths
 }
 
 func (p *pass) reportFileError(at dsl.Span, err error) {

@@ -141,6 +141,9 @@ func (p *pass) judgeCondition(c conditionUse, afterFault bool) {
 	case c.node.kind == plan.HTTP && c.route != nil && strings.Contains(c.Expr.Text, "meta.status"):
 		p.report(c.Expr.Span, "such a status fails `%s`, so this route is never taken", c.node.name()).
 			help("accept it with `ok: [%s]` under `http`, or test `error.status` under `fallback`", cmp.Or(errorStatusIn(c.Expr.Text), "404"))
+	case c.node.kind == plan.Exec && c.route != nil && strings.Contains(c.Expr.Text, "meta.status"):
+		p.report(c.Expr.Span, "such an exit code fails `%s`, so this route is never taken", c.node.name()).
+			help("list it under `ok` beside `command`, or test `error.status` under `fallback`")
 	default:
 		p.reportAlways(c, false, " here")
 	}

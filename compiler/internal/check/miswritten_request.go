@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/graphc/graphc/compiler/internal/values"
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/dsl"
 )
@@ -33,8 +34,9 @@ func (p *pass) checkBody(a actionUse) {
 	mediaType := strings.ToLower(outline(declared))
 	method, _ := constantText(a.args.Field("method"))
 	isSearch := strings.Contains(outline(a.args.Field("url")), "/_") // Elasticsearch reads the body of a GET
-	switch hasBody := encoded != nil || form != nil || body != nil; {
-	case hasBody && (method == "GET" || method == "HEAD") && !isSearch:
+	p.checkComputedPaths(a)
+	switch {
+	case values.HasBody(a.args) && (method == "GET" || method == "HEAD") && !isSearch:
 		p.report(a.args.Field("method").Span, "most servers ignore the body of a %s", method).help("give the values under `query`, or use POST")
 	case isJSONText(encoded):
 		p.report(encoded.Span, "`json` encodes its value, so this text is sent as one JSON string").help("write the fields as a YAML mapping under `json`, with no quotes around the whole")
@@ -43,10 +45,24 @@ func (p *pass) checkBody(a actionUse) {
 	case isJSONText(body) && p.checkPasted(a, body, "json"):
 	case (isJSONText(body) || a.isEncoded(body)) && declared == nil && (a.args.Field("headers") == nil || !a.args.Field("headers").Whole):
 		p.report(body.Span, "this JSON is sent as `text/plain`").help("give the value under `json`, or add a `Content-Type` header")
+	case a.args.Field("files") != nil:
+		if declared != nil && mediaType != "multipart/form-data" {
+			p.report(declared.Span, "`files` are sent as `multipart/form-data`, whatever this header says").help("remove the header, or send one file as it is with `body_file`")
+		}
 	case form != nil && (strings.Contains(mediaType, "json") || strings.HasPrefix(mediaType, "multipart/")):
 		p.report(declared.Span, "`form` is sent URL-encoded, which is not what this header says").help("remove the header, or give the body under `json` or `body`")
 	case (encoded != nil || len(entries(body)) > 0) && (strings.Contains(mediaType, "urlencoded") || strings.HasPrefix(mediaType, "multipart/")):
 		p.report(declared.Span, "the body is sent as JSON, which is not what this header says").help("give the fields under `form`, and remove the header")
+	}
+}
+
+// checkComputedPaths reports a path whose fixed start leads out of the run's folder.
+func (p *pass) checkComputedPaths(a actionUse) {
+	for _, path := range a.sentFiles() {
+		if text := outline(path); len(path.Exprs) > 0 && (strings.HasPrefix(text, "/") || strings.HasPrefix(text, "../")) {
+			p.report(path.Span, "a computed path must lie in `run.dir`, and this one starts outside it").
+				help("write the whole path out, or put the file in `run.dir` first")
+		}
 	}
 }
 

@@ -3,9 +3,11 @@ package check
 import (
 	"slices"
 
+	"github.com/graphc/graphc/compiler/internal/values"
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/dsl"
 	"github.com/graphc/graphc/dsl/diag"
+	"github.com/graphc/graphc/dsl/expression"
 )
 
 var noEffect = Check{
@@ -42,6 +44,7 @@ func checkEffects(p *pass) {
 		switch a.kind {
 		case plan.HTTP:
 			p.checkAccepted(a)
+			p.checkReadMode(a)
 		case plan.LLM:
 			p.checkModelSettings(a.args)
 		}
@@ -53,19 +56,39 @@ func checkEffects(p *pass) {
 
 func (p *pass) checkAccepted(a actionUse) {
 	accepted := a.args.Field("ok")
+	follows := a.args.Field("redirects").JSON() != false
 	allSucceed := len(items(accepted)) > 0
 	for _, item := range items(accepted) {
 		status, _ := item.Scalar.(int)
-		allSucceed = allSucceed && status/100 == 2
-		if slices.Contains([]int{301, 302, 303, 307, 308}, status) {
+		allSucceed = allSucceed && (status/100 == 2 || status/100 == 3 && !follows)
+		allowsGet := (status == 301 || status == 302) && values.FailsIfMoved(a.args)
+		if follows && !allowsGet && slices.Contains([]int{301, 302, 303, 307, 308}, status) {
 			p.report(item.Span, "a redirect is followed before `ok` is looked at, so the node does not see the %d", status).
-				help("remove it: `result` and `meta` are those of the page that the redirect leads to")
+				help("write `redirects: false` in its place, or remove it to get the page that the redirect leads to")
 			return
 		}
 	}
 	if allSucceed && !slices.ContainsFunc(a.sites, func(s *Site) bool { return s.readsName("meta") }) {
 		p.report(accepted.Span, "`ok` only adds statuses of 400 or more, so every other success still passes").
 			help("to demand a status, write `expect: meta.status == %v`; otherwise remove `ok`", accepted.Items[0].Scalar)
+	}
+}
+
+// checkReadMode reports a `returns` that describes the body, where `read` gives something else.
+func (p *pass) checkReadMode(a actionUse) {
+	if a.node == nil || a.node.Returns == nil {
+		return
+	}
+	read, schema := a.args.Field("read"), a.node.Returns.JSON
+	returns := expression.TypeOf(schema)
+	required, _ := schema["required"].([]any)
+	isOtherField := func(name any) bool { return name != "path" && name != "bytes" && name != "sha256" }
+	switch mode, _ := constantText(read); {
+	case mode == "file" && (!returns.Allows("object") || slices.ContainsFunc(required, isOtherField)):
+		p.report(read.Span, "with `read: file` the result is `{path, bytes, sha256}`, which this node's `returns` never accepts").
+			help("remove `returns`, which does not look into the file; or remove `read`")
+	case mode == "base64" && !returns.Allows("string"):
+		p.report(read.Span, "with `read: base64` the result is text, which this node's `returns` does not accept").help("remove `returns` or `read`")
 	}
 }
 

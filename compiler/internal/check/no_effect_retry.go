@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/graphc/graphc/compiler/internal/values"
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/dsl"
 )
@@ -113,8 +114,12 @@ func (p *pass) checkRetried(n *node, base *dsl.Retry) {
 	var possible, impossible []string
 	for _, entry := range listed {
 		if n.Retry.Errors.Given && n.accepts(entry) {
+			rule := "a status fails only from 400 on, and if it is not under `ok`"
+			if n.kind == plan.Exec {
+				rule = "an exit code under `ok` does not fail"
+			}
 			p.report(n.Retry.Errors.Span, "%s is a success here, so it is never retried", entry).
-				help("a status fails only from 400 on, and if it is not under `ok`; to retry a success, reject it with `expect` and list `bad_result`")
+				help("%s; to retry a success, reject it with `expect` and list `bad_result`", rule)
 			return
 		}
 		if p.canFailWith(n, entry) {
@@ -156,11 +161,18 @@ func (p *pass) reportUnretried(retry *dsl.Retry, n *node) {
 
 func isStatus(entry string) bool { return entry != "" && '1' <= entry[0] && entry[0] <= '5' }
 
-// accepts reports whether an entry of `retry.errors` is a status with which an `http` node succeeds.
+// accepts reports whether an entry of `retry.errors` is a status or an exit code with which a node succeeds.
 func (n *node) accepts(entry string) bool {
 	status, err := strconv.Atoi(entry)
-	return err == nil && n.kind == plan.HTTP &&
-		(status < 400 || slices.ContainsFunc(items(n.argument(plan.HTTP, "ok")), func(v *dsl.Value) bool { return v.Scalar == status }))
+	if err != nil {
+		return false
+	}
+	listed := slices.ContainsFunc(items(n.argument(n.kind, "ok")), func(v *dsl.Value) bool { return v.Scalar == status })
+	if n.kind != plan.HTTP {
+		return listed
+	}
+	moved := (status == 301 || status == 302) && values.FailsIfMoved(n.Action.Args)
+	return listed || status < 400 && !moved
 }
 
 func (p *pass) canFailWith(n *node, entry string) bool {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/graphc/graphc/compiler/internal/flow"
+	"github.com/graphc/graphc/compiler/internal/values"
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/dsl"
 	"github.com/graphc/graphc/dsl/expression"
@@ -71,7 +72,6 @@ func (n *node) onlyAsks() bool {
 		asks = asks || asksStatus().MatchString(outline(value))
 	})
 	waits = waits || slices.ContainsFunc(entries(args.Field("query")), func(field dsl.Field) bool { return waitsOrTakes().MatchString(field.Key.Text) })
-	hasBody := args.Field("json") != nil || args.Field("form") != nil || args.Field("body") != nil
-	isGet := n.kind == plan.HTTP && !hasBody && (args.Field("method") == nil || args.Field("method").Scalar == "GET")
+	isGet := n.kind == plan.HTTP && !values.HasBody(args) && (args.Field("method") == nil || args.Field("method").Scalar == "GET")
 	return !waits && (isGet || asks && n.kind == plan.Exec)
 }

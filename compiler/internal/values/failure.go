@@ -110,20 +110,46 @@ func (r *run) statusOf(n *dsl.Node, code any) value {
 	switch code {
 	case "http":
 		status := r.newNumber(400, 599, always)
-		accepted := never
-		for _, ok := range acceptedStatuses(n) {
-			same, _ := r.same(status, r.fixed(ok))
-			accepted = r.or(accepted, same)
+		failing := r.otherThan(status, acceptedStatuses(n))
+		if n.Action.Kind.Text == "llm" || n.Action.Kind.Text == "http" && FailsIfMoved(n.Action.Args) {
+			return r.either(r.newBit(), failing, r.otherThan(r.newNumber(301, 302, always), acceptedStatuses(n)))
 		}
-		return value{{r.not(accepted), status}}
+		return failing
 	case "exit":
-		return only(r.newNumber(1, math.Inf(1), always))
+		// From 127 on, a status may also be that of a program that did not start, or was killed.
+		codes := slices.DeleteFunc(acceptedStatuses(n), func(code any) bool { number, _ := code.(int); return number >= 127 })
+		return r.otherThan(r.newNumber(1, math.Inf(1), always), codes)
 	case "bad_result":
+		if runsProgram(n) { // an exit code of 0 is no status
+			return r.either(r.newBit(), only(r.newNumber(1, 255, always)), r.nilBecause("a failure such as `timeout` has no status"))
+		}
 		if specOf(n).ReachesOut() { // that of a reply that was turned down
 			return r.either(r.newBit(), r.successStatus(n), r.nilBecause("a failure such as `timeout` has no status"))
 		}
 	}
 	return r.nilBecause("a failure such as `timeout` has no status")
+}
+
+func (r *run) otherThan(status *symbol, excluded []any) value {
+	among := never
+	for _, one := range excluded {
+		same, _ := r.same(status, r.fixed(one))
+		among = r.or(among, same)
+	}
+	return value{{r.not(among), status}}
+}
+
+func runsProgram(n *dsl.Node) bool { return n.Action != nil && n.Action.Kind.Text == "exec" }
+
+// HasBody reports whether the arguments of `http` give the request a body.
+func HasBody(args *dsl.Value) bool {
+	return slices.ContainsFunc([]string{"json", "form", "body", "body_file", "files"}, func(name string) bool { return args.Field(name) != nil })
+}
+
+// FailsIfMoved reports whether a 301 or a 302 may fail a request, by turning it into a GET with no body.
+func FailsIfMoved(args *dsl.Value) bool {
+	method := args.Field("method")
+	return args.Field("redirects").JSON() != false && (HasBody(args) || method != nil && method.Scalar != "GET" && method.Scalar != "HEAD")
 }
 
 func acceptedStatuses(n *dsl.Node) []any {
@@ -136,6 +162,9 @@ func (r *run) successStatus(n *dsl.Node) value {
 	statuses := acceptedStatuses(n)
 	choices := r.newChoice(1 + len(statuses))
 	v := value{{choices[0], r.estimate(100, 399, always)}}
+	if runsProgram(n) {
+		v = value{{choices[0], r.fixed(0)}}
+	}
 	for i, status := range statuses {
 		v = r.add(v, choices[1+i], r.literal(status))
 	}

@@ -11,7 +11,7 @@ var httpArgs = &Shape{
 	}, requestKeys, []Key{
 		{Name: "service", Shape: word, Timing: Fixed, Doc: "The entry of `services` that gives the address, the credentials and the limits."},
 		{Name: "read", Shape: ReadModes, Timing: Fixed, Doc: "How to read the reply, whatever its `Content-Type` says. `file` streams it into `run.dir`."},
-		{Name: "body_file", Shape: filePath, Doc: "A file to send as the body."},
+		{Name: "body_file", Shape: filePath, NotNil: true, Doc: "A file to send as the body."},
 		{Name: "files", Shape: &Shape{Kind: Entries, Each: filePath}, Doc: "Files to send by field name, beside `form`, as multipart."},
 		{Name: "redirects", Shape: boolean, Timing: Fixed, Doc: "`false` makes a 3xx reply the result."},
 	}),

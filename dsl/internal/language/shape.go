@@ -76,6 +76,8 @@ type Key struct {
 	Doc      string // one line for editors
 	Shape    *Shape
 	Required bool
+	// NotNil says that a computed nil fails the action, and does not stand for leaving the key out.
+	NotNil bool
 	// Needs is a key without which this one can do nothing, and NeedsHelp says what to do then.
 	Needs, NeedsHelp string
 	// With is the one key of a choice that this key goes with.

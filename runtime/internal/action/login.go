@@ -44,7 +44,7 @@ func asLoginFailure(err error) (reply, bool) {
 func newLoginFailure(got reply, secrets *Secrets) *loginFailure {
 	fault := *got.fault
 	fault.Message = "cannot log in: " + fault.Message
-	fault.Final = false // a second login does no harm
+	fault.Final = false                 // a second login does no harm
 	if fault.Code == event.ExitStatus { // a request has no such failure
 		fault.Code, fault.Status = event.Connection, 0
 	}

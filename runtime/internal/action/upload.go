@@ -135,23 +135,34 @@ func (u *upload) addFile(r *request, field, path string) error {
 // inFolder resolves a computed path, which may come from a caller, a service or a
 // model. Its errors do not tell whether a file outside the run's folder exists.
 func (r *Run) inFolder(path string) (string, error) {
+	const longestPath = 4096
+	if len(path) > longestPath {
+		return "", fmt.Errorf("it has %d bytes, so it is no path: give the name of a file, not what it holds", len(path))
+	}
 	outside := fmt.Errorf("%q is not in `run.dir`, where a computed path must lie", path)
 	if r.Folder == "" {
 		return "", outside
 	}
-	name := filepath.FromSlash(path)
+	name := filepath.Clean(filepath.FromSlash(path))
 	if !filepath.IsAbs(name) {
 		name = filepath.Join(r.Folder, name)
 	}
-	resolved, err := filepath.EvalSymlinks(name)
-	if err != nil && isBelow(r.Folder, name) {
-		return "", cannotRead(path, err)
-	}
-	folder, noFolder := filepath.EvalSymlinks(r.Folder)
-	if err != nil || noFolder != nil || !isBelow(folder, resolved) {
+	if name = followLinks(name); !isBelow(followLinks(r.Folder), name) {
 		return "", outside
 	}
-	return resolved, nil
+	return name, nil
+}
+
+// followLinks resolves as much of a path as exists.
+func followLinks(name string) string {
+	resolved, err := filepath.EvalSymlinks(name)
+	if err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(name); parent != name {
+		return filepath.Join(followLinks(parent), filepath.Base(name))
+	}
+	return name
 }
 
 func isBelow(folder, name string) bool {
