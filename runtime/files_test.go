@@ -199,7 +199,7 @@ func TestALiteralPathIsFromTheFileThatNamesIt(t *testing.T) {
 		"shared/tools.yaml":      "tools:\n  send: {description: Send., " + send + "}",
 	}).run(`
 include: [shared/tools.yaml]
-providers: {p: {base_url: "`+models.url+`/one/v1"}}
+providers: {p: {base_url: "`+models.url+`/v1", api_key: `+modelKey+`}}
 start: child
 nodes:
   child: {graph: {file: child/child.graph.yaml}, next: ask}
@@ -263,23 +263,26 @@ nodes:
 func TestProgramsDoNotInheritTheSecretsOfIncludedFiles(t *testing.T) {
 	t.Setenv("UNUSED", "of another graph")
 	t.Setenv("PLAIN", "kept")
-	api := serve(t, func(w http.ResponseWriter, r *http.Request) {
-		if got := r.Header.Get("Authorization"); got != "Bearer token-kept" {
-			t.Errorf("the login gave %q", got)
-		}
-	})
-	run := newProject(t, map[string]string{
+	api := serve(t, func(http.ResponseWriter, *http.Request) {})
+	const note = `{command: [sh, -c, 'echo "$PLAIN$UNUSED" | tee -a seen >&2; echo a-token']}`
+	p := newProject(t, map[string]string{
 		"shared.yaml":      "secrets: [UNUSED, UNSET]",
-		"child.graph.yaml": "name: child\n" + program(`exec: {command: [sh, -c, 'echo "$PLAIN$UNUSED"']}`),
-	}).run(`
+		"child.graph.yaml": "name: child\nstart: a\nnodes:\n  a: {exec: " + note + ", next: end}",
+	})
+	run := p.run(`
 include: [shared.yaml]
 services:
-  api: {base_url: "`+api+`", auth: {login: {exec: {command: [sh, -c, 'echo "token-$PLAIN$UNUSED"']}, token: "${{ result }}"}}}
-state: {seen: {type: array, reducer: append}}
+  api: {base_url: "`+api+`", auth: {login: {exec: `+note+`, token: "${{ result }}"}}}
+providers: {p: {base_url: "`+api+`"}}
+tools: {server: {mcp: `+note+`}}
 start: own
 nodes:
-  own: {exec: {command: [sh, -c, 'echo "$PLAIN$UNUSED"']}, set: {seen: ["${{ result }}"]}, next: child}
-  child: {graph: {file: child.graph.yaml}, set: {seen: ["${{ result.got.result }}"]}, next: call}
-  call: {http: {service: api, url: /}, next: end}`, nil)
-	wantJSON(t, run, `{"status": "completed", "outputs": {"seen": ["kept", "kept"]}}`)
+  own: {exec: `+note+`, next: child}
+  child: {graph: {file: child.graph.yaml}, next: call}
+  call: {http: {service: api, url: /}, next: ask}
+  ask: {llm: {model: p/m, prompt: Hi, tools: [server]}, retry: false, next: end}`, nil)
+	wantJSON(t, run.Error, `{"node": "ask"}`) // its program is no MCP server
+	if seen, err := os.ReadFile(filepath.Join(p.dir, "seen")); string(seen) != strings.Repeat("kept\n", 4) {
+		t.Errorf("the programs saw %q (%v)", seen, err)
+	}
 }

@@ -57,11 +57,7 @@ func canFailWith(n *plan.Node, entry string) bool {
 	case is(n, plan.LLM): // `exit` and `failed` come from its tools, and a model is not asked again for them
 		return entry != "exit" && entry != "failed" && (hasFailure(n, entry) || isHTTPStatus(entry))
 	}
-	code, notExitCode := strconv.ParseUint(entry, 10, 8) // a number also matches an exit code
-	// From 127 on, it may also be that of a program that did not start, or was killed.
-	if accepted, _ := n.Action.Args["ok"].([]any); is(n, plan.Exec) && code < 127 && slices.Contains(accepted, any(int(code))) {
-		return false
-	}
+	_, notExitCode := strconv.ParseUint(entry, 10, 8) // a number also matches an exit code
 	return hasFailure(n, entry) || hasFailure(n, "http") && isHTTPStatus(entry) || hasFailure(n, "exit") && notExitCode == nil
 }
 

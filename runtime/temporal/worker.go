@@ -76,16 +76,20 @@ func (h *host) check(p *plan.Plan, secrets []string) *event.Error {
 	if !h.AllowExec && p.StartsPrograms() {
 		return &event.Error{Code: event.InvalidGraph, Message: fmt.Sprintf("`%s` %s", p.Main().Name, execNotAllowed)}
 	}
+	if err := cmp.Or(refuseFolder(p), h.refuseFiles(p), h.executor.Check(p)); err != nil {
+		return err
+	}
+	_, err := h.readSecrets(secrets)
+	return err
+}
+
+func (h *host) refuseFiles(p *plan.Plan) *event.Error {
 	for user, a := range action.All(p) {
 		if !h.AllowExec && a.Kind == plan.HTTP && (a.Args["body_file"] != nil || a.Args["files"] != nil) {
 			return &event.Error{Code: event.InvalidGraph, Message: fmt.Sprintf("`%s` %s", user, filesNotAllowed)}
 		}
 	}
-	if err := cmp.Or(refuseFolder(p), h.executor.Check(p)); err != nil {
-		return err
-	}
-	_, err := h.readSecrets(secrets)
-	return err
+	return nil
 }
 
 // refuseFolder refuses a plan that needs `run.dir`.

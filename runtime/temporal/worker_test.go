@@ -214,3 +214,15 @@ nodes:
 		t.Errorf("the run opened %d sessions", opened.Load())
 	}
 }
+
+func TestAWorkersProgramsInheritNoSecretOfAnIncludedFile(t *testing.T) {
+	p := compile(t, `
+state: {seen: string}
+start: a
+nodes:
+  a: {exec: {command: [sh, -c, 'echo "<$HOME>"; exit 1'], ok: [1]}, set: {seen: "${{ result }} ${{ meta.status }}"}, next: end}`)
+	p.Main().HiddenSecrets = []string{"GRAPHC_TEST_UNSET", "HOME"}
+	c := newCluster(t)
+	c.startWorker(Config{AllowExec: true})
+	want(t, holding(c.Run(t.Context(), p, runtime.Options{ID: c.id()})), event.Completed, `"<> 1"`)
+}

@@ -110,21 +110,27 @@ func mediaTypeOf(path string) string {
 
 // addFile takes the field of `files` that has the path, or "" for `body_file`.
 func (u *upload) addFile(r *request, field, path string) error {
-	var name string
-	var err error
-	if slices.Contains(r.LiteralFiles, field) {
-		name = filepath.Join(r.run.Dir, filepath.FromSlash(r.Dir), filepath.FromSlash(path))
-	} else if name, err = r.run.inFolder(path); err != nil {
-		return err
+	name, stat, open := filepath.Join(r.run.Dir, filepath.FromSlash(r.Dir), filepath.FromSlash(path)), os.Stat, os.Open
+	if !slices.Contains(r.LiteralFiles, field) {
+		var err error
+		if name, err = r.run.wayInFolder(path); err != nil {
+			return err
+		}
+		folder, err := os.OpenRoot(r.run.Folder) // which holds even if a link changes meanwhile
+		if err != nil {
+			return cannotRead(path, err)
+		}
+		defer folder.Close() //nolint:errcheck // nothing is written
+		stat, open = folder.Stat, folder.Open
 	}
-	info, err := os.Stat(name) // before opening it, which would wait for ever on a pipe
+	info, err := stat(name) // before opening it, which would wait for ever on a pipe
 	if err != nil {
 		return cannotRead(path, err)
 	}
 	if !info.Mode().IsRegular() {
 		return fmt.Errorf("%q is not a regular file", path)
 	}
-	file, err := os.Open(name)
+	file, err := open(name)
 	if err != nil {
 		return cannotRead(path, err)
 	}
@@ -132,25 +138,22 @@ func (u *upload) addFile(r *request, field, path string) error {
 	return nil
 }
 
-// inFolder resolves a computed path, which may come from a caller, a service or a
-// model. Its errors do not tell whether a file outside the run's folder exists.
-func (r *Run) inFolder(path string) (string, error) {
+// wayInFolder makes a computed path relative to the run's folder. The path may come from a
+// caller, a service or a model, so no error tells whether a file outside exists.
+func (r *Run) wayInFolder(path string) (string, error) {
 	const longestPath = 4096
 	if len(path) > longestPath {
 		return "", fmt.Errorf("it has %d bytes, so it is no path: give the name of a file, not what it holds", len(path))
-	}
-	outside := fmt.Errorf("%q is not in `run.dir`, where a computed path must lie", path)
-	if r.Folder == "" {
-		return "", outside
 	}
 	name := filepath.Clean(filepath.FromSlash(path))
 	if !filepath.IsAbs(name) {
 		name = filepath.Join(r.Folder, name)
 	}
-	if name = followLinks(name); !isBelow(followLinks(r.Folder), name) {
-		return "", outside
+	way, err := filepath.Rel(followLinks(r.Folder), followLinks(name))
+	if r.Folder == "" || err != nil || !filepath.IsLocal(way) {
+		return "", fmt.Errorf("%q is not in `run.dir`, where a computed path must lie", path)
 	}
-	return name, nil
+	return way, nil
 }
 
 // followLinks resolves as much of a path as exists.
@@ -163,11 +166,6 @@ func followLinks(name string) string {
 		return filepath.Join(followLinks(parent), filepath.Base(name))
 	}
 	return name
-}
-
-func isBelow(folder, name string) bool {
-	way, err := filepath.Rel(folder, name)
-	return err == nil && filepath.IsLocal(way)
 }
 
 func cannotRead(path string, err error) error {

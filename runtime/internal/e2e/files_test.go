@@ -13,7 +13,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
-	"syscall"
 	"testing"
 )
 
@@ -35,6 +34,9 @@ func (s *site) withRunDirs() func() []string {
 }
 
 func TestAFileLargerThanTheMemoryOfItsRun(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("it reads the peak of memory from /proc")
+	}
 	const mostMemory = 100e6
 	size := int64(128 << 20)
 	if *long {
@@ -55,22 +57,23 @@ func TestAFileLargerThanTheMemoryOfItsRun(t *testing.T) {
 	})
 	s.write("big.graph.yaml", `name: big
 defaults: {timeout: 10m}
-state: {path: string, sums: {type: array, reducer: append}}
+state: {path: string, memory: string, sums: {type: array, reducer: append}}
 start: download
 nodes:
   download: {http: {url: API/export, read: file}, set: {path: "${{ result.path }}", sums: ["${{ result.sha256 }}"]}, next: copy}
   copy: {exec: {command: [cp, "${{ state.path }}", "${{ run.dir }}/copy"]}, next: body}
   body: {http: {url: API/body, body_file: "${{ run.dir }}/copy"}, set: {sums: ["${{ result }}"]}, next: form}
-  form: {http: {url: API/form, files: {file: "${{ run.dir }}/copy"}}, set: {sums: ["${{ result }}"]}, next: end}`)
-	p := s.start("run", "big.graph.yaml", "--format", "json")
-	sums, want := p.ends("completed").Outputs["sums"], sumOf(noise(size))
+  form: {http: {url: API/form, files: {file: "${{ run.dir }}/copy"}}, set: {sums: ["${{ result }}"]}, next: measure}
+  measure: {exec: {command: [sh, -c, 'grep VmHWM /proc/$PPID/status']}, set: {memory: "${{ result }}"}, next: end}`)
+	outputs := s.start("run", "big.graph.yaml").ends("completed").Outputs
+	sums, want := outputs["sums"], sumOf(noise(size))
 	if fmt.Sprint(sums) != fmt.Sprint([]string{want, want, want}) {
 		t.Errorf("got the sums %v, want %s", sums, want)
 	}
-	peak := p.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
-	if runtime.GOOS != "darwin" { // which counts in bytes
-		peak *= 1024
-	}
+	// The peak that waiting for a process gives would count the memory of this test too.
+	var peak int
+	must(fmt.Sscanf(outputs["memory"].(string), "VmHWM: %d kB", &peak))
+	peak *= 1024
 	t.Logf("%d MiB took %.1f MB of memory at most", size>>20, float64(peak)/1e6)
 	if peak > mostMemory {
 		t.Error("that is too much")
@@ -90,7 +93,7 @@ func TestADownloadThatTheDiskRefuses(t *testing.T) {
 		return true
 	})
 	s.write("get.graph.yaml", downloadGraph)
-	p := s.command("run", "get.graph.yaml", "--format", "json")
+	p := s.command("run", "get.graph.yaml")
 	// Past this limit a write fails, as it does on a full disk.
 	p.Path, p.Args = "/bin/sh", append([]string{"sh", "-c", `ulimit -f 4096 && exec "$@"`, "sh"}, p.Args...)
 	if err := p.Start(); err != nil {
@@ -119,7 +122,7 @@ func TestAResumeRemovesThePartThatAKillLeft(t *testing.T) {
 	_ = p.Wait() // it was killed
 	s.whenCalled(nil)
 	s.lapse()
-	s.start("resume", "r", "--format", "json").ends("completed")
+	s.start("resume", "r").ends("completed")
 	if files := saved(); len(files) != 1 || string(must(os.ReadFile(files[0]))) != "/export" {
 		t.Errorf("the folder has %v", files)
 	}
