@@ -167,6 +167,22 @@ func TestFaultsReachIntoSubgraphs(t *testing.T) {
 	}
 }
 
+func TestAFaultOfAProgramIsNoExitCodeUnderOK(t *testing.T) {
+	runs, err := suiteOf(t, `-- g.graph.yaml --
+name: g
+start: a
+nodes:
+  a: {exec: {command: [diff, a, b], ok: [2, 1]}, next: end}
+-- g.test.yaml --
+graph: g.graph.yaml
+mocks: {a: {result: ""}}
+tests: [{name: a}]
+`).Faults()
+	if err != nil || len(runs) != 1 || runs[0].Outcome.Status != "failed" {
+		t.Errorf("got %+v and %v", runs, err)
+	}
+}
+
 func TestFaultsRefuseTooManyActions(t *testing.T) {
 	files := "-- g.graph.yaml --\nname: g\nstart: n0\nnodes:\n"
 	for i := range 151 {
