@@ -147,6 +147,9 @@ func (p *pass) resultType(n *node) *expression.Type {
 
 // replySchema is the schema that an `http` node's arguments give its result, or nil.
 func (p *pass) replySchema(n *node) map[string]any {
+	if n.kind != plan.HTTP {
+		return nil
+	}
 	text := map[string]any{"type": "string"}
 	switch mode, _ := constantText(n.argument(plan.HTTP, "read")); mode {
 	case "text", "base64":
