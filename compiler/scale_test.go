@@ -217,3 +217,25 @@ func BenchmarkChecks(b *testing.B) {
 		}
 	})
 }
+
+// Each node may add to one key, so the ways to its value are too many to follow.
+func TestACostlyKeyHidesNoOtherFault(t *testing.T) {
+	for _, added := range []string{"1", `"${{ result }}"`} {
+		tally := shape{write: func(g *builder, nodes int) {
+			g.start.WriteString("n0")
+			g.state.WriteString("  total: {type: integer, reducer: sum}\n")
+			for i := range nodes {
+				g.node("n%d: {call: {func: f}, returns: {type: integer, minimum: 0}, set: {total: %s}, next: n%d, fallback: dead_letter}", i, added, i+1)
+			}
+			g.node("n%d: {next: end}", nodes)
+			g.nodes.WriteString("inputs: {tags: {type: array, items: string}}\n" +
+				"outputs:\n  total: ${{ state.total > 9 }}\n  gaps: ${{ state.dead_letters }}\n  tag: ${{ upper(first(inputs.tags)) }}\n")
+		}}
+		for _, nodes := range []int{20, 90, 200} {
+			found := compiler.CompileSource("a.graph.yaml", []byte(tally.text(nodes))).Diagnostics
+			if len(found) != 1 || !strings.Contains(found[0].Message, "`first(inputs.tags)` may be nil") {
+				t.Errorf("%d nodes that add %s: want only the nil tag, got\n%.1000s", nodes, added, describe(found))
+			}
+		}
+	}
+}

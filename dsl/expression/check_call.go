@@ -2,6 +2,8 @@ package expression
 
 import (
 	"fmt"
+	"strconv"
+	"strings"
 	"time"
 )
 
@@ -78,7 +80,7 @@ func (c *checker) arguments(t *term, args []*Type) {
 		}
 	case "duration":
 		if _, err := time.ParseDuration(text); isLiteral && err != nil {
-			c.mismatch(last, quoteText(text)+" is not a duration", durationHelp)
+			c.mismatch(last, quoteText(text)+" is not a duration", helpForDuration(text))
 		}
 	}
 }
@@ -87,6 +89,17 @@ const (
 	badOrder     = `the order must be "asc" or "desc"`
 	durationHelp = `the units are ms, s, m and h, as in "1h30m"`
 )
+
+// helpForDuration gives a number of days or weeks in hours.
+func helpForDuration(text string) string {
+	for unit, hours := range map[string]int64{"d": 24, "w": 7 * 24} {
+		number, found := strings.CutSuffix(text, unit)
+		if count, err := strconv.ParseInt(number, 10, 16); found && err == nil {
+			return `write "` + strconv.FormatInt(count*hours, 10) + `h": the largest unit is the hour`
+		}
+	}
+	return durationHelp
+}
 
 // resultOf types the functions whose result depends on their arguments.
 func resultOf(name string, args []*Type) *Type {

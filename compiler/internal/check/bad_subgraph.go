@@ -64,7 +64,25 @@ func (p *pass) face() *Interface {
 			outputs[field.Key.Text] = p.typeOf(field.Value, nil)
 		}
 	}
-	return &Interface{p.tree, p.inputs, expression.ObjectOf(outputs), values.Child{Inputs: p.tree.Inputs, Outputs: p.analyzeValues(true).Outputs}}
+	return &Interface{p.tree, p.inputs, expression.ObjectOf(outputs), values.Child{Inputs: p.tree.Inputs, Outputs: p.analyzeValues(true).Outputs, Gaps: p.gaps()}}
+}
+
+// gaps lists the first nodes that can dead-letter, with those of subgraphs.
+func (p *pass) gaps() (gaps []values.Gap) {
+	for _, n := range p.declared() {
+		if n.deadLetter != nil {
+			gaps = append(gaps, values.Gap{Node: n.Node, InChain: n.catches})
+		}
+		if n.child != nil {
+			for _, gap := range n.child.values.Gaps {
+				gaps = append(gaps, gap.Under(n.Node))
+			}
+		}
+		if len(gaps) >= values.MaxGaps {
+			return gaps[:values.MaxGaps]
+		}
+	}
+	return gaps
 }
 
 func checkSubgraphs(p *pass) {

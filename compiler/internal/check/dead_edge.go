@@ -62,6 +62,7 @@ type conditionUse struct {
 
 func checkDeadEdges(p *pass) {
 	known := p.knownIfSound()
+	p.deadConditions = map[*dsl.Expr]bool{}
 	if !known.Complete {
 		for _, s := range p.sites {
 			if holds, isBoolean := constantOf(s).(bool); isBoolean && s.decides() && s.Scope.place != inExpect {
@@ -79,8 +80,12 @@ func checkDeadEdges(p *pass) {
 	}
 	for _, level := range known.Traps {
 		if head := p.head(p.flow.Levels[level]); !afterFault && len(known.Overruns) == 0 {
-			p.report(head.Name.Span, "once the loop at `%s` has repeated, no route out of it can be taken", head.name()).
+			f := p.report(head.Name.Span, "once the loop at `%s` has repeated, no route out of it can be taken", head.name()).
 				help("what its conditions read must be able to change back: `append` and `sum` keep earlier passes unless a node has `reset`")
+			if key, writer := p.growingKey(level); key != nil {
+				f.note(key.Reducer.Span, "`%s` keeps what earlier passes wrote", key.Name.Text).
+					help("add `reset: [%s]` to `%s`, or remove the key's reducer", key.Name.Text, writer.name())
+			}
 		}
 	}
 	for _, o := range known.Overruns {
@@ -99,6 +104,28 @@ func checkDeadEdges(p *pass) {
 			}
 		}
 	}
+}
+
+// growingKey gives a key that a loop adds to and decides on, and the first node that adds to it.
+func (p *pass) growingKey(level int) (*dsl.StateKey, *node) {
+	decides := map[string]bool{}
+	for _, id := range p.flow.Nodes(level) {
+		for _, s := range p.nodes[id].sites {
+			for _, read := range s.reads {
+				decides[read.Field] = decides[read.Field] || read.Name == "state" && s.Scope.place == inNext
+			}
+		}
+	}
+	for _, id := range p.flow.Nodes(level) {
+		n := p.nodes[id]
+		for _, write := range n.Set {
+			name := write.Key.Text
+			if _, key := p.stateKey(name); key != nil && decides[name] && accumulates(key) && startsSet(key) && !n.resets(name) && n.writesResult(name) {
+				return key, n
+			}
+		}
+	}
+	return nil, nil
 }
 
 func constantOf(s *Site) any {
@@ -172,12 +199,15 @@ func (p *pass) reportAlways(c conditionUse, holds bool, where string) *finding {
 	default:
 		effect = "the node always fails"
 	}
+	p.deadConditions[c.Expr] = true
 	f := p.report(c.Expr.Span, "this condition is always %t%s, so %s", holds, where, effect)
 	switch part := datePartIn(c.Expr.Parsed.Term()); {
 	case where == "" && part == "Weekday":
 		f.help("`Weekday()` gives 0 for Sunday, up to 6 for Saturday; also check each `and` and `or`")
 	case where == "" && part != "":
 		f.help("`%s()` gives %g to %g; also check each `and` and `or`", part, values.DateParts[part].Low, values.DateParts[part].High)
+	case where != "" && !holds && c.Cause() != "":
+		f.help("%s: look at its schema, at what is written to it, and at the way here", c.Cause())
 	case where != "":
 		f.help("look at the schemas of what it reads, at what is written to them, and at the conditions on the way here")
 	case len(c.Expr.Parsed.Reads()) > 0:
@@ -236,6 +266,9 @@ func (p *pass) isPrecaution(c conditionUse) bool {
 	if c.Expr == c.node.Expect {
 		return !nilTest || c.node.Returns != nil || c.node.result != expression.String
 	}
+	if nilTest && p.readsFlag(c.Expr.Parsed.Term()) {
+		return false
+	}
 	return slices.ContainsFunc(c.Expr.Parsed.Reads(), func(read expression.Read) bool {
 		_, key := p.stateKey(read.Field)
 		switch {
@@ -244,6 +277,23 @@ func (p *pass) isPrecaution(c conditionUse) bool {
 		case key == nil:
 			return !nilTest
 		}
-		return nilTest && key.Schema.JSON["type"] != "boolean" && (!startsSet(key) || key.Default != nil && key.Default.JSON() == nil)
+		return nilTest && (!startsSet(key) || key.Default != nil && key.Default.JSON() == nil)
 	})
+}
+
+// readsFlag reports whether a term reads a boolean in the state, of which a test for nil most likely means the value.
+func (p *pass) readsFlag(root expression.Term) (found bool) {
+	walkTerms(root, func(t expression.Term) {
+		steps := strings.Split(termPath(t), ".")
+		if len(steps) < 2 || steps[0] != "state" {
+			return
+		}
+		schema, _ := p.declaration("state." + steps[1])
+		for _, field := range steps[2:] {
+			properties, _ := schema["properties"].(map[string]any)
+			schema, _ = properties[field].(map[string]any)
+		}
+		found = found || schema["type"] == "boolean"
+	})
+	return found
 }

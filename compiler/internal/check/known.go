@@ -45,6 +45,7 @@ func (p *pass) analyzeValues(isChild bool) *values.Result {
 	for _, race := range p.writes().races {
 		g.Contested[p.keys.list[race.Contest]] = true
 	}
+	g.Updated = p.updatedInParallel()
 	if g.MaxSteps > 0 {
 		g.StepsToEnd = p.stepsToEnd()
 	}

@@ -15,7 +15,8 @@ var lostWrite = Check{
 	Severity: diag.Warning,
 	Summary:  "A result does not reach the node or the output that reads its key.",
 	Reason: "The run would complete with a starting value, or with only a part of its work. A node does not see the writes " +
-		"of a parallel one, of its own `set`, or of its other items. A key without a reducer keeps only its last write. " +
+		"of a parallel one, of its own `set`, or of its other items. A key without a reducer keeps only its last write, " +
+		"and so does a `last` key, or one field of a `merge` key. " +
 		"A fallback that stands in for a node must write what that node would have.",
 	Bad: `name: invoice
 state:
@@ -60,22 +61,41 @@ func checkLostWrites(p *pass) {
 			}
 		}
 	}
-	told := p.reportEarlyReads()
+	told, prober := p.reportEarlyReads(), p.flow.Prober()
+	p.reportLostUpdates(told)
 	for _, n := range p.declared() {
 		for _, write := range n.Set {
 			name := write.Key.Text
+			if n.Foreach != nil && !told[name] {
+				p.reportItemsOverwrite(n, write)
+			}
 			if !n.writesResult(name) || told[name] || len(readers[""]) > 0 {
 				continue
 			}
 			if len(readers[name]) > 0 && p.known().IsLost(n.id, name) {
-				p.report(write.Key.Span, "nothing ever reads what `%s` writes to `%s`", n.name(), name).
-					note(readers[name][0].Expr.Span, "this reads the key before that write, or after another has replaced it").
-					help("give `%s` a reducer to keep every write, or change the order of the nodes", name)
+				p.reportUnread(n, write, readers[name], prober)
 			} else {
 				p.reportLastPage(n, write, readers[name])
 			}
 		}
 		p.reportIdleStandIn(n)
+	}
+}
+
+// reportUnread reports a write that no read finds: none comes after it, or another write comes between.
+func (p *pass) reportUnread(n *node, write dsl.Field, readers []*Site, prober *flow.Prober) {
+	name, next := write.Key.Text, p.nextTargets(n)
+	f := p.report(write.Key.Span, "nothing ever reads what `%s` writes to `%s`", n.name(), name)
+	later := slices.IndexFunc(readers, func(s *Site) bool { return s.Scope.node == nil || prober.Leads(next, s.Scope.node.id) })
+	switch first := readers[0]; {
+	case later >= 0:
+		f.note(readers[later].Expr.Span, "this reads the key only after another write has replaced it, or where this one is not made").
+			help("read `%s` before it is written again, or give each write its own key; an array with `reducer: append` keeps them all", name)
+	case first.Scope.node == n:
+		f.note(first.Expr.Span, "this reads the key before the write").help("read `%s` in a later node or in the outputs, or remove the write", name)
+	default:
+		f.note(first.Expr.Span, "`%s` reads the key, but does not come after `%s`", first.Scope.node.name(), n.name()).
+			help("change the edges so that `%s` leads to `%s`, or remove the write", n.name(), first.Scope.node.name())
 	}
 }
 

@@ -17,8 +17,8 @@ var miswritten = Check{
 	Reason: "Date layouts are Go's, so `YYYY` and `%Y` stay as they are. `json` encodes its value, so JSON text there is " +
 		"sent as one string. In a `url`, every expression but a leading one is percent-escaped, with its `/` and `?`. " +
 		"A `command` has no shell to read `|`, `*` or `$HOME`, or to split a word. The check also finds an unknown time " +
-		"zone, a literal that its function cannot read, a key twice in an object, numbers compared as text, a version such as `3.10` without quotes, a body on a GET, and a header that " +
-		"does not fit its request.",
+		"zone, a literal that its function cannot read, a key twice in an object, numbers compared as text, a version such as `3.10` without quotes, a body on a GET, a header that " +
+		"does not fit its request, a literal that `upper` or `lower` cannot give, and a retried payment with no idempotency key.",
 	Bad: `name: report
 start: send
 nodes:
@@ -49,10 +49,12 @@ func checkMiswritten(p *pass) {
 			walkTerms(s.Expr.Parsed.Term(), func(t expression.Term) { c.check(s, t) })
 		}
 	}
+	p.checkDefaults()
 	for a := range p.actionsInUse() {
 		p.checkURL(a)
 		p.checkBody(a)
 		p.checkHeaders(a)
+		p.checkRepeatedPayment(a)
 		p.checkCommand(a)
 		p.checkNumbers(a)
 	}

@@ -18,6 +18,11 @@ func (c literalChecker) checkOperator(s *Site, t expression.Term) {
 				c.report(s.spanOf(t), "this compares text letter by letter, so \"9\" comes after \"10\"").help("compare numbers: convert with `int()` or `float()`")
 			}
 		}
+	case "==", "!=", "in", "contains", "startsWith", "endsWith":
+		c.checkCase(s, t.Arg(0), t.Arg(1))
+		if t.Name() == "==" || t.Name() == "!=" {
+			c.checkCase(s, t.Arg(1), t.Arg(0))
+		}
 	case "||":
 		c.checkGrouping(s, t)
 	}
@@ -36,6 +41,28 @@ func (c literalChecker) checkGrouping(s *Site, or expression.Term) {
 		if subject != "" && isBinary(beside, "==") && termPath(beside.Arg(0)) == subject && !bracketed {
 			c.report(s.spanOf(or), "`and` binds before `or`, so `%s` is enough by itself", c.tree.Source.TextAt(s.spanOf(alone))).
 				help("write `%s in [...]`, or add the parentheses that you mean", subject)
+		}
+	}
+}
+
+// checkCase reports a literal that `upper` or `lower` can never give.
+func (c literalChecker) checkCase(s *Site, call, wanted expression.Term) {
+	if !isCall(call, "upper", "lower") {
+		return
+	}
+	convert := strings.ToLower
+	if call.Name() == "upper" {
+		convert = strings.ToUpper
+	}
+	literals := []expression.Term{wanted}
+	for i := 0; wanted.Form() == "array" && i < wanted.Len(); i++ {
+		literals = append(literals, wanted.Arg(i))
+	}
+	for _, literal := range literals {
+		text, _ := termText(literal)
+		if meant := convert(text); meant != text && !c.deadConditions[s.Expr] {
+			c.report(s.spanOf(literal), "`%s` gives only %[1]s case, so %q never matches", call.Name(), text).
+				help("write %q", meant).replace(s.spanOf(literal), text, meant)
 		}
 	}
 }

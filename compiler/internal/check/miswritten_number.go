@@ -29,3 +29,31 @@ func (p *pass) checkNumbers(a actionUse) {
 		}
 	})
 }
+
+// checkDefaults reports a default with no type, from which YAML drops a zero, and which is used only inside text.
+func (p *pass) checkDefaults() {
+	var paths []string
+	asValue := map[string]bool{}
+	for _, s := range p.sites {
+		for _, read := range s.reads {
+			if read.Name != "inputs" && read.Name != "state" {
+				continue
+			}
+			if path := read.Name + "." + read.Field; s.value != nil && !s.value.Whole && termPath(s.term()) == path {
+				paths = append(paths, path)
+			} else {
+				asValue[path] = asValue[path] || !namesVersion().MatchString(path)
+			}
+		}
+	}
+	for _, path := range paths { // a finding that stands twice is dropped later
+		schema, byDefault := p.declaration(path)
+		if byDefault == nil || schema["type"] != nil || asValue[path] {
+			continue
+		}
+		if written := p.tree.Source.TextAt(byDefault.Span); leadingZero().MatchString(written) || trailingZero().MatchString(written) {
+			p.report(byDefault.Span, "YAML reads `%s` as a number, so in text `%s` is not as it is written", written, path).
+				help("put it in quotes, or add `type: number` if a number is meant").replace(byDefault.Span, written, strconv.Quote(written))
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -90,4 +91,39 @@ func (p *pass) checkHeaders(a actionUse) {
 	case a.node.Foreach != nil && !slices.ContainsFunc(sitesIn(a.sites, key), perItem):
 		p.report(key.Span, "every item sends the same key, so the server takes all but the first for repeats").help("write `${{ node.key }}`, which differs for each item")
 	}
+}
+
+var (
+	// Most POSTs only read, or do no harm twice. These move money.
+	movesMoney = pattern(`(?i)/(charges?|payments?|payment[_-]?intents?|refunds?|transfers?|payouts?|withdrawals?)/?$`)
+	// Services differ in where they take the key, and in what they call it.
+	namesRequestKey = pattern(`(?i)idempot|dedup|nonce|reference|unique|(request|transaction|external|batch|client)[_-]?(id|key|token)|^id$`)
+)
+
+// checkRepeatedPayment reports a payment that is sent again when its answer is lost, with nothing to mark it as a repeat.
+func (p *pass) checkRepeatedPayment(a actionUse) {
+	if a.kind != plan.HTTP || a.node == nil || p.flawed || !p.retriesUnanswered(a.node) {
+		return
+	}
+	method, headers := a.args.Field("method"), a.args.Field("headers")
+	hasBody := a.args.Field("json") != nil || a.args.Field("form") != nil || a.args.Field("body") != nil
+	if method == nil && !hasBody || method != nil && method.Scalar != "POST" || !movesMoney().MatchString(outline(a.args.Field("url"))) {
+		return
+	}
+	marked := slices.ContainsFunc(a.sites, func(s *Site) bool { return s.Scope.place == inAction && (s.readsName("node") || s.readsName("run")) })
+	walkScalars("", a.args, func(key string, value *dsl.Value) {
+		unseen := value.Whole && (value == headers || key == "json" || key == "form") || key == "body" // it may hold a key
+		marked = marked || unseen || namesRequestKey().MatchString(key)
+	})
+	if !marked {
+		p.report(a.node.Action.Kind.Span, "`%s` is retried when its answer is lost, and sends no idempotency key, so the money can move twice", a.node.name()).
+			help("add the header `Idempotency-Key: ${{ node.key }}`, or what the service takes for it; otherwise write `retry: false`")
+	}
+}
+
+// retriesUnanswered reports whether a node tries again after a request that the server may have acted on.
+func (p *pass) retriesUnanswered(n *node) bool {
+	own, shared := cmp.Or(n.Retry, p.tree.Defaults.Retry), cmp.Or(p.tree.Defaults.Retry, &dsl.Retry{})
+	return own != nil && !own.Off && setting(own.MaxAttempts, shared.MaxAttempts, DefaultAttempts) != 1 &&
+		slices.Contains(setting(own.Errors, shared.Errors, DefaultRetried()), "timeout")
 }

@@ -1,7 +1,9 @@
 package check
 
 import (
+	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/graphc/graphc/compiler/plan"
@@ -49,6 +51,9 @@ func (p *pass) checkURL(a actionUse) {
 			continue
 		}
 		if problem, help := p.escapedPiece(s, before, literals[i+1]); problem != "" {
+			if help == "" {
+				help = "build the URL in its first expression, as in `${{ " + joinedURL(sites[:i+1], literals) + " }}`"
+			}
 			p.report(s.Expr.Span, "%s, but it is percent-escaped, as it does not start the URL", problem).help("%s", help)
 			return
 		}
@@ -95,9 +100,35 @@ func isNarrowed(schema map[string]any) bool {
 	return schema["enum"] != nil || schema["const"] != nil || schema["pattern"] != nil || schema["format"] != nil
 }
 
+// joinedURL is one expression for a URL up to the last of some pieces. Dots stand for its text, which may hold a credential.
+func joinedURL(sites []*Site, literals []string) string {
+	name := func(s *Site) string { return cmp.Or(termPath(s.term()), "(...)") }
+	last := len(sites) - 1
+	before, start := strings.Join(literals[:last+1], hole), ""
+	if literals[0] == "" {
+		before, start = before[len(hole):], name(sites[0])+" + "
+	}
+	if before != "" {
+		text := ""
+		switch {
+		case strings.HasPrefix(before, "http://"):
+			text = "http://..."
+		case start == "":
+			text = "https://..."
+		case before != "/":
+			text = "/..."
+		}
+		if strings.HasSuffix(before, "/") {
+			text += "/"
+		}
+		start += strconv.Quote(text) + " + "
+	}
+	return start + name(sites[last])
+}
+
 // escapedPiece says why an expression in a URL was not meant to be escaped, or gives "".
+// It gives no help where the pieces must be joined.
 func (p *pass) escapedPiece(s *Site, before, after string) (problem, help string) {
-	const joinHelp = "build the URL in its first expression, as in `${{ inputs.api + inputs.path }}`"
 	samples := p.samples(s.term(), nil)
 	some := func(holds func(string) bool) bool { return slices.ContainsFunc(samples, holds) }
 	has := func(part string) bool { return some(func(text string) bool { return strings.Contains(text, part) }) }
@@ -120,10 +151,10 @@ func (p *pass) escapedPiece(s *Site, before, after string) (problem, help string
 	case takesEscapedPath().MatchString(before):
 	case has("://") && strings.HasSuffix(before, "/"): // as archives and proxies take it
 	case has("/"):
-		return "this holds a path, whose `/` would become `%2F`", joinHelp
+		return "this holds a path, whose `/` would become `%2F`", ""
 	case len(samples) > 0:
 	case wholeHost().MatchString(before) && !strings.HasPrefix(after, "."), before == hole && namesAPath().MatchString(name):
-		return "this follows the host, so it must be a path", joinHelp
+		return "this follows the host, so it must be a path", ""
 	}
 	return "", ""
 }

@@ -27,15 +27,16 @@ type pass struct {
 
 	types
 	topology
-	sites         []*Site
-	wholes        map[wholeKey]*expression.Type
-	outputs       []*Site
-	toolSites     [][]*Site
-	providerSites [][]*Site
-	recordFacts   *record
-	writeFacts    *writes
-	knownValues   *values.Result
-	reportedUnset map[string]bool // those that unset-read has spoken of
+	sites          []*Site
+	wholes         map[wholeKey]*expression.Type
+	outputs        []*Site
+	toolSites      [][]*Site
+	providerSites  [][]*Site
+	recordFacts    *record
+	writeFacts     *writes
+	knownValues    *values.Result
+	reportedUnset  map[string]bool    // those that unset-read has spoken of
+	deadConditions map[*dsl.Expr]bool // those that dead-edge has
 
 	checks          []*Check
 	check           *Check // the one that is running

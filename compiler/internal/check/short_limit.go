@@ -62,12 +62,18 @@ func checkShortLimits(p *pass) {
 		case o.Pass > 0 && !p.countsUpTo(o):
 		case inTime && !toldOfSteps:
 			toldOfSteps = true
-			p.reportOverrun(o, fmt.Sprintf("%d steps", o.Steps), fmt.Sprintf("`max_steps` of %d", p.maxSteps()), p.tree.Limits.MaxSteps.Span).
+			f := p.reportOverrun(o, fmt.Sprintf("%d steps", o.Steps), fmt.Sprintf("`max_steps` of %d", p.maxSteps()), p.tree.Limits.MaxSteps.Span).
 				help("set `limits: {max_steps: ...}` to what the longest run needs: each node that runs is a step")
+			if steps, _, known := p.known().Needs(o); known {
+				f.help("this route needs at least %d steps: %s", steps, f.Help)
+			}
 		case !inTime && !toldOfTime:
 			toldOfTime = true
-			p.reportOverrun(o, shortDuration(o.Waited), "the deadline of "+shortDuration(deadline.Value), deadline.Span).
+			f := p.reportOverrun(o, shortDuration(o.Waited), "the deadline of "+shortDuration(deadline.Value), deadline.Span).
 				help("raise `limits.deadline`, or wait less: a `wait` counts towards it, and only the pause at an `interrupt` does not")
+			if _, waited, known := p.known().Needs(o); known {
+				f.help("this route waits at least %s: %s", shortDuration(waited), f.Help)
+			}
 		}
 	}
 }

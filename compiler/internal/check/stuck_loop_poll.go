@@ -13,6 +13,8 @@ var (
 	// The server or the program does the waiting, or hands out something new each time.
 	waitsOrTakes = pattern(`(?i)wait|sleep|timeout|long.?poll|watch|block|\b(next|pop|receive|dequeue|claim|take|random|scroll)\b`)
 	asksStatus   = pattern(`(?i)status|describe|inspect|health|ready|poll|check|\b(get|curl)\b`)
+	namesPaging  = pattern(`(?i)cursor|offset|marker|continuation|has_?more|next_?(page|token|link|url)|page_?token`)
+	namesMore    = pattern(`(?i)more|has_?next|[=!]=`) // it says whether there is a page, and not which
 )
 
 // checkPolling reports a loop whose only action asks the same question again at once.
@@ -54,6 +56,17 @@ func (p *pass) checkPolling(id int, _ *flow.Level) {
 	}) ||
 		!slices.ContainsFunc(conditions, func(s *Site) bool { return slices.ContainsFunc(s.reads, isAnswer) }) {
 		return
+	}
+	for _, s := range slices.Concat(asker.sites, conditions) {
+		if s.Scope.place >= inSet && namesPaging().MatchString(s.key+" "+s.Expr.Text) {
+			cursor := "keep the cursor of the next page with `set`, and send it"
+			if s.Scope.place == inSet && !namesMore().MatchString(s.key+" "+s.Expr.Text) {
+				cursor = "send `state." + s.key + "`"
+			}
+			p.report(asker.Name.Span, "`%s` sends nothing that changes, so each pass asks for the same page", asker.name()).
+				note(s.Expr.Span, "this looks like paging").help("%s in the request, as under `query`", cursor)
+			return
+		}
 	}
 	p.report(asker.Name.Span, "`%s` asks the same again at once, so the loop can use up its steps before the answer changes", asker.name()).
 		help("go back through a node with `wait`; to fetch the next page, put its cursor in the request")

@@ -24,7 +24,7 @@ func (u unsetKeys) reportHole(id int, r reading, choices []int) {
 		}
 		f := u.report(r.site.span(r.read), "%s `state.%s`, which is still unset on the path %s", reader, name, u.spell(id, choices, last)).
 			help("give `%s` a `default`, write it on this path too, or guard the read: `state.%[1]s%s`", name, guard)
-		u.noteWriter(f, id, r.node, choices)
+		u.noteWriter(f, id, r, choices)
 	}
 }
 
@@ -57,14 +57,17 @@ func (u unsetKeys) spell(id int, choices []int, last string) string {
 }
 
 // noteWriter points at the write that the author most likely counted on.
-func (u unsetKeys) noteWriter(f *finding, id int, reader *node, choices []int) {
-	name := u.keys.list[id]
+func (u unsetKeys) noteWriter(f *finding, id int, r reading, choices []int) {
+	name, reader := u.keys.list[id], r.node
 	writer, why := u.nodes[u.facts[id].Tries[0]], "but not on this path"
 	if reader != nil && slices.ContainsFunc(choices, func(c int) bool { return len(u.choices[c].To) > 1 }) {
 		why += ", and a node sees no write of a parallel one"
 	}
 	if reader != nil && u.tries(id, reader.id) {
 		writer, why = reader, "but a node's own `set` comes too late for it, or may not happen"
+		if reader.Foreach != nil && r.site.Scope.place == inNext {
+			why = "but not when its `foreach` has no items"
+		}
 	}
 	for _, c := range choices {
 		if n := u.nodes[u.choices[c].From]; u.tries(id, n.id) {

@@ -183,34 +183,6 @@ func (w *world) lookUp(name string, args []*symbol) value {
 	return only(w.placeOf(from, key))
 }
 
-func (w *world) entries(q question, name string, s *symbol) value {
-	return w.remember(q, func() value {
-		entry := func(key, field value) value {
-			switch name {
-			case "keys":
-				return key
-			case "values":
-				return field
-			}
-			return w.arrayFrom([]value{key, field})
-		}
-		if isLiteral(s) {
-			var items []value
-			for _, name := range sortedNames(s.object.fields) {
-				items = append(items, entry(w.literal(name), s.object.fields[name]))
-			}
-			return w.arrayFrom(items)
-		}
-		items := w.newStream(w.length(s), func(string) value {
-			key, o := w.newText(0, math.Inf(1)), w.objectOf(s)
-			key.text.vouched = true
-			return w.restrict(entry(only(key), w.hushed(o.field(key))), o.has(key))
-		})
-		items.untyped = s.form == nil || s.form.others() == nil
-		return w.arrayOf(items)
-	})
-}
-
 // needItems reports an item of an argument that may be nil, and gives an item that is not.
 func (e evaluator) needItems(t term, arg int, array *symbol) value {
 	parts := e.partsOf(array)

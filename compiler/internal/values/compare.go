@@ -169,6 +169,9 @@ func (w *world) length(s *symbol) value {
 		if s.kind == kindArray {
 			return w.lengthOf(s.parts)
 		}
+		if s.kind == kindObject && s.form != nil {
+			return w.fieldCount(s)
+		}
 		return only(w.newCount(0, math.Inf(1)))
 	})
 }

@@ -18,6 +18,8 @@ type Condition struct {
 	// By is the one of those that is enough for that, if there is one.
 	Shadowed bool
 	By       *dsl.Expr
+
+	operand *operand
 }
 
 type routeOutcome struct {
@@ -47,7 +49,10 @@ func (s *setting) noteRoute(expr *dsl.Expr, open, yes, no formula, earlier []rou
 	}
 	c := s.condition(expr)
 	c.Varies = c.Varies || no != never
-	if c.Holds = c.Holds || s.meet(open, yes); c.Holds || len(earlier) == 0 {
+	if c.Holds = c.Holds || s.meet(open, yes); c.Holds {
+		return
+	}
+	if s.noteOperand(c); len(earlier) == 0 {
 		return
 	}
 	alone := s.and(s.guard, yes)

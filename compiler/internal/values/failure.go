@@ -1,6 +1,7 @@
 package values
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -107,6 +108,13 @@ func failureCodes(n *dsl.Node) []any {
 }
 
 func (r *run) statusOf(n *dsl.Node, code any) value {
+	name, _ := code.(string)
+	none := absence{why: "a failure such as " + quote(name) + " has no status"}
+	for _, with := range [...]string{"http", "exit"} {
+		if slices.Contains(specOf(n).Failures(), with) {
+			none.setBy = with
+		}
+	}
 	switch code {
 	case "http":
 		status := r.newNumber(400, 599, always)
@@ -120,10 +128,10 @@ func (r *run) statusOf(n *dsl.Node, code any) value {
 		return only(r.newNumber(1, math.Inf(1), always))
 	case "bad_result":
 		if specOf(n).ReachesOut() { // that of a reply that was turned down
-			return r.either(r.newBit(), r.successStatus(n), r.nilBecause("a failure such as `timeout` has no status"))
+			return r.either(r.newBit(), r.successStatus(n), r.absent(none))
 		}
 	}
-	return r.nilBecause("a failure such as `timeout` has no status")
+	return r.absent(none)
 }
 
 func acceptedStatuses(n *dsl.Node) []any {
@@ -160,9 +168,45 @@ func (r *run) anyFailures() *stream {
 }
 
 // recordParts adds the failures of a node's models, tools or subgraph, which need not fail the node.
-func (r *run) recordParts(v *visit, when formula) {
+func (r *run) recordParts(v *visit, n *dsl.Node, when formula) {
 	r.record(r.keys[failures], write{node: v.node, when: when, update: r.arrayOf(r.anyFailures())})
-	if r.graph.Child(v.node) != nil {
-		r.record(r.keys[deadLetters], write{node: v.node, when: when, update: r.arrayOf(r.anyFailures())})
+	if child := r.graph.Child(v.node); child != nil {
+		r.record(r.keys[deadLetters], write{node: v.node, when: when, update: r.childGaps(n, child.Gaps)})
 	}
+}
+
+// childGaps is the dead letters that a node takes over from its subgraph.
+func (r *run) childGaps(n *dsl.Node, gaps []Gap) value {
+	if len(gaps) == 0 {
+		return r.arrayOf(r.anyFailures())
+	}
+	known := r.newStream(only(r.newCount(0, math.Inf(1))), func(string) (entry value) {
+		for i, when := range r.newChoice(len(gaps)) {
+			gap, from := gaps[i].Under(n), &visit{cause: r.quietNil()}
+			if gap.InChain {
+				from.cause = r.unknown()
+			}
+			entry = r.add(entry, when, r.failureOf(from, gap.Node, never))
+		}
+		return entry
+	})
+	// The list may be cut short, so other entries are assumed too.
+	return only(r.newArray([]part{{when: always, many: known}, {when: r.guess(), many: r.anyFailures()}}))
+}
+
+// Gap is a node of a subgraph that can dead-letter.
+type Gap struct {
+	Node    *dsl.Node
+	InChain bool // a fallback leads to it
+}
+
+// MaxGaps is how many of a subgraph's gaps are told apart.
+const MaxGaps = 32
+
+// Under gives the gap as it is recorded by the graph whose node runs the subgraph.
+func (g Gap) Under(parent *dsl.Node) Gap {
+	renamed := *g.Node
+	renamed.Name.Text = parent.Name.Text + "/" + renamed.Name.Text
+	renamed.Foreach = cmp.Or(renamed.Foreach, parent.Foreach) // it then has the parent's item
+	return Gap{&renamed, g.InChain}
 }

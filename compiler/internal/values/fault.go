@@ -47,10 +47,7 @@ func (s subject) fault(predicate, help string) Fault {
 }
 
 func (s subject) nilFault(a *absence, consequence string) Fault {
-	why := a.why
-	if a.unset != "" {
-		why = "nothing has written " + quote(a.unset) + " yet"
-	}
+	why := a.cause()
 	if why != "" {
 		why = " (" + why + ")"
 	}
@@ -65,7 +62,10 @@ func (s subject) nilFault(a *absence, consequence string) Fault {
 	f.Nil, f.Unset = true, a.unset
 	// Where a failure has no status, any test of its status is meant to be false.
 	if s.text == "error.status" && strings.HasPrefix(consequence, "`>") {
-		f.Fix, f.Help = "(error.status ?? 0)", "write `(error.status ?? 0)`, or test `error.code == \"http\"` first"
+		f.Fix, f.Help = "(error.status ?? 0)", "write `(error.status ?? 0)`"
+		if a.setBy != "" {
+			f.Help += ", or test `error.code == " + show(a.setBy) + "` first"
+		}
 	}
 	return f
 }
@@ -201,7 +201,7 @@ func (s *setting) hold(template *dsl.Value, v value, want shape, place string) f
 			continue
 		}
 		s.report(m.when, func() Fault {
-			about := subjectAt(template, m.place)
+			about := subjectAt(template, m.place, m.items...)
 			if m.absence != nil && m.what == "be nil" {
 				return about.nilFault(m.absence, place+" does not take nil")
 			}
@@ -217,12 +217,12 @@ func (s *setting) hold(template *dsl.Value, v value, want shape, place string) f
 }
 
 // subjectAt finds the part of a template that gives the value at a place such as ".rows[].id".
-func subjectAt(template *dsl.Value, place string) subject {
+func subjectAt(template *dsl.Value, place string, items ...int) subject {
 	for {
 		var inner *dsl.Value
 		rest, isItem := strings.CutPrefix(place, "[]")
-		if isItem && len(template.Items) == 1 {
-			inner = template.Items[0]
+		if isItem && len(items) > 0 && items[0] >= 0 && items[0] < len(template.Items) {
+			inner, items = template.Items[items[0]], items[1:]
 		}
 		for _, field := range template.Fields {
 			if after, ok := strings.CutPrefix(place, "."+field.Key.Text); ok && (after == "" || after[0] == '.' || after[0] == '[') {

@@ -15,6 +15,8 @@ import (
 type misfit struct {
 	when  formula
 	place string // such as ".rows[].id", or "" for the whole
+	// items has, for each "[]" in the place, the index of that item, or -1.
+	items []int
 	what  string // completes "it may ..."
 	help  string
 	// absence is set if that part is nil or missing.
@@ -166,9 +168,13 @@ func (w *world) arrayMisfits(s *symbol, f *form, depth int) (found []misfit) {
 	if f.items() == nil {
 		return found
 	}
-	for _, p := range s.parts {
+	counted := !slices.ContainsFunc(s.parts, func(p part) bool { return p.many != nil })
+	for i, p := range s.parts {
+		if !counted {
+			i = -1
+		}
 		for _, m := range w.misfits(w.itemIn(p, tagOf("fit", s.id)), f.items(), depth+1) {
-			m.when, m.place = w.and(m.when, w.filled(p)), "[]"+m.place
+			m.when, m.place, m.items = w.and(m.when, w.filled(p)), "[]"+m.place, append([]int{i}, m.items...)
 			found = append(found, m)
 		}
 	}
@@ -183,12 +189,21 @@ func (w *world) objectMisfits(s *symbol, f *form, depth int) (found []misfit) {
 			names = append(names, name)
 		}
 	}
-	if f.others() != nil && isLiteral(s) {
-		names = slices.Compact(slices.Sorted(slices.Values(append(names, sortedNames(s.object.fields)...))))
+	if f.others() != nil || f.isClosed() {
+		if names = append(names, sortedNames(s.object.fields)...); s.form != nil {
+			names = append(names, sortedNames(s.form.properties())...)
+		}
+		names = slices.Compact(slices.Sorted(slices.Values(names)))
 	}
 	for _, name := range names {
 		key := w.fixed(name)
 		field, has := s.object.field(key), s.object.has(key)
+		if _, declared := f.properties()[name]; f.isClosed() && !declared {
+			found = append(found, misfit{
+				when: has, what: "have the field " + quote(name) + ", which `additionalProperties: false` forbids",
+				help: "declare that field there too, or write out an object with just the fields that are wanted",
+			})
+		}
 		if f.requires(name) && has != always {
 			lacking := misfit{when: w.not(has), place: "." + name, what: "be missing, and is required"}
 			for _, c := range field {

@@ -136,3 +136,20 @@ func (f *findings) overruns(g *Graph) []Overrun {
 	}
 	return found
 }
+
+// Needs gives the least that a run needs to take the route of an overrun, where a limit has cut off its loop.
+func (r *Result) Needs(o Overrun) (steps int, waited time.Duration, known bool) {
+	if o.Pass == 0 {
+		return 0, 0, false
+	}
+	unlimited := *r.graph
+	if unlimited.Deadline = 0; unlimited.MaxSteps > 0 {
+		unlimited.MaxSteps = math.MaxInt // and not 0, so that the steps after the route still count
+	}
+	f := deepen(&unlimited, o.AtDefaults)
+	i, taken := f.passageIndex[passageKey{o.Node, o.Edge, o.Route}]
+	if !f.Complete || !taken {
+		return 0, 0, false
+	}
+	return f.passages[i].Steps, f.passages[i].Waited, f.passages[i].exact
+}

@@ -72,7 +72,7 @@ func (r *run) visitNode(v *visit, n *dsl.Node) (lost formula) {
 			r.wait(v, a.takes)
 		}
 		if failed = r.or(failed, failedActing); specOf(n).HasParts() {
-			r.recordParts(v, acting.guard)
+			r.recordParts(v, n, acting.guard)
 		}
 	}
 	if n.Fallback != nil && failed != never {
@@ -258,7 +258,7 @@ func (r *run) take(v *visit, edge *dsl.Edge, index int, when formula, failure va
 	}
 	v.routed = r.or(v.routed, when)
 	// A path that has grown costly to follow is forgotten, which keeps the whole analysis linear.
-	if r.tooTall(when) || r.work-v.work > maxWorkForNode {
+	if r.tooTall(when) || r.work-v.work > r.maxWorkForNode {
 		when = r.forget(when)
 	}
 	a := arrival{from: v, when: when, failure: failure, progress: v.progress}
@@ -271,5 +271,3 @@ func (r *run) take(v *visit, edge *dsl.Edge, index int, when formula, failure va
 		r.ends = append(r.ends, a)
 	}
 }
-
-const maxWorkForNode = 20_000

@@ -1,5 +1,10 @@
 package values
 
+import (
+	"cmp"
+	"strings"
+)
+
 // outputs evaluates the outputs, and describes them if another graph needs that.
 func (r *run) outputs(s *setting) {
 	tree := r.graph.Tree
@@ -44,6 +49,8 @@ func (d *describer) schema(v value, runs formula, depth int) keywords {
 		switch {
 		case c.kind == kindUnknown || c.kind == kindTime || doubtfulNil || d.room < 0:
 			return keywords{}
+		case c.kind == kindNil:
+			forms = append(forms, keywords{"type": "null", causeKeyword: c.absence})
 		case c.fixed:
 			members = append(members, c.constant)
 		default:
@@ -90,4 +97,17 @@ func (d *describer) form(s *symbol, runs formula, depth int) keywords {
 		properties[name], required = d.schema(s.object.field(d.fixed(name)), runs, depth+1), append(required, name)
 	}
 	return keywords{"type": "object", "properties": properties, "required": required}
+}
+
+// causeKeyword holds the absence behind a nil in the schema of a subgraph's outputs.
+const causeKeyword = "cause"
+
+// whyNil gives the cause of a nil in a subgraph's outputs, and for any other shape the usual words.
+func (s shape) whyNil(usual string) string {
+	for _, f := range s {
+		if a, ok := f.keywords[causeKeyword].(*absence); ok {
+			return "in the subgraph, " + strings.TrimPrefix(cmp.Or(a.cause(), "it is given as nil"), "in the subgraph, ")
+		}
+	}
+	return usual
 }

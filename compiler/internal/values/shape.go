@@ -211,6 +211,11 @@ func (f *form) others() shape {
 	return f.sub("", f.keywords["additionalProperties"])
 }
 
+// isClosed reports whether an object may have only its declared fields.
+func (f *form) isClosed() bool {
+	return f.keywords["additionalProperties"] == false && f.keywords["patternProperties"] == nil
+}
+
 func (f *form) requires(name string) bool {
 	required, _ := f.keywords["required"].([]any)
 	return slices.Contains(required, any(name))

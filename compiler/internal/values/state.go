@@ -119,13 +119,7 @@ func (r *run) readKey(v *view, k *key) value {
 	if open == never {
 		result = nil
 	}
-	for _, w := range slices.Backward(seen) {
-		if r.within(v.guard, w.when) {
-			w.when = always
-		}
-		result = r.reduce(k, result, w)
-	}
-	result = r.pruned(result, v.guard)
+	result = r.pruned(r.replay(k, result, seen, v.guard), v.guard)
 	if sawAll && v.node >= 0 && (len(seen) > 1 || len(seen) == 1 && !seen[0].whole) {
 		k.writes = append(k.writes, write{node: v.node, time: v.time - 1, when: v.guard, update: result, whole: true, noted: true})
 	}
@@ -134,6 +128,39 @@ func (r *run) readKey(v *view, k *key) value {
 	}
 	v.values[k] = reading{result, len(seen) > 0 || count > maxWrites}
 	return result
+}
+
+// replay applies writes, which are listed from the last to the first. If the reducer is costly
+// to follow, it keeps only in which runs that has been at work, and not what it has made.
+func (r *run) replay(k *key, start value, writes []write, runs formula) (result value) {
+	fold := func(reduced value) {
+		result = start
+		for _, w := range slices.Backward(writes) {
+			if r.within(runs, w.when) {
+				w.when = always
+			}
+			if reduced != nil && !w.whole {
+				w.update, w.whole = reduced, true
+			}
+			result = r.reduce(k, result, w)
+		}
+	}
+	switch {
+	case !slices.ContainsFunc(writes, func(w write) bool { return !w.whole }):
+		fold(nil)
+	case !r.affords(r.maxWorkForRead, func() { fold(nil) }):
+		fold(r.unknown())
+	}
+	return result
+}
+
+// affords reports whether some work stays within a budget of its own. If not, it is left unfinished.
+func (w *world) affords(budget int, work func()) bool {
+	whole, testing := w.budget, w.testing
+	w.budget = min(whole, w.work+budget)
+	ok := finished(work)
+	w.budget, w.testing = whole, testing
+	return ok
 }
 
 // pruned leaves out the cases that none of the runs has. It is good only for those runs.
@@ -215,16 +242,21 @@ func (r *run) sees(v *view, w write) bool {
 
 // findClashes notes the earlier writes to a contested key that some run makes in parallel with this one.
 func (r *run) findClashes(v *view, k *key, when formula, isReset bool) {
-	if !r.graph.Contested[k.Name.Text] {
+	name := k.Name.Text
+	if !r.graph.Contested[name] && !r.graph.Updated[name] {
 		return
 	}
 	for _, w := range k.writes {
 		r.spend(1)
-		if !w.noted && (k.Reducer.Text == "" || isReset != w.isReset) && r.meet(when, w.when) && !r.sees(v, w) {
-			if r.found.Clashes[k.Name.Text] == nil {
-				r.found.Clashes[k.Name.Text] = map[[2]int]bool{}
+		found, wanted := r.found.Overlaps, r.graph.Updated
+		if k.Reducer.Text == "" || isReset != w.isReset {
+			found, wanted = r.found.Clashes, r.graph.Contested
+		}
+		if !w.noted && wanted[name] && r.meet(when, w.when) && !r.sees(v, w) {
+			if found[name] == nil {
+				found[name] = map[[2]int]bool{}
 			}
-			r.found.Clashes[k.Name.Text][[2]int{min(w.node, v.node), max(w.node, v.node)}] = true
+			found[name][[2]int{min(w.node, v.node), max(w.node, v.node)}] = true
 		}
 	}
 }

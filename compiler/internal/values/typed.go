@@ -14,7 +14,7 @@ func (w *world) typed(origin *symbol, s shape) value {
 	if !s.allowsNil() || s == nil {
 		return w.typedNotNil(origin, s)
 	}
-	return w.either(w.isNil(origin), w.nilBecause("its schema allows null"), w.typedNotNil(origin, s))
+	return w.either(w.isNil(origin), w.nilBecause(s.whyNil("its schema allows null")), w.typedNotNil(origin, s))
 }
 
 func (w *world) typedNotNil(origin *symbol, s shape) value {
@@ -23,7 +23,7 @@ func (w *world) typedNotNil(origin *symbol, s shape) value {
 	}
 	forms := slices.DeleteFunc(slices.Clone(s), func(f *form) bool { return f.kind == kindNil })
 	if len(forms) == 0 {
-		return w.nilBecause("its schema allows only null")
+		return w.nilBecause(s.whyNil("its schema allows only null"))
 	}
 	var v value
 	for i, when := range w.newChoice(len(forms)) {
@@ -113,7 +113,7 @@ func (w *world) typedObject(origin *symbol, f *form) *symbol {
 				return w.typed(place, inner)
 			}
 			missing := w.quietNil()
-			if name, _ := nameOf(key); f.listsRequired() && f.properties()[name] != nil {
+			if name, named := nameOf(key); f.listsRequired() && (f.properties()[name] != nil || named && inner != nil) {
 				missing = w.nilBecause(quote(name) + " is not in its schema's `required` list")
 			} else if inner == nil {
 				return only(place)

@@ -54,6 +54,15 @@ type absence struct {
 	// quiet says that nothing speaks for this nil, and nothing against it.
 	quiet bool
 	unset string // the state key that was never written, if that is the cause
+	// setBy is, for the status of a failure, the code with which its node does give one.
+	setBy string
+}
+
+func (a *absence) cause() string {
+	if a.unset != "" {
+		return "nothing has written " + quote(a.unset) + " yet"
+	}
+	return a.why
 }
 
 // A world makes symbols and values. The same question about the same symbols

@@ -38,6 +38,8 @@ type Graph struct {
 	Uses func(node int) ([]*dsl.Provider, []*dsl.Tool)
 	// Contested has the keys that nodes on parallel branches write.
 	Contested map[string]bool
+	// Updated has the `last` keys that nodes on parallel branches build on.
+	Updated map[string]bool
 	// IsChild asks for [Result.Outputs].
 	IsChild bool
 
@@ -51,11 +53,12 @@ type Graph struct {
 type Child struct {
 	Inputs  []*dsl.Input
 	Outputs map[string]any // a JSON Schema
+	Gaps    []Gap
 }
 
 // Result is what the analysis has found.
 type Result struct {
-	// Complete is false if the analysis ran out of its budget. Faults then has
+	// Complete is false if the analysis ran out of its budget, even when it kept little apart. Faults then has
 	// those found so far, and the other fields say nothing.
 	Complete bool
 	Faults   []Fault
@@ -66,6 +69,8 @@ type Result struct {
 	Overruns []Overrun
 	// Clashes has, for each contested key, the pairs of nodes, lower first, that change it in parallel in some run.
 	Clashes map[string]map[[2]int]bool
+	// Overlaps is the same for the updated keys.
+	Overlaps map[string]map[[2]int]bool
 	// Outputs is the schema of the graph's outputs.
 	Outputs map[string]any
 
@@ -74,6 +79,7 @@ type Result struct {
 	// Traps has the loops that can be left in their first pass, and in no later one.
 	Traps []int
 
+	graph   *Graph
 	unset   map[unsetRead]bool
 	seen    map[keyAt]bool  // by write: some read finds it
 	written map[keyAt]bool  // by reader: some write comes before it
@@ -111,7 +117,7 @@ func (r *Result) IsSet(node int, expr *dsl.Expr, read expression.Read) bool {
 // findings is a Result in the making.
 type findings struct {
 	Result
-	costly         bool // more passes would only run out of the budget
+	spent          float64 // the share of the budget
 	told           map[faultKey]bool
 	doubted        []doubtedFault
 	reached        []bool       // by node, shifted by one for flow.None: in a run that is not only assumed
@@ -126,7 +132,8 @@ func newFindings(nodes int) *findings {
 	return &findings{
 		Result: Result{
 			Chosen: map[*dsl.Route]bool{}, Clashes: map[string]map[[2]int]bool{}, Open: map[int]bool{},
-			unset: map[unsetRead]bool{}, seen: map[keyAt]bool{}, written: map[keyAt]bool{}, unsure: map[string]bool{},
+			Overlaps: map[string]map[[2]int]bool{},
+			unset:    map[unsetRead]bool{}, seen: map[keyAt]bool{}, written: map[keyAt]bool{}, unsure: map[string]bool{},
 		},
 		exits: map[int]exits{},
 		told:  map[faultKey]bool{}, reached: make([]bool, nodes+2), cutShort: map[int]bool{},
@@ -149,7 +156,7 @@ func Analyze(g *Graph) *Result {
 	if !f.Complete {
 		return &f.Result
 	}
-	f.Traps = f.traps()
+	f.graph, f.Traps = g, f.traps()
 	if f.Overruns = f.overruns(g); f.Overruns == nil && countsToAnInput(g, f.Conditions) {
 		if usual := deepen(g, true); usual.Complete {
 			f.Overruns = usual.overruns(g)
@@ -163,24 +170,46 @@ func Analyze(g *Graph) *Result {
 
 func deepen(g *Graph, atDefaults bool) *findings {
 	const fewPasses, manyPasses, mostPasses = 4, 32, 1024
-	follow := func(passes int) *findings {
-		r := newRun(g, passes, atDefaults)
+	follow := func(p precision) *findings {
+		r := newRun(g, p, atDefaults)
 		r.found.Complete = finished(r.walk)
-		r.found.costly = r.work > r.budget/8
+		r.found.spent = float64(r.work) / float64(r.budget)
 		return r.found
 	}
-	f := follow(fewPasses)
+	p := precision{passes: fewPasses, maxWorkForNode: 20_000, maxWorkForRead: 50_000}
+	f := follow(p)
+	// Out of budget, it starts again and keeps less apart: first what reducers make, and then passes and paths too.
+	if !f.Complete {
+		p.maxWorkForRead = 200
+		f = follow(p).withFaultsOf(f)
+	}
+	if !f.Complete {
+		p.passes, p.maxWorkForNode = 1, 400
+		return follow(p).withFaultsOf(f)
+	}
 	for _, passes := range [...]int{manyPasses, mostPasses} {
 		doubts := passes == manyPasses && len(f.cutShort) > 0 && (g.MaxSteps > 0 && g.MaxSteps <= manyPasses ||
 			slices.ContainsFunc(f.doubted, func(d doubtedFault) bool { return !f.told[faultKey{d.Span, d.Nil}] }))
-		if f.costly || !doubts && !f.unconfirmed(g) {
+		costly := f.spent > 0.5 || passes == mostPasses && f.spent > 0.125 // more passes would only run out of the budget
+		if costly || !doubts && !f.unconfirmed(g) {
 			break
 		}
-		deeper := follow(passes)
+		p.passes = passes
+		deeper := follow(p)
 		if !deeper.Complete {
-			break
+			return f.withFaultsOf(deeper)
 		}
-		f = deeper
+		f = deeper.withFaultsOf(f)
+	}
+	return f
+}
+
+// withFaultsOf adds the faults that only another run of the analysis has found.
+func (f *findings) withFaultsOf(other *findings) *findings {
+	for _, fault := range other.Faults {
+		if key := (faultKey{fault.Span, fault.Nil}); !f.told[key] {
+			f.told[key], f.Faults = true, append(f.Faults, fault)
+		}
 	}
 	return f
 }

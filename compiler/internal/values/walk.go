@@ -11,9 +11,9 @@ import (
 // A run of the analysis goes once through the graph, in canonical order.
 type run struct {
 	*world
-	graph  *Graph
-	passes int // how many passes of each loop it follows exactly
-	found  *findings
+	graph *Graph
+	precision
+	found *findings
 
 	inputs   value
 	keys     map[string]*key
@@ -28,6 +28,13 @@ type run struct {
 	resultShapes   map[int]shape
 	actionShapes   map[dsl.ActionSpec]actionShapes
 	argumentShapes map[argument]shape
+}
+
+// precision says how much a run of the analysis keeps apart.
+type precision struct {
+	passes         int // how many passes of each loop it follows exactly
+	maxWorkForNode int // past it, the way to a node is forgotten
+	maxWorkForRead int // past it, what a reducer has made of a key is forgotten
 }
 
 // A pass is one turn of a loop, or the graph's own level.
@@ -46,10 +53,10 @@ type repeat struct {
 	head int
 }
 
-func newRun(g *Graph, passes int, atDefaults bool) *run {
+func newRun(g *Graph, p precision, atDefaults bool) *run {
 	nodes := len(g.Tree.Nodes)
 	r := &run{
-		world: newWorld(budgetFor(nodes)), graph: g, passes: passes, found: newFindings(nodes),
+		world: newWorld(budgetFor(nodes)), graph: g, precision: p, found: newFindings(nodes),
 		keys: make(map[string]*key, len(g.Tree.State)), arrivals: make([][]arrival, nodes), searched: make([]int, nodes),
 		resultShapes: map[int]shape{}, actionShapes: map[dsl.ActionSpec]actionShapes{}, argumentShapes: map[argument]shape{},
 		forks: slices.ContainsFunc(g.Flow.Choices, func(c flow.Choice) bool { return len(c.To) > 1 }),

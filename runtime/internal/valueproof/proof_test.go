@@ -52,6 +52,18 @@ func TestWhatIsSaidOfValuesHoldsInRuns(t *testing.T) {
 	}
 }
 
+// These graphs have small loops that are costly to follow.
+func TestACostlyLoopHidesNoFault(t *testing.T) {
+	tr := trial{t, map[string]int{}}
+	seeds := []uint64{104652, 106070, 108694}
+	for _, seed := range seeds {
+		tr.try(seed)
+	}
+	if tr.counts["faulty"] != len(seeds) {
+		t.Errorf("the generator has changed, and only %d of these graphs have a fault", tr.counts["faulty"])
+	}
+}
+
 // compile gives no program for a graph that has errors.
 func (t trial) compile(source string) (*sched.Program, []diag.Diagnostic) {
 	result := compiler.CompileSource("random.graph.yaml", []byte(source))
