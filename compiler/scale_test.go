@@ -218,6 +218,14 @@ func BenchmarkChecks(b *testing.B) {
 	})
 }
 
+func TestAFaultAtTheEndOfACostlyPathIsFound(t *testing.T) {
+	text := shapes()[0].text(10_000) + "inputs: {tags: {type: array, items: string}}\noutputs:\n  tag: ${{ upper(first(inputs.tags)) }}\n"
+	found := compiler.CompileSource("a.graph.yaml", []byte(text)).Diagnostics
+	if len(found) != 1 || !strings.Contains(found[0].Message, "`first(inputs.tags)` may be nil") {
+		t.Errorf("want only the nil tag, got\n%.1000s", describe(found))
+	}
+}
+
 // Each node may add to one key, so the ways to its value are too many to follow.
 func TestACostlyKeyHidesNoOtherFault(t *testing.T) {
 	for _, added := range []string{"1", `"${{ result }}"`} {

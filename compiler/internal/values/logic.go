@@ -276,11 +276,6 @@ func (l *logic) forget(f formula) formula {
 	return l.vagueBit()
 }
 
-// maxHeight is the longest chain of tests that is kept for a path.
-const maxHeight = 200
-
-func (l *logic) tooTall(f formula) bool { return l.heights[f] > maxHeight }
-
 // A witness is one run: a value for the variables that matter to it.
 type witness map[variable]float64
 

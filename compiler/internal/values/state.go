@@ -145,10 +145,13 @@ func (r *run) replay(k *key, start value, writes []write, runs formula) (result 
 			result = r.reduce(k, result, w)
 		}
 	}
-	switch {
-	case !slices.ContainsFunc(writes, func(w write) bool { return !w.whole }):
+	if !slices.ContainsFunc(writes, func(w write) bool { return !w.whole }) {
 		fold(nil)
-	case !r.affords(r.maxWorkForRead, func() { fold(nil) }):
+		return result
+	}
+	before := r.work
+	exact := r.affords(r.maxWorkForRead, func() { fold(nil) })
+	if r.found.costliestRead = max(r.found.costliestRead, r.work-before); !exact {
 		fold(r.unknown())
 	}
 	return result

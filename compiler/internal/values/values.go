@@ -118,6 +118,7 @@ func (r *Result) IsSet(node int, expr *dsl.Expr, read expression.Read) bool {
 type findings struct {
 	Result
 	spent          float64 // the share of the budget
+	costliestRead  int     // the most work that a reducer has taken in one read
 	told           map[faultKey]bool
 	doubted        []doubtedFault
 	reached        []bool       // by node, shifted by one for flow.None: in a run that is not only assumed
@@ -170,22 +171,22 @@ func Analyze(g *Graph) *Result {
 
 func deepen(g *Graph, atDefaults bool) *findings {
 	const fewPasses, manyPasses, mostPasses = 4, 32, 1024
+	const cheapRead = 200
 	follow := func(p precision) *findings {
 		r := newRun(g, p, atDefaults)
 		r.found.Complete = finished(r.walk)
 		r.found.spent = float64(r.work) / float64(r.budget)
 		return r.found
 	}
-	p := precision{passes: fewPasses, maxWorkForNode: 20_000, maxWorkForRead: 50_000}
+	p := precision{passes: fewPasses, maxHeight: 200, maxWorkForNode: 20_000, maxWorkForRead: 50_000}
 	f := follow(p)
 	// Out of budget, it starts again and keeps less apart: first what reducers make, and then passes and paths too.
-	if !f.Complete {
-		p.maxWorkForRead = 200
+	if !f.Complete && f.costliestRead > cheapRead {
+		p.maxWorkForRead = cheapRead
 		f = follow(p).withFaultsOf(f)
 	}
 	if !f.Complete {
-		p.passes, p.maxWorkForNode = 1, 400
-		return follow(p).withFaultsOf(f)
+		return follow(precision{passes: 1, maxHeight: 8, maxWorkForNode: 400, maxWorkForRead: cheapRead}).withFaultsOf(f)
 	}
 	for _, passes := range [...]int{manyPasses, mostPasses} {
 		doubts := passes == manyPasses && len(f.cutShort) > 0 && (g.MaxSteps > 0 && g.MaxSteps <= manyPasses ||

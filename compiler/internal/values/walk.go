@@ -32,10 +32,13 @@ type run struct {
 
 // precision says how much a run of the analysis keeps apart.
 type precision struct {
-	passes         int // how many passes of each loop it follows exactly
-	maxWorkForNode int // past it, the way to a node is forgotten
-	maxWorkForRead int // past it, what a reducer has made of a key is forgotten
+	passes         int   // how many passes of each loop it follows exactly
+	maxHeight      int32 // the longest chain of tests that is kept for a path
+	maxWorkForNode int   // past it, the way to a node is forgotten
+	maxWorkForRead int   // past it, what a reducer has made of a key is forgotten
 }
+
+func (r *run) tooTall(f formula) bool { return r.heights[f] > r.maxHeight }
 
 // A pass is one turn of a loop, or the graph's own level.
 type pass struct {
