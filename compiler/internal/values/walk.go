@@ -11,9 +11,9 @@ import (
 // A run of the analysis goes once through the graph, in canonical order.
 type run struct {
 	*world
-	graph  *Graph
-	passes int // how many passes of each loop it follows exactly
-	found  *findings
+	graph *Graph
+	precision
+	found *findings
 
 	inputs   value
 	env      value
@@ -31,6 +31,16 @@ type run struct {
 	argumentShapes map[argument]shape
 }
 
+// precision says how much a run of the analysis keeps apart.
+type precision struct {
+	passes         int   // how many passes of each loop it follows exactly
+	maxHeight      int32 // the longest chain of tests that is kept for a path
+	maxWorkForNode int   // past it, the way to a node is forgotten
+	maxWorkForRead int   // past it, what a reducer has made of a key is forgotten
+}
+
+func (r *run) tooTall(f formula) bool { return r.heights[f] > r.maxHeight }
+
 // A pass is one turn of a loop, or the graph's own level.
 type pass struct {
 	level, start int // start is the clock's time when it began
@@ -47,10 +57,10 @@ type repeat struct {
 	head int
 }
 
-func newRun(g *Graph, passes int, atDefaults bool) *run {
+func newRun(g *Graph, p precision, atDefaults bool) *run {
 	nodes := len(g.Tree.Nodes)
 	r := &run{
-		world: newWorld(budgetFor(nodes)), graph: g, passes: passes, found: newFindings(nodes),
+		world: newWorld(budgetFor(nodes)), graph: g, precision: p, found: newFindings(nodes),
 		keys: make(map[string]*key, len(g.Tree.State)), arrivals: make([][]arrival, nodes), searched: make([]int, nodes),
 		resultShapes: map[int]shape{}, actionShapes: map[dsl.ActionSpec]actionShapes{}, argumentShapes: map[argument]shape{},
 		forks: slices.ContainsFunc(g.Flow.Choices, func(c flow.Choice) bool { return len(c.To) > 1 }),
