@@ -64,7 +64,7 @@ func (p *pass) face() *Interface {
 			outputs[field.Key.Text] = p.typeOf(field.Value, nil)
 		}
 	}
-	return &Interface{p.tree, p.inputs, expression.ObjectOf(outputs), values.Child{Inputs: p.tree.Inputs, Outputs: p.analyzeValues(true).Outputs, Gaps: p.gaps()}}
+	return &Interface{p.tree, p.inputs, expression.ObjectOf(outputs), values.Child{Inputs: p.tree.Inputs, Outputs: p.valueAnalysis(true)().Outputs, Gaps: p.gaps()}}
 }
 
 // gaps lists the first nodes that can dead-letter, with those of subgraphs.

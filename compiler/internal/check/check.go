@@ -35,8 +35,10 @@ func All() []*Check {
 		&syntax, &duplicateKey, &limit, &shape, &badExpression, &badFile,
 		&unknownNode, &unreachableNode, &deadEnd, &missingElse, &noExit, &leakyLoop, &reducerConflict,
 		&unknownName, &typeMismatch, &unsetRead, &coreGap, &stepLimit, &shellInjection, &secretLeak, &badSubgraph,
-		&mayBeNil, &mayNotFit, &lostWrite, &hiddenGap, &swallowedFailure, &sharedFallback, &partialMerge,
-		&loopBreak, &tangledLoop, &stuckLoop, &shortLimit, &deadEdge, &plainText, &miswritten, &reducedTwice, &noEffect, &plainSecret, &duplicateName, &openAPI, &unused, &badIgnore,
+		&hiddenGap, &swallowedFailure, &sharedFallback, &partialMerge, &loopBreak, &tangledLoop, &stuckLoop,
+		&plainText, &miswritten, &reducedTwice, &noEffect, &plainSecret, &duplicateName,
+		&mayBeNil, &mayNotFit, &lostWrite, &shortLimit, &deadEdge, // these wait for the analysis of values
+		&openAPI, &unused, &badIgnore,
 	}
 }
 
@@ -63,6 +65,7 @@ type Checked struct {
 func Run(tree *dsl.Graph, parsed []diag.Diagnostic, outside Outside) Checked {
 	p := newPass(tree, parsed, outside, false)
 	p.checks = All()
+	p.analyzeAhead()
 	for _, p.check = range p.checks {
 		if p.check.run != nil {
 			p.check.run(p)

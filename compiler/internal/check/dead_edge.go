@@ -62,7 +62,6 @@ type conditionUse struct {
 
 func checkDeadEdges(p *pass) {
 	known := p.knownIfSound()
-	p.deadConditions = map[*dsl.Expr]bool{}
 	if !known.Complete {
 		for _, s := range p.sites {
 			if holds, isBoolean := constantOf(s).(bool); isBoolean && s.decides() && s.Scope.place != inExpect {
@@ -202,7 +201,9 @@ func (p *pass) reportAlways(c conditionUse, holds bool, where string) *finding {
 	default:
 		effect = "the node always fails"
 	}
-	p.deadConditions[c.Expr] = true
+	if p.wrongCase[c.Expr] {
+		return
+	}
 	f := p.report(c.Expr.Span, "this condition is always %t%s, so %s", holds, where, effect)
 	switch part := datePartIn(c.Expr.Parsed.Term()); {
 	case where == "" && part == "Weekday":

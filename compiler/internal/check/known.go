@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/graphc/graphc/compiler/internal/flow"
 	"github.com/graphc/graphc/compiler/internal/values"
@@ -14,9 +15,22 @@ import (
 // known is what is known of the graph's values. It says nothing where a mistake hides a part of the graph.
 func (p *pass) known() *values.Result {
 	if p.knownValues == nil {
-		p.knownValues = p.analyzeValues(false)
+		p.knownValues = sync.OnceValue(p.valueAnalysis(false))
 	}
-	return p.knownValues
+	return p.knownValues()
+}
+
+// analyzeAhead starts on a large graph's values while the checks that do not need them run.
+func (p *pass) analyzeAhead() {
+	const large = 200 // nodes
+	if len(p.nodes) < large {
+		return
+	}
+	p.knownValues = sync.OnceValue(p.valueAnalysis(false))
+	go func() {
+		defer func() { _ = recover() }() // whoever asks for the result gets the panic
+		p.knownValues()
+	}()
 }
 
 // knownIfSound is known for the checks that would only repeat an error in other words.
@@ -27,10 +41,11 @@ func (p *pass) knownIfSound() *values.Result {
 	return p.known()
 }
 
-func (p *pass) analyzeValues(isChild bool) *values.Result {
+// valueAnalysis gathers what the analysis needs. The function that it returns changes nothing in the pass.
+func (p *pass) valueAnalysis(isChild bool) func() *values.Result {
 	if p.flow == nil || p.tree.Broken || len(p.loose)+len(p.misses) > 0 ||
 		slices.ContainsFunc(p.parsed, func(d diag.Diagnostic) bool { return d.Severity == diag.Error }) {
-		return &values.Result{}
+		return func() *values.Result { return &values.Result{} }
 	}
 	g := &values.Graph{
 		Tree: p.tree, Flow: p.flow, NodeIDs: p.nodeNames.ids, IsChild: isChild, Uses: p.uses,
@@ -50,7 +65,7 @@ func (p *pass) analyzeValues(isChild bool) *values.Result {
 	if g.MaxSteps > 0 {
 		g.StepsToEnd = p.stepsToEnd()
 	}
-	return values.Analyze(g)
+	return func() *values.Result { return values.Analyze(g) }
 }
 
 // maxSteps is 0 for no limit.

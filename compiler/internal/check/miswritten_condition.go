@@ -60,7 +60,8 @@ func (c literalChecker) checkCase(s *Site, call, wanted expression.Term) {
 	}
 	for _, literal := range literals {
 		text, _ := termText(literal)
-		if meant := convert(text); meant != text && !c.deadConditions[s.Expr] {
+		if meant := convert(text); meant != text {
+			c.wrongCase[s.Expr] = true
 			c.report(s.spanOf(literal), "`%s` gives only %[1]s case, so %q never matches", call.Name(), text).
 				help("write %q", meant).replace(s.spanOf(literal), text, meant)
 		}

@@ -29,16 +29,16 @@ type pass struct {
 	types
 	documented
 	topology
-	sites          []*Site
-	wholes         map[wholeKey]*expression.Type
-	outputs        []*Site
-	toolSites      [][]*Site
-	providerSites  [][]*Site
-	recordFacts    *record
-	writeFacts     *writes
-	knownValues    *values.Result
-	reportedUnset  map[string]bool    // those that unset-read has spoken of
-	deadConditions map[*dsl.Expr]bool // those that dead-edge has
+	sites         []*Site
+	wholes        map[wholeKey]*expression.Type
+	outputs       []*Site
+	toolSites     [][]*Site
+	providerSites [][]*Site
+	recordFacts   *record
+	writeFacts    *writes
+	knownValues   func() *values.Result
+	reportedUnset map[string]bool    // those that unset-read has spoken of
+	wrongCase     map[*dsl.Expr]bool // miswritten has said why these never match
 
 	checks          []*Check
 	check           *Check // the one that is running
@@ -68,7 +68,7 @@ type node struct {
 
 func newPass(whole *dsl.Graph, parsed []diag.Diagnostic, outside Outside, trustsDocuments bool) *pass {
 	tree := withoutUnnamedEntries(whole)
-	p := &pass{outside: outside, reportedUnset: map[string]bool{}, tree: tree, parsed: parsed, flawed: len(parsed) > 0, nodes: make([]*node, 0, len(tree.Nodes)+1)}
+	p := &pass{outside: outside, reportedUnset: map[string]bool{}, wrongCase: map[*dsl.Expr]bool{}, tree: tree, parsed: parsed, flawed: len(parsed) > 0, nodes: make([]*node, 0, len(tree.Nodes)+1)}
 	p.documented = newDocumented(trustsDocuments)
 	p.namesDocuments = slices.ContainsFunc(whole.Services, func(s *dsl.Service) bool { return s.OpenAPI.Text != "" })
 	p.nodeNames = declare(tree.Nodes, func(n *dsl.Node) string { return n.Name.Text })
