@@ -148,6 +148,7 @@ func (p *pass) useOf(c values.Condition) conditionUse {
 func (p *pass) judgeCondition(c conditionUse, afterFault bool) {
 	logical, isLogical := values.Logical(c.Expr).(bool)
 	switch {
+	case p.wrongCase[c.Expr]:
 	case isLogical:
 		p.reportAlways(c, logical, "")
 	case c.Holds:
@@ -200,9 +201,6 @@ func (p *pass) reportAlways(c conditionUse, holds bool, where string) *finding {
 		effect = "the `expect` does nothing"
 	default:
 		effect = "the node always fails"
-	}
-	if p.wrongCase[c.Expr] {
-		return
 	}
 	f := p.report(c.Expr.Span, "this condition is always %t%s, so %s", holds, where, effect)
 	switch part := datePartIn(c.Expr.Parsed.Term()); {
