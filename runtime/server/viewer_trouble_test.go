@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/runtime"
@@ -95,4 +96,23 @@ func TestAnAttemptThatAForkCopiedShowsAsCutOff(t *testing.T) {
 	b.see("#node .try.succeeded", "attempt 1: succeeded")
 	b.see("#node", "Went on to end, writing:")
 	b.see(".lane", "2 attempts (1 cut off)")
+}
+
+func TestTheViewerKeepsEveryDigit(t *testing.T) {
+	s := newWorld(t).serve(Config{Graphs: []*plan.Plan{compile(`
+name: ids
+inputs: {id: integer}
+state: {answer: integer}
+start: ask
+nodes:
+  ask: {interrupt: {message: "Which?", data: "${{ inputs.id + 1 }}"}, returns: integer, set: {answer: "${{ result }}"}, next: end}`)}})
+	b := s.open()
+	b.press("summary", "Start a run")
+	b.tabTo("#input-id", "")
+	b.keys("12345678901234567891" + kb.Enter)
+	b.see(".question pre", "12345678901234567892")
+	b.tabTo(".answer", "")
+	b.keys("12345678901234567893" + kb.Enter)
+	b.see("#results pre", "12345678901234567893")
+	b.see("#results pre", "12345678901234567891")
 }
