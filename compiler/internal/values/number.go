@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/graphc/graphc/schema/jsonvalue"
 )
@@ -67,6 +68,12 @@ func toFloat(json any) float64 {
 	return number
 }
 
+// isLong reports whether a constant has so many digits that bounds, which are floats, cannot tell it from its neighbours.
+func isLong(constant any) bool {
+	digits, _ := jsonvalue.Digits(constant)
+	return len(strings.Trim(digits, "-0")) > 15 && math.Abs(toFloat(constant)) >= 1<<53
+}
+
 // asNumber views an unknown as the number that it may be.
 func (w *world) asNumber(s *symbol) *symbol {
 	if s.kind == kindNumber {
@@ -127,6 +134,10 @@ func (w *world) greater(a, b *symbol, strictly bool) (yes, no formula) {
 	case a.fixed && b.fixed:
 		order, _ := jsonvalue.Compare(a.constant, b.constant)
 		yes = truly(order > 0 || !strictly && order == 0)
+	case b.fixed && isLong(b.constant) && strictly:
+		yes = w.bit(ask(">", a, b))
+	case b.fixed && isLong(b.constant):
+		yes = w.or(w.bit(ask(">", a, b)), w.bit(ask("==", a, b)))
 	case b.fixed:
 		yes = w.reaches(a, toFloat(b.constant), strictly)
 	case a.fixed, a.line < b.line:
