@@ -167,9 +167,9 @@ func TestProjectReadsADocumentUntilItChanges(t *testing.T) {
 	expect("with a part missing", "does not exist")
 	save("pet.yaml", "properties: {name: {}}", 1000)
 	expect("with the part", "")
-	save("pet.yaml", "properties: {nmae: {}}", 1000)
+	save("pet.yaml", "properties: {note: {}}", 1000)
 	expect("with the same size and time, so not read", "")
-	save("pet.yaml", "properties: {nmae: {}}", 2000)
+	save("pet.yaml", "properties: {note: {}}", 2000)
 	expect("with a later time", "has no field `name`")
 	for text, want := range map[string]int{"properties: {name: {}}": 0, "properties: {nome: {}}": 1} {
 		unsaved := map[string][]byte{filepath.Join(dir, "api", "pet.yaml"): []byte(text)}

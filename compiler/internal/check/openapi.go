@@ -180,9 +180,11 @@ func (c *call) check() {
 		if c.operation.Deprecated {
 			c.report(at.Span, "`%s` is deprecated", c.operation).help("see what the document says to use in its place")
 		}
-		c.checkPathValues(at)
-		c.checkQuery()
-		c.checkHeaderParameters()
+		if c.checkParameterPlaces(at) {
+			c.checkPathValues(at)
+			c.checkQuery()
+			c.checkHeaderParameters()
+		}
 		c.checkRequestBody()
 	case c.method != "":
 		c.reportMethod(at)

@@ -39,6 +39,7 @@ func (c *call) checkRequestBody() {
 	case argument == "body" || argument == "body_file":
 	case media == nil:
 		c.report(body.Key.Span, "`%s` does not take what `%s` sends", c.operation, argument).help("it takes %s", quoted(details.Body.Types()))
+	case media.Schema.IsAny():
 	case argument == "json":
 		b := bodyCheck{call: c, tried: map[bodyPart][]*finding{}}
 		b.check(body.Key.Span, body.Value, media.Schema, "")
@@ -94,7 +95,7 @@ type bodyPart struct {
 
 // check takes the span of the value's key, and its path, which is "" for the whole body.
 func (b *bodyCheck) check(key dsl.Span, value *dsl.Value, want *openapi.Schema, path string) {
-	if want == nil || value.Kind == dsl.BrokenValue {
+	if want.IsAny() || value.Kind == dsl.BrokenValue {
 		return
 	}
 	part := bodyPart{value, want}

@@ -31,6 +31,18 @@ func namesOf(fields []openapi.Field) []string {
 	return names
 }
 
+// checkParameterPlaces is false if the document has a parameter in no known part of the request.
+func (c *call) checkParameterPlaces(written *dsl.Value) bool {
+	for _, parameter := range c.operation.Details().Parameters {
+		if !slices.Contains([]string{"path", "query", "header", "cookie"}, parameter.In) {
+			c.report(written.Span, "the parameters of `%s` are not checked, as the document has `in: %s` for `%s`", c.operation, parameter.In, parameter.Name).
+				help("in `%s`, write `path`, `query`, `header` or `cookie`", c.service.OpenAPI.Text)
+			return false
+		}
+	}
+	return true
+}
+
 func (c *call) checkPathValues(written *dsl.Value) {
 	path, _, _ := strings.Cut(c.url, "?")
 	path, _, _ = strings.Cut(path, "#")

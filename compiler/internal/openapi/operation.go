@@ -93,11 +93,11 @@ func (d *Document) detailsOf(op *node, parameters []*node) *Details {
 	for _, written := range parameters {
 		written = written.resolved()
 		p := r.parameter(written)
-		if id := [2]string{p.In, p.Name}; !seen[id] {
-			seen[id] = true
-		} else {
+		id := [2]string{p.In, p.Name}
+		if seen[id] {
 			continue
 		}
+		seen[id] = true
 		switch p.In {
 		case "body": // this and the next are 2.0's ways to describe a body
 			details.Body, details.NeedsBody = contentIn(consumes, p.Schema), p.Required

@@ -51,6 +51,11 @@ func (s *Schema) Allows(name string) bool {
 	return s.Types == nil || slices.Contains(s.Types, name) || name == "integer" && slices.Contains(s.Types, "number")
 }
 
+// IsAny reports whether the schema says nothing of a value.
+func (s *Schema) IsAny() bool {
+	return s == nil || s.Types == nil && s.Enum == nil && s.Fields == nil && s.Choices == nil && s.Others == nil
+}
+
 // Alternatives lists the choices, at any depth, or else the schema itself.
 func (s *Schema) Alternatives() []*Schema {
 	var found []*Schema

@@ -97,7 +97,7 @@ func parse(data []byte) (*node, error) {
 	info, err := datamodel.ExtractSpecInfoWithConfig(data, &datamodel.DocumentConfiguration{SkipJSONConversion: true})
 	if info == nil || info.RootNode == nil {
 		cause := strings.TrimPrefix(err.Error(), "unable to parse specification: ")
-		return nil, fmt.Errorf("cannot be read as JSON or YAML: %s; mend it there, or save it again as UTF-8", strings.ReplaceAll(cause, "; ", ", "))
+		return nil, fmt.Errorf("cannot be read as JSON or YAML: %s; look there for a tab in the indentation, a no-break space, a Markdown fence, a `//` comment, or text that is not UTF-8", strings.ReplaceAll(cause, "; ", ", "))
 	}
 	if len(info.RootNode.Content) == 0 {
 		return nil, errors.New("is empty; save the document again")
