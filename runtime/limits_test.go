@@ -190,6 +190,7 @@ func TestA429HoldsBackTheWholeService(t *testing.T) {
 		want                          time.Duration
 	}{
 		{"Retry-After", "7", "", callsTheService, 7 * time.Second},
+		{"Retry-After-Ms", "1500", "", callsTheService, 1500 * time.Millisecond},
 		{"Retry-After", "3600", "", callsTheService, 30 * time.Second},
 		{"Retry-After", "3600", "", callsTheService + ", retry: {max_attempts: 2, errors: [connection], max_delay: 2m}", 2 * time.Minute},
 		{"Server", "busy", "", callsTheService, 0},

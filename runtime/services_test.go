@@ -32,7 +32,10 @@ type crm struct {
 
 func newCRM(t *testing.T) *crm {
 	c := &crm{T: t}
-	c.engine = runtime.New(runtime.Config{Store: store.NewMemory(), Secret: func(string) string { return clientSecret }})
+	c.engine = runtime.New(runtime.Config{
+		Store: store.NewMemory(), RunDirs: t.TempDir(),
+		Secret: func(string) string { return clientSecret }, Env: func(string) string { return "access_token" },
+	})
 	c.url = serve(t, c.answer)
 	return c
 }
@@ -69,6 +72,7 @@ func (c *crm) answer(w http.ResponseWriter, r *http.Request) {
 func (c *crm) graph(service, node string) string {
 	return strings.ReplaceAll(`
 secrets: [SECRET]
+env: {FIELD: string}
 inputs: {link: {type: any, default: ""}}
 services: {crm: {`+service+`}}
 state: {got: {type: array, reducer: append}}
@@ -195,7 +199,8 @@ func TestATokenIsFetchedOnceAndHiddenFromEveryRun(t *testing.T) {
 			`base_url: API, auth: {login: {http: {url: "API/token/${{ secrets.SECRET }}", json: {user: u}}, token: "${{ result.access_token }}"}}`,
 			`/token/s3cret%2Bof%20the%20client  {"user":"u"}`,
 		},
-		"a login's headers": {`base_url: API, auth: {login: {http: {url: API/token}, token: "${{ meta.headers['x-token'] }}"}}`, "/token  "},
+		"a field that a setting names": {`base_url: API, auth: {login: {http: {url: API/token}, token: "${{ result[env.FIELD] }}"}}`, "/token  "},
+		"a login's headers":            {`base_url: API, auth: {login: {http: {url: API/token}, token: "${{ meta.headers['x-token'] }}"}}`, "/token  "},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := newCRM(t)
@@ -228,6 +233,21 @@ func TestA401RenewsTheTokenOnce(t *testing.T) {
 	wantError(t, err, event.HTTPStatus, "401 Unauthorized: no way in for Bearer ***")
 	if c.wantHidden(run, "t0ken"); len(c.seen) != 3 {
 		t.Errorf("the service got %q", c.seen)
+	}
+}
+
+func TestAFileIsSentAgainAfterA401(t *testing.T) {
+	for _, body := range []string{`body_file: "${{ state.got[0].path }}"`, `files: {report: "${{ state.got[0].path }}"}`} {
+		c := newCRM(t)
+		c.revoked = 1
+		source := strings.Replace(c.graph(withOAuth2+", concurrency: 1", "http: {service: crm, url: /report, read: file}"), "next: end}", `next: b}
+  b: {http: {service: crm, url: /guarded, `+body+`}, next: end}`, 1)
+		if _, err := c.engine.Run(t.Context(), compile(t, source), runtime.Options{}); err != nil {
+			t.Fatal(err)
+		}
+		if last := c.seen[len(c.seen)-1]; c.logins != 2 || !strings.Contains(last, `"uri":"/report"`) {
+			t.Errorf("after %d logins, the service got %s", c.logins, last)
+		}
 	}
 }
 

@@ -140,7 +140,7 @@ func TestTheNightlySyncKeepsToItsRateAndKeepsNoToken(t *testing.T) {
 		}
 	}
 	for _, path := range paths {
-		response := must(http.Get(url + path))
+		response := must(http.Get(url + path)) //nolint:bodyclose // it is closed below
 		keep("the viewer", string(must(io.ReadAll(response.Body))))
 		if response.Body.Close(); response.StatusCode != http.StatusOK {
 			t.Errorf("%s: %s", path, response.Status)
