@@ -8,7 +8,7 @@ include: [platform.yaml]
 state:
   link: {type: [string, "null"], default: null}
   ids: {type: array, items: string}
-  customers: {type: array, items: object, reducer: append}
+  customers: {type: array, items: crm.Customer, reducer: append}
   stored: {type: integer, reducer: sum}
 
 limits:
@@ -21,7 +21,7 @@ nodes:
     http:
       service: crm
       url: ${{ state.link ?? "/customers" }} # a link to any other host would fail
-    returns: {type: object, properties: {ids: {type: array, items: string}, next: {type: [string, "null"]}}, required: [ids, next]}
+    returns: crm.Page
     reset: [customers]
     set:
       ids: ${{ result.ids }}

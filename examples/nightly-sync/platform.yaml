@@ -13,6 +13,7 @@ defaults:
 services:
   crm:
     base_url: ${{ env.CRM_URL }}/v2
+    openapi: crm.openapi.yaml # so a misspelt path, parameter or field is found before any run
     auth:
       oauth2:
         token_url: ${{ env.CRM_URL }}/token
