@@ -45,7 +45,8 @@ func endings(before, after string) []string {
 	quote, brackets := unclosed(before)
 	asKey := quote + ": ~"
 	list := []string{after, asKey + strings.TrimPrefix(after, quote)}
-	indent := strings.TrimRightFunc(before, func(char rune) bool { return isWordChar(char) || char == '-' }) // as before `X-Team`
+	// The word may be the end of a name such as `X-Team`.
+	indent := strings.TrimRightFunc(before, func(char rune) bool { return isWordChar(char) || char == '-' })
 	if strings.Trim(indent, " -") == "" && !strings.Contains(after, ":") { // YAML would take a lone word for a value
 		slices.Reverse(list)
 	}
