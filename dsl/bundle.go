@@ -183,7 +183,8 @@ func (b *bundle) copyUnder(keyword string, value any, document *schemaDocument) 
 	case map[string]any:
 		if holds == language.Subschema {
 			return b.copy(value, document)
-		} else if holds == language.Entries {
+		}
+		if holds == language.Entries {
 			copied := make(map[string]any, len(value))
 			for _, name := range slices.Sorted(maps.Keys(value)) {
 				copied[name] = b.copy(value[name], document)
