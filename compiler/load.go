@@ -69,7 +69,11 @@ func (l *loader) load(name, dir string, data []byte) *file {
 		f.children[node] = child
 		return child.face, nil
 	}
-	checked := check.Run(tree, parsed, f.outside)
+	run := check.Run
+	if l.project.SkipWarnings {
+		run = check.RunForErrors
+	}
+	checked := run(tree, parsed, f.outside)
 	f.inUse, l.diagnostics = checked.InUse, append(l.diagnostics, checked.Found...)
 	if l.open = l.open[:len(l.open)-1]; len(l.open) > 0 {
 		f.face = checked.Face()

@@ -12,6 +12,9 @@ type Project struct {
 	// By default it is the graph's Git repository, or else the current folder if the
 	// graph is below it, or else the graph's own folder.
 	Root string
+	// SkipWarnings leaves out the checks that only warn. They take most of the time,
+	// and the plan is the same without them.
+	SkipWarnings bool
 
 	included  sync.Map // includeKey to *sharedFile
 	documents sync.Map // a file's identity to *sharedDocument

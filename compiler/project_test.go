@@ -18,6 +18,7 @@ import (
 	"github.com/graphc/graphc/compiler"
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/dsl"
+	"github.com/graphc/graphc/dsl/diag"
 )
 
 func mapFS(files map[string]string) fstest.MapFS {
@@ -264,4 +265,27 @@ func BenchmarkGraphsThatShareAFile(b *testing.B) {
 			b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*count), "µs/graph")
 		})
 	}
+}
+
+func TestSkippingWarningsKeepsEveryErrorAndThePlan(t *testing.T) {
+	errorsOf := func(result *compiler.Result) string {
+		return describe(slices.DeleteFunc(result.Diagnostics, func(d diag.Diagnostic) bool { return d.Severity != diag.Error }))
+	}
+	archives(t, func(_ string, files fstest.MapFS, graphs []string) {
+		dir := t.TempDir()
+		if err := os.CopyFS(dir, files); err != nil {
+			t.Fatal(err)
+		}
+		for _, name := range graphs {
+			path, quick := filepath.Join(dir, name), compiler.Project{SkipWarnings: true}
+			whole, skipped := compiler.CompileSource(path, files[name].Data), quick.CompileSource(path, files[name].Data)
+			if want, got := errorsOf(whole), errorsOf(skipped); want != got {
+				t.Errorf("%s: want\n%sgot\n%s", name, want, got)
+			} else if p, err := whole.Plan(); err == nil {
+				if q, _ := skipped.Plan(); p.Hash() != q.Hash() {
+					t.Errorf("%s has another plan", name)
+				}
+			}
+		}
+	})
 }

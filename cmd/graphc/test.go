@@ -34,6 +34,7 @@ files aside.`,
 	faults := cmd.Flags().Bool("faults", false, "fail each action, then each pair, and say how each run ends")
 	junit := cmd.Flags().String("junit", "", "write the results to a `file` as JUnit XML")
 	cli.AddRootFlag(cmd)
+	cli.Project(cmd).SkipWarnings = true // it shows only errors
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		found, unreadable := findScenarios(cmd, cli.OrHere(paths))
 		var files []*testreport.File

@@ -64,10 +64,19 @@ type Checked struct {
 // Run checks a tree.
 func Run(tree *dsl.Graph, parsed []diag.Diagnostic, outside Outside) Checked {
 	p := newPass(tree, parsed, outside, false)
-	p.checks = All()
 	p.analyzeAhead()
+	return p.run(func(*Check) bool { return true })
+}
+
+// RunForErrors is [Run] without the checks that only warn.
+func RunForErrors(tree *dsl.Graph, parsed []diag.Diagnostic, outside Outside) Checked {
+	return newPass(tree, parsed, outside, false).run(func(c *Check) bool { return c.Severity == diag.Error })
+}
+
+func (p *pass) run(wanted func(*Check) bool) Checked {
+	p.checks = All()
 	for _, p.check = range p.checks {
-		if p.check.run != nil {
+		if p.check.run != nil && wanted(p.check) {
 			p.check.run(p)
 		}
 	}

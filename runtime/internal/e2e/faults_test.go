@@ -16,7 +16,7 @@ import (
 )
 
 func TestADamagedRecordHarmsNoOtherRun(t *testing.T) {
-	newer := append(binary.BigEndian.AppendUint32(nil, crc32.Checksum([]byte{2, 0}, crc32.MakeTable(crc32.Castagnoli))), 2, 0)
+	newer := append(binary.BigEndian.AppendUint32(nil, crc32.Checksum([]byte{200, 0}, crc32.MakeTable(crc32.Castagnoli))), 200, 0)
 	onBothStores(t, func(s *site) {
 		s.write("g.graph.yaml", "name: g\nstart: a\nnodes:\n  a: {http: {url: API/a}, next: b}\n  b: {interrupt: {message: Well?}, next: end}")
 		const last = " WHERE key = (SELECT max(key) FROM graphc_records)"

@@ -53,9 +53,10 @@ type Edge struct {
 // compiler takes one, since a random loop may leak or have no way out.
 func Compiled(seed uint64) (*Graph, *plan.Plan) {
 	random := rand.New(rand.NewPCG(seed, 1))
+	project := compiler.Project{SkipWarnings: true}
 	for try := 0; ; try++ {
 		g := draw(random)
-		p, err := compiler.CompileSource("random.graph.json", g.Source()).Plan()
+		p, err := project.CompileSource("random.graph.json", g.Source()).Plan()
 		if err == nil {
 			return g, p
 		}
