@@ -222,7 +222,11 @@ func TestATokenIsRenewedBeforeItExpiresEvenInAQueue(t *testing.T) {
 		lifetime int
 	}{
 		{"crm.test", 5, time.Second, "5/s", 2},
-		{"crm.test", 1, time.Minute, "1/m", 200},
+		{"crm.test", 2, time.Minute, "1/m", 200}, // a call and its login
+		{"crm.test", 2, time.Second, "1/s", 3},
+		{"crm.test", 2, time.Minute, "2/m", 2},
+		{"crm.test", 20, time.Minute, "20/m", 2},
+		{"crm.test", 10, time.Hour, "10/h", 300},
 		{"login.test", 5, time.Second, "5/s", 2},
 		{"login.test", 1, time.Minute, "1/m", 10},
 	} {
@@ -235,6 +239,18 @@ func TestATokenIsRenewedBeforeItExpiresEvenInAQueue(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+func TestACallFollowsItsLoginAtOnceAndTheNextWaitsForBoth(t *testing.T) {
+	for rate, gap := range map[string]time.Duration{"1/h": time.Hour, "10/h": 6 * time.Minute} {
+		withMeter(t, func(m *metered) {
+			m.lifetime = 86400
+			m.runTwice("rate: "+rate+", "+loginAt("crm.test"), callsTheService, 1)
+			if len(m.arrivals) != 3 || m.arrivals[1] != 0 || m.arrivals[2].Round(time.Second) != 2*gap {
+				m.Errorf("at %s, the requests came at %v", rate, m.arrivals)
+			}
+		})
 	}
 }
 

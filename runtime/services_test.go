@@ -160,6 +160,23 @@ const (
 	withOAuth2 = `base_url: API, auth: {oauth2: {token_url: API/token, client_id: reports, client_secret: "${{ secrets.SECRET }}"}}`
 )
 
+func TestValuesInTheURLsOfSettingsAreEscaped(t *testing.T) {
+	const query, escaped = `?key=${{ secrets.SECRET }}&f=${{ env.FIELD + '&#' }}`, "?key=s3cret%2Bof%20the%20client&f=access_token%26%23"
+	const auth = `auth: {oauth2: {token_url: "API/token` + query + `", client_id: a, client_secret: b}}`
+	c := newCRM(t)
+	c.wantHidden(c.wantReply(`base_url: "API/v2`+query+`", `+auth, getA, `{"uri": "/v2/a?key=***&f=access_token%26%23"}`), "s3cret")
+	if !strings.HasPrefix(c.seen[0], "/token"+escaped+" ") || !strings.HasPrefix(c.seen[1], "/v2/a"+escaped+" ") {
+		t.Errorf("the service got %q", c.seen)
+	}
+
+	c = newCRM(t)
+	source := c.graph(`base_url: "API/${{ lower('A/B') }}", `+auth, "llm: {model: crm/small, prompt: hello}")
+	_, _ = c.engine.Run(t.Context(), compile(t, strings.Replace(source, "services:", "providers:", 1)), runtime.Options{}) // no model answers
+	if !strings.HasPrefix(c.seen[0], "/token"+escaped+" ") || !strings.HasPrefix(c.seen[1], "/a/b/") {
+		t.Errorf("the provider got %q", c.seen)
+	}
+}
+
 func TestHeadersAndFixedCredentials(t *testing.T) {
 	c := newCRM(t)
 	const service = `base_url: API, headers: {X-Team: finance, User-Agent: sync}, auth: {bearer: "${{ secrets.SECRET }}"}`
@@ -258,7 +275,7 @@ func TestAFailingLoginShowsNoCredential(t *testing.T) {
 		want string
 	}{
 		{`oauth2: {token_url: API/closed, client_id: a, client_secret: "${{ secrets.SECRET }}"}`, event.HTTPStatus, "/closed: 401 Unauthorized: no way in"},
-		{`oauth2: {token_url: API/a, client_id: a, client_secret: "${{ secrets.SECRET }}"}`, event.BadResult, "missing access_token"},
+		{`oauth2: {token_url: API/a, client_id: a, client_secret: "${{ secrets.SECRET }}"}`, event.BadResult, "no `access_token` in the reply, which is an object with [agent, "},
 		{`login: {http: {url: API/closed, body: "${{ secrets.SECRET }}"}, token: "${{ result }}"}`, event.HTTPStatus, "no way in for ***"},
 		{`login: {http: {url: API/token}, token: "${{ result.token }}"}`, event.BadResult, "an object with [access_token, expires_in]"},
 		{`login: {http: {url: API/token}, token: "${{ string(int(result.access_token)) }}"}`, event.BadResult, "`token` finds no text"},

@@ -54,14 +54,28 @@ func NewTemplate(value any) (*Template, error) {
 // NewHTTPTemplate is [NewTemplate] for an `http` action's arguments. In "url",
 // every expression but one that starts the string is percent-escaped.
 func NewHTTPTemplate(args map[string]any) (*Template, error) {
-	t, err := NewTemplate(args)
+	return NewTemplateWithURLs(args, "url")
+}
+
+// NewTemplateWithURLs is [NewHTTPTemplate] for an object that has its URLs at
+// other places. A place is keys with dots between them, such as "auth.url".
+func NewTemplateWithURLs(fields map[string]any, places ...string) (*Template, error) {
+	t, err := NewTemplate(fields)
 	if err != nil {
 		return nil, err
 	}
-	if i := slices.Index(t.root.keys, "url"); i >= 0 {
-		t.root.fields[i].isURL = true
+	for _, place := range places {
+		t.root.markURL(strings.Split(place, "."))
 	}
 	return t, nil
+}
+
+func (c *cell) markURL(keys []string) {
+	if len(keys) == 0 {
+		c.isURL = true
+	} else if i := slices.Index(c.keys, keys[0]); i >= 0 {
+		c.fields[i].markURL(keys[1:])
+	}
 }
 
 func (t *Template) parse(value any) (c *cell, err error) {

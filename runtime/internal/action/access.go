@@ -135,9 +135,12 @@ func (a *access) RoundTrip(request *http.Request) (*http.Response, error) {
 		return notSent(request, err)
 	}
 	var response *http.Response
-	if a.auth == nil || request.Header.Get("Authorization") != "" {
+	switch {
+	case a.forLogin:
+		response, err = l.sendLogin(a.executor.client().Transport, request, a.clock, time.Duration(a.request.MaxDelay))
+	case a.auth == nil || request.Header.Get("Authorization") != "":
 		response, err = a.sendPlain(l, request)
-	} else {
+	default:
 		response, err = a.sendWithToken(l, request)
 	}
 	if err != nil {
@@ -176,9 +179,7 @@ func (a *access) enter(ctx context.Context) (l *limits, leave func(), err error)
 	if a.forLogin {
 		return l, done, nil
 	}
-	a.clock.pause()
-	defer a.clock.resume()
-	if err := l.slots.take(ctx); err != nil {
+	if err := l.slots.await(ctx, a.clock); err != nil {
 		done()
 		return nil, nil, err
 	}
@@ -186,7 +187,7 @@ func (a *access) enter(ctx context.Context) (l *limits, leave func(), err error)
 }
 
 func (a *access) sendPlain(l *limits, request *http.Request) (*http.Response, error) {
-	if _, err := l.awaitTurn(request.Context(), a.clock, func() bool { return true }); err != nil {
+	if err := l.awaitTurn(request.Context(), a.clock); err != nil {
 		return notSent(request, err)
 	}
 	return a.send(l, request, cmp.Or(request.Header.Get("Authorization"), a.authorization))
@@ -229,39 +230,28 @@ func (a *access) sendWithToken(l *limits, request *http.Request) (*http.Response
 }
 
 // awaitTurnAndToken takes the token last, since it may expire during a long wait.
-//
-// A login at the service's own origin needs a turn too. So while there is no good
-// token, the requests leave the queue to it. The one that logged in then stays in
-// the queue whatever happens to the token, so that they cannot go round for ever.
 func (a *access) awaitTurnAndToken(ctx context.Context, l *limits, cache *tokenCache) (string, error) {
-	at := loginURL(a.auth)
-	needsTurn := at != nil && sameOrigin(at, a.origin)
-	logIn := func(waiting clock) (token, *loginFailure) {
-		through := &access{executor: a.executor, request: a.request, origin: at, clock: waiting, forLogin: true}
-		if needsTurn {
-			through.quota, through.limitsKey = a.quota, a.limitsKey
-		}
-		return a.logIn(ctx, cache, through)
-	}
-	loggedIn := false
-	ready := func() bool {
-		_, good := cache.newest()
-		return good || loggedIn || !needsTurn
-	}
-	for {
-		hasTurn, err := l.awaitTurn(ctx, a.clock, ready)
-		if err == nil && (!hasTurn || !needsTurn) {
-			loggedIn, err = cache.renew(ctx, a.clock, logIn)
-		}
-		switch {
-		case err != nil:
-			if hasTurn {
-				l.window.giveBack()
-			}
+	through := &access{executor: a.executor, request: a.request, origin: loginURL(a.auth), forLogin: true}
+	if through.origin != nil && sameOrigin(through.origin, a.origin) {
+		through.quota, through.limitsKey = a.quota, a.limitsKey
+		if err := l.front.await(ctx, a.clock); err != nil {
 			return "", err
-		case hasTurn:
-			text, _ := cache.newest()
-			return text, nil
 		}
+		defer l.front.giveBack()
 	}
+	if denial := cache.recentDenial(); denial != nil { // it needs no turn to fail
+		return "", denial
+	}
+	if err := l.awaitTurn(ctx, a.clock); err != nil {
+		return "", err
+	}
+	text, failure := cache.get(ctx, a.clock, func(waiting clock) (token, *loginFailure) {
+		through.clock = waiting
+		return a.logIn(ctx, cache, through)
+	})
+	if failure != nil {
+		l.window.giveBack()
+		return "", failure
+	}
+	return text, nil
 }

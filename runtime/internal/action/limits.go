@@ -4,6 +4,10 @@ package action
 // is not enough, since a request that is slow to connect reaches the server closer to
 // the ones after it. So there is also a window with N places: a request takes one
 // before it starts, and frees it a whole period after it has arrived.
+//
+// A token may expire during any wait, so a call logs in only when its turn has come.
+// The login needs a place too. To be sure that one comes free, such calls go to the
+// front one at a time: the others hold no place while they wait.
 
 import (
 	"context"
@@ -51,8 +55,8 @@ func readQuota(settings map[string]any) (q quota, err error) {
 // limits holds the requests of a process to one quota.
 type limits struct {
 	quota
-	slots, window places
-	pace          *rate.Limiter
+	slots, window, front places
+	pace                 *rate.Limiter
 
 	mu        sync.Mutex
 	heldUntil time.Time
@@ -61,6 +65,7 @@ type limits struct {
 func (q quota) newLimits() *limits {
 	l := &limits{quota: q, slots: newPlaces(q.atOnce), window: newPlaces(q.requests), pace: rate.NewLimiter(rate.Inf, 1)}
 	if q.requests > 0 {
+		l.front = newPlaces(1)
 		l.pace = rate.NewLimiter(rate.Limit(float64(q.requests)/q.period.Seconds()), 1)
 	}
 	return l
@@ -89,30 +94,51 @@ func (p places) giveBack() {
 	}
 }
 
-// awaitTurn waits until a request may start, or is no longer ready to. If it reports
-// true, the request has a place in the window, which it must spend or give back.
-func (l *limits) awaitTurn(ctx context.Context, c clock, ready func() bool) (bool, error) {
+// await takes a place, and the wait does not count against the clock.
+func (p places) await(ctx context.Context, c clock) error {
+	c.pause()
+	defer c.resume()
+	return p.take(ctx)
+}
+
+// awaitTurn waits until a request may start. The request then has a place in
+// the window, which it must spend or give back.
+func (l *limits) awaitTurn(ctx context.Context, c clock) error {
 	c.pause()
 	defer c.resume()
 	if err := l.window.take(ctx); err != nil {
-		return false, err
+		return err
 	}
 	var err error
-	for paced := false; err == nil && ready(); {
+	for paced := false; err == nil; {
 		switch held := l.heldFor(); {
 		case held > 0:
 			paced, err = false, sleep(ctx, held)
 		case !paced:
 			paced, err = true, l.pace.Wait(ctx)
 		default:
-			return true, nil
+			return nil
 		}
 	}
 	l.window.giveBack()
-	return false, err
+	return err
 }
 
-// spendTurn sends a request. A 429 holds the others back for at most maxDelay.
+// sendLogin sends a request for the call at the front, which has had its turn. So it
+// does not wait for the pace: the next call waits that much longer.
+func (l *limits) sendLogin(next http.RoundTripper, request *http.Request, c clock, maxDelay time.Duration) (*http.Response, error) {
+	if l.requests == 1 { // the call has the only place
+		l.pace.Reserve()
+		return l.send(next, request, maxDelay)
+	}
+	if err := l.window.await(request.Context(), c); err != nil {
+		return notSent(request, err)
+	}
+	l.pace.Reserve()
+	return l.spendTurn(next, request, maxDelay)
+}
+
+// spendTurn sends a request that has a place in the window.
 func (l *limits) spendTurn(next http.RoundTripper, request *http.Request, maxDelay time.Duration) (*http.Response, error) {
 	if l.requests > 0 {
 		arrived := sync.OnceFunc(func() { time.AfterFunc(l.period, l.window.giveBack) })
@@ -120,6 +146,11 @@ func (l *limits) spendTurn(next http.RoundTripper, request *http.Request, maxDel
 		trace := &httptrace.ClientTrace{WroteHeaders: func() { time.AfterFunc(transit, arrived) }}
 		request = request.WithContext(httptrace.WithClientTrace(request.Context(), trace))
 	}
+	return l.send(next, request, maxDelay)
+}
+
+// send lets a 429 hold the other requests back, for at most maxDelay.
+func (l *limits) send(next http.RoundTripper, request *http.Request, maxDelay time.Duration) (*http.Response, error) {
 	response, err := next.RoundTrip(request)
 	if err == nil && response.StatusCode == http.StatusTooManyRequests {
 		l.mu.Lock()

@@ -1,11 +1,9 @@
 package action
 
 import (
-	"bytes"
 	"context"
 	"encoding/base64"
 	"errors"
-	"io"
 	"maps"
 	"net/http"
 	"net/url"
@@ -14,8 +12,6 @@ import (
 	"time"
 
 	"golang.org/x/net/http/httpguts"
-	"golang.org/x/oauth2"
-	"golang.org/x/oauth2/clientcredentials"
 
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/dsl/expression"
@@ -28,6 +24,12 @@ import (
 type loginFailure struct{ reply reply }
 
 func (f *loginFailure) Error() string { return f.reply.fault.Message }
+
+// isDenial reports whether the server has said no, and not just "later".
+func (f *loginFailure) isDenial() bool {
+	status := f.reply.fault.Status
+	return f.reply.fault.Code == event.HTTPStatus && status/100 == 4 && status != http.StatusRequestTimeout && status != http.StatusTooManyRequests
+}
 
 // asLoginFailure gives a copy, since many attempts may share one failure.
 func asLoginFailure(err error) (reply, bool) {
@@ -88,65 +90,6 @@ func (a *access) logIn(ctx context.Context, cache *tokenCache, through *access) 
 		return token{}, newLoginFailure(*refusal, secrets)
 	}
 	return t, nil
-}
-
-type oauth2Client = clientcredentials.Config
-
-func (x *Executor) askOAuth2(ctx context.Context, r *request, settings map[string]any, cache *tokenCache) (token, *reply) {
-	client, refusal := newOAuth2Client(settings)
-	if refusal != nil {
-		return token{}, refusal
-	}
-	r.run.Secrets.Learn(basicCredentials(url.QueryEscape(client.ClientID), url.QueryEscape(client.ClientSecret)))
-	if cache.oauth2 == nil {
-		cache.oauth2 = client
-	}
-	what := "POST " + withoutCredentials(r.access.origin)
-	given, err := cache.oauth2.Token(context.WithValue(ctx, oauth2.HTTPClient, x.clientFor(r)))
-	_, unanswered := errors.AsType[*url.Error](err)
-	switch refused, answered := errors.AsType[*oauth2.RetrieveError](err); {
-	case answered && refused.Response.StatusCode >= http.StatusBadRequest:
-		refused.Response.Body = io.NopCloser(bytes.NewReader(refused.Body))
-		return token{}, new(statusFailure(what, refused.Response))
-	case answered: // the rest of its body may hold a token
-		return token{}, new(failed(event.BadResult, "%s: %s %s %s", what, refused.Response.Status, refused.ErrorCode, refused.ErrorDescription))
-	case unanswered:
-		return token{}, new(connectionFailure(what, err))
-	case err != nil:
-		return token{}, new(failed(event.BadResult, "%s: %v", what, err))
-	}
-	t := token{text: given.AccessToken}
-	if !given.Expiry.IsZero() { // early enough that a request which has it arrives in time
-		t.renewAt = given.Expiry.Add(-min(time.Until(given.Expiry)/10, 30*time.Second))
-	}
-	return t, nil
-}
-
-func newOAuth2Client(settings map[string]any) (*oauth2Client, *reply) {
-	target, err := parseURL(settings["token_url"])
-	if err != nil {
-		return nil, new(badArgument("token_url", "%v", err))
-	}
-	client := &oauth2Client{TokenURL: target.String(), EndpointParams: url.Values{}}
-	var refusal *reply
-	if client.ClientID, refusal = credential(settings, "client_id"); refusal != nil {
-		return nil, refusal
-	}
-	if client.ClientSecret, refusal = credential(settings, "client_secret"); refusal != nil {
-		return nil, refusal
-	}
-	_ = eachField(map[string]any{"scopes": settings["scopes"]}, func(_, scope string) error { // an object cannot fail
-		client.Scopes = append(client.Scopes, scope)
-		return nil
-	})
-	err = eachField(settings["params"], func(name, text string) error {
-		client.EndpointParams.Add(name, text)
-		return nil
-	})
-	if err != nil {
-		return nil, new(badArgument("params", "%v", err))
-	}
-	return client, nil
 }
 
 // credential reads one without the line break that a file leaves at its end.

@@ -10,6 +10,10 @@ import (
 // newest. A service may still quote one that has been replaced.
 const recentTokens = 4
 
+// denialLasts is how long a login that was denied is not tried again. Many
+// tries with a wrong secret may lock the account.
+const denialLasts = 10 * time.Second
+
 // token is what a login gives.
 type token struct {
 	text    string
@@ -23,8 +27,10 @@ type tokenCache struct {
 	refused bool    // the newest
 	pending *pendingLogin
 
-	// oauth2 remembers in which form the server takes the client's secret. Only the pending login uses it.
-	oauth2 *oauth2Client
+	denial   *loginFailure
+	deniedAt time.Time
+
+	secretIn secretPlace // only the pending login uses it
 }
 
 // pendingLogin is a login that one attempt makes, and others wait for.
@@ -35,13 +41,21 @@ type pendingLogin struct {
 	failure *loginFailure // nil too if the attempt was cut off, which says nothing of the login
 }
 
-// newest returns the latest token, and whether it is still good.
-func (c *tokenCache) newest() (text string, good bool) {
+// recentDenial is nil unless a login was denied a moment ago.
+func (c *tokenCache) recentDenial() *loginFailure {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.newestLocked()
+	return c.recentDenialLocked()
 }
 
+func (c *tokenCache) recentDenialLocked() *loginFailure {
+	if time.Since(c.deniedAt) >= denialLasts {
+		return nil
+	}
+	return c.denial
+}
+
+// newestLocked returns the latest token, and whether it is still good.
 func (c *tokenCache) newestLocked() (text string, good bool) {
 	if len(c.recent) == 0 {
 		return "", false
@@ -68,13 +82,14 @@ func (c *tokenCache) hideIn(secrets *Secrets) {
 	}
 }
 
-// renew sees to it that the newest token is a good one. It reports whether this caller was the one to log in.
-func (c *tokenCache) renew(ctx context.Context, own clock, logIn func(clock) (token, *loginFailure)) (bool, error) {
+// get returns a good token. If there is none, one caller logs in for all.
+func (c *tokenCache) get(ctx context.Context, own clock, logIn func(clock) (token, *loginFailure)) (string, *loginFailure) {
 	for {
 		c.mu.Lock()
-		if _, good := c.newestLocked(); good {
+		text, good := c.newestLocked()
+		if denial := c.recentDenialLocked(); good || denial != nil {
 			c.mu.Unlock()
-			return false, nil
+			return text, denial
 		}
 		p, leads := c.pending, c.pending == nil
 		if leads {
@@ -84,21 +99,16 @@ func (c *tokenCache) renew(ctx context.Context, own clock, logIn func(clock) (to
 		c.mu.Unlock()
 		p.waiting.add(own)
 		if leads {
-			if failure := c.lead(ctx, p, logIn); failure != nil {
-				return false, failure
-			}
-			return true, nil
+			failure := c.lead(ctx, p, logIn)
+			return p.token.text, failure
 		}
 		select {
 		case <-p.done:
 		case <-ctx.Done():
-			return false, cutOffLogin(ctx)
+			return "", cutOffLogin(ctx)
 		}
-		if p.failure != nil {
-			return false, p.failure
-		}
-		if p.token.text != "" {
-			return false, nil
+		if p.failure != nil || p.token.text != "" {
+			return p.token.text, p.failure
 		}
 	}
 }
@@ -109,6 +119,9 @@ func (c *tokenCache) lead(ctx context.Context, p *pendingLogin, logIn func(clock
 		defer c.mu.Unlock()
 		if p.token.text != "" {
 			c.recent, c.refused = append(c.recent[max(len(c.recent)-recentTokens+1, 0):], p.token), false
+		}
+		if p.failure != nil && p.failure.isDenial() {
+			c.denial, c.deniedAt = p.failure, time.Now()
 		}
 		c.pending = nil
 		close(p.done)

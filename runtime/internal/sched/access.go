@@ -118,10 +118,12 @@ func (l *login) prepare(scope expression.Scope) (expression.Prepared, error) {
 }
 
 // settings loads those of an entry of g. Dir is the way to the file that defines it.
-func (l *loader) settings(g *graph, source map[string]any, dir string) *arguments {
+// Values are percent-escaped in the URLs of `auth`, and in those that urls names.
+func (l *loader) settings(g *graph, source map[string]any, dir string, urls ...string) *arguments {
+	urls = append(urls, "auth.oauth2.token_url")
 	written := loginIn(source)
 	if written == nil {
-		return &arguments{own: l.template(source)}
+		return &arguments{own: l.adopt(expression.NewTemplateWithURLs(source, urls...))}
 	}
 	source = maps.Clone(source)
 	delete(source, "auth")
@@ -148,7 +150,7 @@ func (l *loader) settings(g *graph, source map[string]any, dir string) *argument
 			}
 		}
 	}
-	return &arguments{own: l.template(source), login: in}
+	return &arguments{own: l.adopt(expression.NewTemplateWithURLs(source, urls...)), login: in}
 }
 
 // arguments loads those of a node or a tool of g.
