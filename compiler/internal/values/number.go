@@ -24,7 +24,7 @@ func (w *world) newNumber(low, high float64, whole formula) *symbol {
 	if whole == always {
 		low, high = math.Ceil(low), math.Floor(high)
 	}
-	if low == high && low == math.Trunc(low) && math.Abs(low) < 1<<53 {
+	if low == high && low == math.Trunc(low) && math.Abs(low) < exactBelow {
 		return w.fixed(int(low))
 	}
 	s := w.newSymbol(kindNumber)
@@ -36,9 +36,25 @@ func (w *world) estimate(low, high float64, whole formula) *symbol {
 	if math.IsNaN(low) || math.IsNaN(high) {
 		low, high = math.Inf(-1), math.Inf(1)
 	}
+	low, high = widened(low, high)
 	s := w.newNumber(low, high, whole)
 	s.estimated = !s.fixed
 	return s
+}
+
+// exactBelow is where floats begin to skip whole numbers.
+const exactBelow = 1 << 53
+
+// widened moves a bound that may have been rounded outwards, so that it still holds.
+func widened(low, high float64) (float64, float64) {
+	const slack = 1.0 / (1 << 50) // a few roundings
+	if size := math.Abs(low); size >= exactBelow && !math.IsInf(low, 0) {
+		low -= size * slack
+	}
+	if size := math.Abs(high); size >= exactBelow && !math.IsInf(high, 0) {
+		high += size * slack
+	}
+	return low, high
 }
 
 func (w *world) newCount(low, high float64) *symbol {
@@ -68,10 +84,15 @@ func toFloat(json any) float64 {
 	return number
 }
 
-// isLong reports whether a constant has so many digits that bounds, which are floats, cannot tell it from its neighbours.
-func isLong(constant any) bool {
+// isLong reports whether bounds, which are floats, cannot tell a constant from its neighbours when it is
+// compared with a number. A round one has no round neighbours, unless the number is shifted.
+func isLong(constant any, compared *symbol) bool {
 	digits, _ := jsonvalue.Digits(constant)
-	return len(strings.Trim(digits, "-0")) > 15 && math.Abs(toFloat(constant)) >= 1<<53
+	size := math.Abs(toFloat(constant))
+	if compared.offset != 0 {
+		return size+math.Abs(compared.offset) >= exactBelow
+	}
+	return size >= exactBelow && len(strings.Trim(digits, "-0")) > 15
 }
 
 // asNumber views an unknown as the number that it may be.
@@ -134,9 +155,9 @@ func (w *world) greater(a, b *symbol, strictly bool) (yes, no formula) {
 	case a.fixed && b.fixed:
 		order, _ := jsonvalue.Compare(a.constant, b.constant)
 		yes = truly(order > 0 || !strictly && order == 0)
-	case b.fixed && isLong(b.constant) && strictly:
+	case b.fixed && isLong(b.constant, a) && strictly:
 		yes = w.bit(ask(">", a, b))
-	case b.fixed && isLong(b.constant):
+	case b.fixed && isLong(b.constant, a):
 		yes = w.or(w.bit(ask(">", a, b)), w.bit(ask("==", a, b)))
 	case b.fixed:
 		yes = w.reaches(a, toFloat(b.constant), strictly)
@@ -197,7 +218,7 @@ func (w *world) arithmetic(operator string, a, b *symbol) value {
 		return only(a)
 	}
 	return w.remember(ask(operator, a, b), func() value {
-		if operator != "+" || !byWhole || a.fixed {
+		if operator != "+" || !byWhole || a.fixed || math.Abs(a.offset)+math.Abs(float64(shift)) >= exactBelow/2 {
 			return w.calculate(operator, a, b)
 		}
 		shifted := w.newSymbol(kindNumber)
@@ -210,6 +231,10 @@ func (w *world) calculate(operator string, a, b *symbol) value {
 	aLow, aHigh := w.bounds(a)
 	bLow, bHigh := w.bounds(b)
 	whole := w.and(w.isWhole(a), w.isWhole(b))
+	if operator == "+" || operator == "-" { // the result may be small, and their rounding is not
+		aLow, aHigh = widened(aLow, aHigh)
+		bLow, bHigh = widened(bLow, bHigh)
+	}
 	corners := func(f func(x, y float64) float64) (low, high float64) {
 		all := []float64{f(aLow, bLow), f(aLow, bHigh), f(aHigh, bLow), f(aHigh, bHigh)}
 		return slices.Min(all), slices.Max(all)
@@ -242,6 +267,9 @@ func (w *world) calculate(operator string, a, b *symbol) value {
 		most := max(math.Abs(bLow), math.Abs(bHigh)) - 1
 		return only(w.estimate(max(min(aLow, 0), -most), min(max(aHigh, 0), most), always))
 	case "/":
+		if a.fixed && b.fixed && bLow != 0 && max(math.Abs(aLow), math.Abs(bLow)) >= exactBelow {
+			return only(w.estimate(math.Inf(-1), math.Inf(1), w.newBit())) // rounding hides whether it has a fraction
+		}
 		if quotient := aLow / bLow; a.fixed && b.fixed && bLow != 0 && quotient != math.Trunc(quotient) {
 			return w.literal(quotient)
 		} else if a.fixed && b.fixed && bLow != 0 {

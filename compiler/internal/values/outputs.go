@@ -94,7 +94,13 @@ func (d *describer) form(s *symbol, runs formula, depth int) keywords {
 	}
 	properties, required := keywords{}, []any{}
 	for _, name := range names {
-		properties[name], required = d.schema(s.object.field(d.fixed(name)), runs, depth+1), append(required, name)
+		field, has := s.object.field(d.fixed(name)), s.object.has(d.fixed(name))
+		// A field that is left out is not one that is nil. If its absence is in doubt, it gets no type.
+		if without := d.minus(runs, has); without != never && len(d.schema(field, without, depth+1)) > 0 {
+			properties[name] = d.schema(field, d.and(runs, has), depth+1)
+			continue
+		}
+		properties[name], required = d.schema(field, runs, depth+1), append(required, name)
 	}
 	return keywords{"type": "object", "properties": properties, "required": required}
 }

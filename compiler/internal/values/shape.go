@@ -247,6 +247,7 @@ func (f *form) bounds() (low, high float64) {
 	if bound := f.limit("exclusiveMaximum", up); bound < up {
 		high = min(high, math.Nextafter(bound, down))
 	}
+	low, high = widened(low, high)
 	if f.integer {
 		return math.Ceil(low), math.Floor(high)
 	}

@@ -39,7 +39,7 @@ func (w *world) instance(origin *symbol, f *form) value {
 	}
 	low, high := f.bounds()
 	factor, _ := f.keywords["multipleOf"].(int)
-	if f.integer && !f.listed && high-low < maxListed && math.Abs(low) < 1<<53 && factor == 0 {
+	if f.integer && !f.listed && high-low < maxListed && math.Abs(low) < exactBelow && factor == 0 {
 		for member := low; member <= high; member++ {
 			members = append(members, int(member))
 		}
