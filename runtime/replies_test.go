@@ -45,6 +45,12 @@ func TestReadModesAndCharsets(t *testing.T) {
 		{"", "application/json; charset=UTF-16LE", "[\x001\x00]\x00", `[1]`},
 		{"", "application/json", "\xff\xfe[\x001\x00]\x00", `[1]`},
 		{"", "text/plain; charset=Shift_JIS", "\x93\xfa\x96\x7b", `"日本"`},
+		{"", "application/json; charset=iso-8859-1", `["é"]`, `["é"]`},
+		{"", "text/html; charset=us-ascii", `["é"]`, `["é"]`},
+		{"", "application/json; charset=utf-16", `[1]`, `[1]`},
+		{"", "text/plain; charset=utf-16", "a\x00", `"a"`},
+		{"", "text/plain; charset=iso-2022-kr", "", `null`},
+		{"", "text/plain; charset=utf-8", "\uFFFD", `"\uFFFD"`},
 		{"", "text/plain; charset=binary", "é", `"é"`},
 	} {
 		t.Run(c.read+" "+c.contentType, func(t *testing.T) {
@@ -60,6 +66,9 @@ func TestReadModesAndCharsets(t *testing.T) {
 		{"json", "text/plain", "Created", "not the JSON"},
 		{"text", "text/plain; charset=utf-8", "caf\xe9", "not valid UTF-8"},
 		{"text", "text/plain; charset=klingon", "caf\xe9", "klingon"},
+		{"text", "text/plain; charset=Shift_JIS", "a\x93", "Shift_JIS"},
+		{"text", "text/plain; charset=iso-2022-kr", "abc", "iso-2022-kr"},
+		{"text", "text/plain", "\xff\xfea\x00b", "byte order mark"},
 		{"base64", "image/png", strings.Repeat("x", 12<<20+1), "limit of 12 MiB"},
 		{"text", "text/plain; charset=latin1", strings.Repeat("\xe9", 8<<20+1), "limit of 16 MiB"},
 	} {
@@ -96,6 +105,7 @@ func TestAReplyThatCannotBeReadDoesNotRepeatAWrite(t *testing.T) {
 		"broken JSON":        {"", "{", []string{"Content-Type", "application/json"}},
 		"broken gzip":        {"", "this is not packed", []string{"Content-Encoding", "gzip"}},
 		"text for an object": {", returns: object", "Created", nil},
+		"a field of a PDF":   {", expect: result.id != nil", "%PDF", []string{"Content-Type", "application/pdf"}},
 	} {
 		for args, want := range map[string]int32{"json: {}": 1, "method: DELETE": 1, "method: GET": 3} {
 			t.Run(name+" "+args, func(t *testing.T) {
@@ -110,11 +120,86 @@ func TestAReplyThatCannotBeReadDoesNotRepeatAWrite(t *testing.T) {
 			})
 		}
 	}
-	for _, keys := range []string{`json: {}}, expect: "result == 'done'"`, "json: {}, read: text}, returns: object"} {
-		api, requests := replying(t, 200, "busy")
-		fetch(t, api, `retry: {max_attempts: 3, delay: 1ms}, http: {url: "${{ inputs.api }}", `+keys)
-		if requests.Load() != 3 {
-			t.Errorf("with %s, there were %d requests: the graph's own verdict is retried", keys, requests.Load())
+	cutShort := []string{"Content-Length", "100"}
+	for _, c := range []struct {
+		keys, body string
+		status     int
+		headers    []string
+		want       int32
+	}{
+		{"}, returns: object", "", 204, nil, 1},
+		{"}, expect: result.id != nil", "", 204, nil, 1},
+		{", read: text}, returns: object", "busy", 200, nil, 1},
+		{"}", "{", 201, cutShort, 1},
+		{", read: file}", "{", 201, cutShort, 1},
+		{", method: GET}", "{", 200, cutShort, 3},
+		{", ok: [503]}, returns: object", "busy", 503, nil, 3},
+		{"}, expect: result.id != nil", `{"id": null}`, 200, nil, 3},
+		{"}, returns: object", "[]", 200, nil, 3},
+		{`}, expect: "result == 'done'"`, "busy", 200, nil, 3},
+	} {
+		api, requests := replying(t, c.status, c.body, c.headers...)
+		run := fetch(t, api, `retry: {max_attempts: 3, delay: 1ms}, http: {url: "${{ inputs.api }}", json: {}`+c.keys)
+		if requests.Load() != c.want || run.Error == nil {
+			t.Errorf("%+v: %d requests, and the error %v", c, requests.Load(), run.Error)
+		}
+	}
+	api := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		w.(http.Flusher).Flush()
+		<-r.Context().Done()
+	})
+	run := fetch(t, api, `retry: {max_attempts: 3, delay: 1ms}, timeout: 1s, http: {url: "${{ inputs.api }}", json: {}}`)
+	wantJSON(t, run.Failures, `[{"code": "timeout", "attempts": 1}]`)
+}
+
+func TestContentEncodings(t *testing.T) {
+	var packed strings.Builder
+	w := gzip.NewWriter(&packed)
+	_, _ = io.WriteString(w, "[1]")
+	_ = w.Close()
+	const node = `retry: false, http: {url: "${{ inputs.api }}", headers: {accept-encoding: identity}}`
+	for _, c := range []struct{ encoding, body, want string }{
+		{"gzip", packed.String(), "[1]"}, {"X-Gzip", packed.String(), "[1]"}, {"gzip", "", "null"}, {"gzip", "[1]", "[1]"}, {"utf-8", "[1]", "[1]"},
+	} {
+		api, _ := replying(t, 200, c.body, "Content-Encoding", c.encoding)
+		wantJSON(t, fetch(t, api, node).Outputs, `{"result": `+c.want+`}`)
+	}
+	api, _ := replying(t, 400, packed.String(), "Content-Encoding", "x-gzip")
+	wantError(t, fetch(t, api, node).Error, event.HTTPStatus, "Bad Request: [1]")
+	api, _ = replying(t, 200, "\x8b\x01", "Content-Encoding", "br")
+	wantError(t, fetch(t, api, node).Error, event.BadResult, `Content-Encoding "br"`)
+}
+
+func TestASecretIsMaskedBeforeABodyIsConverted(t *testing.T) {
+	t.Setenv("KEY", "Zabc+é€-key")
+	t.Setenv("PIN", "1234")
+	ask := func(status int, read, contentType, body string) *runtime.Run {
+		api, _ := replying(t, status, body, "Content-Type", contentType)
+		return runGraph(t, `
+secrets: [KEY, PIN]
+state: {result: any}
+start: a
+nodes:
+  a: {http: {url: "`+api+`", headers: {a: "${{ secrets.KEY + secrets.PIN }}"}, read: `+read+`}, set: {result: "${{ result }}"}, next: end}`, nil, nil)
+	}
+	for _, c := range []struct{ read, contentType, body, want string }{
+		{"text", "text/plain; charset=iso-8859-1", "\xe9 Zabc+é€-key", `"é ***"`},
+		{"json", "application/json; charset=koi8-r", "[\"\xc1 Zabc\\u002Bé€-key\", 1234]", `["а ***", "***"]`},
+		{"base64", "application/json", `"Zabc+é€-key"`, `"IioqKiI="`},
+		{"base64", "application/json", `"Zabc\u002B\u00e9\u20ac-key"`, `"IioqKiI="`},
+		{"text", "text/plain", "\x001\x002\x003\x004", `"\u0000***"`},
+	} {
+		wantJSON(t, ask(200, c.read, c.contentType, c.body).Outputs, `{"result": `+c.want+`}`)
+	}
+	for _, c := range []struct{ contentType, body, end string }{
+		{"text/plain; charset=iso-8859-1", "no Zabc+é€-key", "Bad Request: no ***"},
+		{"text/plain", "Z\x00a\x00b\x00c\x00", "Bad Request"},
+		{"text/plain", "Zabc+\xe9\x80-key", "Bad Request"},
+		{"text/plain", "a" + strings.Repeat("é", 64<<10), "…"},
+	} {
+		if got := ask(400, "text", c.contentType, c.body).Failures[0].Message; !strings.HasSuffix(got, c.end) {
+			t.Errorf("%.20q gives %s", c.body, got)
 		}
 	}
 }

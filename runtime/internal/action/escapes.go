@@ -2,6 +2,7 @@ package action
 
 import (
 	"encoding/hex"
+	"html"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -21,7 +22,24 @@ const (
 	unfinished = -1 // the text ends in what may become one
 )
 
-var escapings = [...]escaping{{'\\', readJSONEscape}, {'%', readPercentEscape}}
+var escapings = [...]escaping{{'\\', readJSONEscape}, {'%', readPercentEscape}, {'&', readHTMLEscape}}
+
+func readHTMLEscape(text string) (plain string, size int) {
+	const longest = len("&DiacriticalGrave;") // of the names that ASCII characters have
+	end := strings.IndexFunc(text[1:min(len(text), longest)], func(r rune) bool {
+		return r != '#' && (r < '0' || r > '9') && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z')
+	})
+	if end < 0 && len(text) < longest {
+		return "", unfinished
+	}
+	if size = end + 2; end < 0 || text[size-1] != ';' {
+		return "", noEscape
+	}
+	if plain = html.UnescapeString(text[:size]); utf8.RuneCountInString(plain) != 1 {
+		return "", noEscape
+	}
+	return plain, size
+}
 
 func readPercentEscape(text string) (plain string, size int) {
 	value, size := readHex(text, "%", 2)

@@ -117,7 +117,7 @@ func (r *request) conclude(ctx context.Context, got reply, e *event.Event) {
 	case got.panicked:
 		e.Type, e.Fault = event.AttemptLost, secrets.maskFault(got.fault)
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		e.Fault = &event.Fault{Code: event.Timeout, Message: clip(fmt.Sprintf("no answer within %s%s", r.Timeout, got.lastWords))}
+		e.Fault = &event.Fault{Code: event.Timeout, Message: clip(fmt.Sprintf("no answer within %s%s", r.Timeout, got.lastWords)), Final: got.fault.Final}
 	case ctx.Err() != nil:
 		e.Type = event.AttemptLost
 	default:

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/internal/sched"
@@ -51,17 +52,18 @@ func (x *Executor) http(ctx context.Context, r *request) reply {
 	defer response.Body.Close() //nolint:errcheck // nothing is written
 	accepted, _ := r.args["ok"].([]any)
 	if response.StatusCode >= http.StatusBadRequest && !slices.Contains(accepted, any(response.StatusCode)) {
-		return statusFailure(what, response)
+		return statusFailure(what, response, r.run.Secrets)
 	}
 	result, err := r.readBody(request, response)
-	if lost, ok := errors.AsType[cutOff](err); ok {
-		return connectionFailure(what, lost.error)
-	}
 	if err != nil {
 		got := failed(event.BadResult, "%s: %v", what, err)
 		got.fault.Status = response.StatusCode
+		if lost, ok := errors.AsType[cutOff](err); ok {
+			got = connectionFailure(what, fmt.Errorf("the reply, %s, was cut short: %w", statusLine(response.StatusCode), lost.error))
+		}
 		// The service has taken the write, and would take it again.
-		got.fault.Final = sched.IsWrite(request.Method) || errors.Is(err, errDownloadTooLarge)
+		taken := sched.IsWrite(request.Method) && response.StatusCode < http.StatusBadRequest
+		got.fault.Final = taken || errors.Is(err, errDownloadTooLarge)
 		return got
 	}
 	meta := map[string]any{"status": response.StatusCode, "headers": headerFields(response.Header)}
@@ -99,16 +101,32 @@ func connectionFailure(what string, err error) reply {
 	return got
 }
 
-func statusFailure(what string, response *http.Response) reply {
-	// Far more is read than a message keeps, so that a secret in it is seen whole.
-	body, _ := io.ReadAll(io.LimitReader(response.Body, 64<<10)) // the status is the news
+func statusFailure(what string, response *http.Response, secrets *Secrets) reply {
 	got := failed(event.HTTPStatus, "%s: %s", what, statusLine(response.StatusCode))
-	contentType := response.Header.Get("Content-Type")
-	if detail := bytes.TrimSpace(asUTF8(body, contentType)); len(detail) > 0 && !strings.HasPrefix(contentType, "text/html") {
-		got.fault.Message += ": " + string(detail)
+	if detail := errorText(response, secrets); detail != "" {
+		got.fault.Message += ": " + detail
 	}
 	got.fault.Status, got.fault.RetryAfter = response.StatusCode, retryAfter(response.Header)
 	return got
+}
+
+// errorText gives the body of a failure, unless it is a page or is not text.
+func errorText(response *http.Response, secrets *Secrets) string {
+	contentType := response.Header.Get("Content-Type")
+	if unpack(response) != nil {
+		return ""
+	}
+	// Far more is read than a message keeps, so that a secret in it is seen whole.
+	const most = 64 << 10
+	body, _ := io.ReadAll(io.LimitReader(response.Body, most)) // the status is the news
+	text, _ := asUTF8(body, contentType, secrets)
+	if len(body) == most {
+		text = bytes.TrimRight(text, "\uFFFD") // half a character
+	}
+	if strings.HasPrefix(contentType, "text/html") || !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
+		return ""
+	}
+	return string(bytes.TrimSpace(text))
 }
 
 func statusLine(status int) string {

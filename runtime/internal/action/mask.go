@@ -1,7 +1,7 @@
 package action
 
 // A service may echo a secret with any of its characters escaped, and escape
-// that again: `a+b` comes back as `a\u002Bb`, `a%2bb` or `a\\u002bb`. There are
+// that again: `a+b` comes back as `a\u002Bb`, `a%2bb`, `a&#43;b` or `a\\u002bb`. There are
 // too many spellings to list. So the text is searched as it is, and again with
 // each layer of escapes taken off, and what is found is traced back to where it
 // stood. The layers are bounded, which keeps the cost linear in the text.

@@ -3,6 +3,7 @@ package action
 import (
 	"encoding/base64"
 	"fmt"
+	"html"
 	"math/rand/v2"
 	"net/url"
 	"strings"
@@ -21,7 +22,8 @@ func knowing(values ...string) *Secrets {
 // respell escapes what must be escaped, and any other character by chance.
 func respell(random *rand.Rand, text string) string {
 	var out strings.Builder
-	asJSON := random.IntN(2) == 0
+	way := random.IntN(3)
+	asJSON, asHTML := way == 0, way == 1
 	short := map[rune]string{'"': `\"`, '\\': `\\`, '/': `\/`, '\n': `\n`, '\t': `\t`}
 	for _, char := range text {
 		digits := []string{"x", "X"}[random.IntN(2)]
@@ -32,7 +34,11 @@ func respell(random *rand.Rand, text string) string {
 			for _, unit := range utf16.Encode([]rune{char}) {
 				fmt.Fprintf(&out, `\u%04`+digits, unit)
 			}
-		case !asJSON && (char == '%' || random.IntN(3) == 0):
+		case asHTML && strings.ContainsRune(`&"`, char) && random.IntN(2) == 0:
+			out.WriteString(html.EscapeString(string(char)))
+		case asHTML && (char == '&' || random.IntN(3) == 0):
+			fmt.Fprintf(&out, []string{"&#%d;", "&#x%" + digits + ";"}[random.IntN(2)], char)
+		case !asJSON && !asHTML && (char == '%' || random.IntN(3) == 0):
 			for _, b := range []byte(string(char)) {
 				fmt.Fprintf(&out, "%%%02"+digits, b)
 			}
@@ -45,7 +51,7 @@ func respell(random *rand.Rand, text string) string {
 
 func TestEverySpellingIsMaskedWholeAndInPieces(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	alphabet := []rune("abnu0492+=/\\\"% \n\té€😀")
+	alphabet := []rune("abnu0492&;+=/\\\"% \n\té€😀")
 	for range 3000 {
 		secret := []rune{'k'}
 		for range 8 + random.IntN(8) {
@@ -79,12 +85,14 @@ func TestSpellingsThatServicesUse(t *testing.T) {
 	for _, spelled := range []string{
 		`p\u002Bss \u00e9\/w\u003drd?\u003E\u003E`, `p\\u002bss é\\\/w=rd?>>`, url.QueryEscape(secret), url.QueryEscape(url.QueryEscape(secret)),
 		url.QueryEscape(base64.StdEncoding.EncodeToString([]byte(secret))), secret + "-longer",
+		base64.URLEncoding.EncodeToString([]byte(secret)), base64.RawURLEncoding.EncodeToString([]byte(secret + "-longer")),
+		"p&#43;ss &eacute;&sol;w&#x3D;rd?&gt;&gt;", `p+ss \u00c3\u00a9/w=rd?>>`,
 	} {
 		if got := s.Mask("<" + spelled + ">"); got != "<***>" {
 			t.Errorf("%s gives %s", spelled, got)
 		}
 	}
-	for _, other := range []string{`p\u002Css é/w=rd?>>`, `\ud83d \ud83d\u0041 \u12 %4 %zz \`, "%"} {
+	for _, other := range []string{`p\u002Css é/w=rd?>>`, `\ud83d \ud83d\u0041 \u12 %4 %zz \`, "%", "&", "&;", "&nGt; &#; R&D"} {
 		if got := s.Mask(other); got != other {
 			t.Errorf("%s became %s", other, got)
 		}
@@ -93,7 +101,7 @@ func TestSpellingsThatServicesUse(t *testing.T) {
 
 func TestAStreamHoldsBackLittle(t *testing.T) {
 	s := knowing("sk-secret")
-	for piece, most := range map[string]int{"word ": 0, `\`: 1 << maxLayers, "%25": 3 * maxLayers, "sk-": 3} {
+	for piece, most := range map[string]int{"word ": 0, `\`: 1 << maxLayers, "%25": 3 * maxLayers, "sk-": 3, "&a": 2 * maxLayers} {
 		held := ""
 		for range 200 {
 			if _, held = s.maskPiece(held+piece, false); len(held) > most {

@@ -83,7 +83,7 @@ func (x *Executor) askModel(ctx context.Context, r *request) reply {
 	}
 	defer response.Body.Close() //nolint:errcheck // nothing is written
 	if response.StatusCode >= http.StatusBadRequest {
-		return statusFailure(what, response)
+		return statusFailure(what, response, r.run.Secrets)
 	}
 	var answer *completion
 	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {

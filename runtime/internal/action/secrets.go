@@ -11,6 +11,9 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/internal/chat"
 	"github.com/graphc/graphc/schema/jsonvalue"
@@ -105,15 +108,26 @@ func forms(secret string) []string {
 	}
 	quoted := strconv.Quote(secret) // as Go's errors have it
 	asUnicode := string([]rune(secret))
-	forms := []string{secret, strings.ReplaceAll(secret, " ", "+"), quoted[1 : len(quoted)-1], asUnicode}
-	// Inside longer base64, as in basic authentication, a secret has one of
-	// three alignments. Short ones would match by chance.
-	const shortest = 9
-	for before := 0; before < 3 && len(secret) >= shortest; before++ {
-		text := base64.StdEncoding.EncodeToString(append(make([]byte, before), secret...))
-		forms = append(forms, text[(before*8+5)/6:(before+len(secret))*8/6]) // the digits that hold nothing else
+	// Many servers take the bytes of a header for Latin-1.
+	asLatin1, _ := charmap.ISO8859_1.NewDecoder().String(secret) // every byte is a character
+	// Without its last zero byte, the UTF-16 of Latin text is found in either byte order.
+	asUTF16, _ := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String(asUnicode) // it is valid text
+	forms := []string{secret, strings.ReplaceAll(secret, " ", "+"), quoted[1 : len(quoted)-1], asUnicode, asLatin1, strings.TrimSuffix(asUTF16, "\x00")}
+	for _, alphabet := range []*base64.Encoding{base64.StdEncoding, base64.URLEncoding} {
+		whole := alphabet.EncodeToString([]byte(secret))
+		forms = append(forms, whole)
+		const shortest = 9 // parts of a shorter one would match by chance
+		if len(secret) < shortest {
+			continue
+		}
+		forms = append(forms, strings.TrimRight(whole, "="))
+		// Inside longer base64, as in basic authentication, a secret has one of three alignments.
+		for before := range 3 {
+			text := alphabet.EncodeToString(append(make([]byte, before), secret...))
+			forms = append(forms, text[(before*8+5)/6:(before+len(secret))*8/6]) // the digits that hold nothing else
+		}
 	}
-	return append(forms, base64.StdEncoding.EncodeToString([]byte(secret)))
+	return forms
 }
 
 func (s *Secrets) values() map[string]string {
@@ -129,6 +143,18 @@ func (s *Secrets) Mask(text string) string {
 		return text
 	}
 	return s.masks.Load().inMessages.hide(text)
+}
+
+// maskAndConvert first hides those secrets in data that the conversion would change.
+// The others are left to be masked in the result, since a mask may break JSON.
+func (s *Secrets) maskAndConvert(data []byte, convert func([]byte) []byte) []byte {
+	if s.none() {
+		return convert(data)
+	}
+	changed := slices.DeleteFunc(slices.Clone(s.masks.Load().inData), func(form string) bool {
+		return string(convert([]byte(form))) == form
+	})
+	return convert([]byte(masker(changed).hide(string(data))))
 }
 
 // maskPiece masks a text that comes in pieces. Unless this is the last, it holds

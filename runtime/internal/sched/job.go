@@ -106,13 +106,13 @@ func (j *job) judge(o *outcome) {
 		switch err := n.returns.Validate(o.result); {
 		case err != nil && notJSON != nil:
 			reject("the result is not JSON (%v): %s", notJSON, excerpt(o.result))
-			if j.scope.machine.program.semantics >= expression.Semantics2 && j.isWriteWithoutRead() {
-				o.fault.Final = true
-				o.fault.Message += "; take it with `read: text`"
-			}
+			j.spareWrite(o)
 			return
 		case err != nil:
 			reject("the result does not match `returns`: %v", err)
+			if o.result == nil {
+				j.spareWrite(o)
+			}
 			return
 		}
 	}
@@ -123,6 +123,7 @@ func (j *job) judge(o *outcome) {
 	switch holds, err := n.expect.Test(&j.scope); {
 	case err != nil:
 		reject("in `expect`: %v", err)
+		j.spareWrite(o)
 	case !holds && n.Action == nil:
 		reject("expected `%s`", n.Expect)
 	case !holds && o.result == nil:

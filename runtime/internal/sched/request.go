@@ -83,13 +83,24 @@ func IsWrite(method string) bool {
 	return method != http.MethodGet && method != http.MethodHead && method != http.MethodOptions
 }
 
-// isWriteWithoutRead reports whether the job's action is a write that has no `read`,
-// so that its `returns` is what reads the reply as JSON.
-func (j *job) isWriteWithoutRead() bool {
+// spareWrite makes a fault final if it is of a write that the service has taken,
+// and whose reply is not JSON. Another attempt would only write again.
+func (j *job) spareWrite(o *outcome) {
 	c, ok := j.operation.(*call)
-	if !ok || c.action.Kind != plan.HTTP {
-		return false
+	if !ok || c.action.Kind != plan.HTTP || j.visit.node.semantics < expression.Semantics2 {
+		return
 	}
 	args, _ := c.request.Value.(map[string]any)
-	return args["read"] == nil && IsWrite(HTTPMethod(args))
+	_, isText := o.result.(string)
+	isJSON := !isText && o.result != nil && args["read"] != "file"
+	if isJSON || !IsWrite(HTTPMethod(args)) || o.fault.Status >= http.StatusBadRequest {
+		return
+	}
+	o.fault.Final = true
+	switch {
+	case o.result == nil:
+		o.fault.Message += "; the reply was empty"
+	case args["read"] == nil:
+		o.fault.Message += "; the reply is text: take it with `read: text` or `read: file`"
+	}
 }
