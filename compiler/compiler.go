@@ -95,6 +95,19 @@ func (r *Result) Plan() (*plan.Plan, error) { return r.plan() }
 // Tree returns the syntax tree of the main graph.
 func (r *Result) Tree() *dsl.Graph { return r.files[0].tree }
 
+// EnvNames returns, sorted, the settings that the graph, its subgraphs and their
+// included files declare. The plan leaves out the included ones that are not used.
+func (r *Result) EnvNames() []string {
+	var names []string
+	for _, f := range r.files {
+		for _, setting := range f.tree.Env {
+			names = append(names, setting.Name.Text)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
 // Source returns the text of a file that a diagnostic names, or nil.
 func (r *Result) Source(file string) *dsl.Source {
 	for _, f := range r.files {

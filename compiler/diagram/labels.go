@@ -17,6 +17,7 @@ const (
 	wrapWidth = 28
 	clipWidth = 60
 	noteWidth = 26
+	pathWidth = 20
 	maxLines  = 5
 )
 
@@ -93,7 +94,7 @@ func actionName(p *plan.Plan, a *plan.Action) string {
 	switch a.Kind {
 	case plan.HTTP:
 		if subject = httpMethod(a.Args); a.Args["service"] != nil {
-			subject = brief(subject) + " " + brief(a.Args["service"])
+			subject = strings.TrimSpace(brief(subject) + " " + brief(a.Args["service"]) + " " + pathStart(a.Args["url"]))
 		}
 	case plan.Exec:
 		if command, ok := a.Args["command"].([]any); ok && len(command) > 0 {
@@ -115,6 +116,17 @@ func actionName(p *plan.Plan, a *plan.Action) string {
 		return string(a.Kind)
 	}
 	return string(a.Kind) + " " + brief(subject)
+}
+
+// pathStart is the fixed start of a service call's path. It leaves out the query, which may hold a key.
+func pathStart(url any) string {
+	path, _ := url.(string)
+	path, _, computed := strings.Cut(path, "${{")
+	path, _, hasQuery := strings.Cut(path, "?")
+	if computed && !hasQuery && path != "" {
+		path += "…"
+	}
+	return clipTo(path, pathWidth)
 }
 
 func httpMethod(args map[string]any) any {

@@ -8,6 +8,7 @@ import (
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/dsl/expression"
 	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/runtime/internal/action"
 	"github.com/graphc/graphc/runtime/internal/sched"
 )
 
@@ -116,8 +117,15 @@ func (r *run) attempt(a *sched.Attempt) (ended event.Event, takes time.Duration)
 	}
 	own["request"], r.calls[key] = request, append(r.calls[key], request)
 	ended = event.Event{Type: event.AttemptSucceeded, AttemptID: a.ID}
+	var rehearsal *action.Rehearsal
+	if a.Kind == plan.HTTP {
+		if rehearsal, ended.Fault = action.Rehearse(a, runDir); ended.Fault != nil {
+			ended.Type = event.AttemptFailed
+			return ended, 0
+		}
+	}
 	got := r.consult(key, layeredScope{r.machine.AttemptScope(a.ID), own})
-	if fault := faultOfStatus(a, got); fault != nil && !accepts(a, fault) {
+	if fault := faultOfStatus(a, rehearsal, got); fault != nil && !accepts(a, fault) {
 		fault.Message = mockedMessage(fault)
 		got.fault = fault
 	}
@@ -131,10 +139,10 @@ func (r *run) attempt(a *sched.Attempt) (ended event.Event, takes time.Duration)
 			ended.Type, ended.Fault = event.AttemptFailed, &event.Fault{Code: event.BadResult, Message: "the answer is empty"}
 		}
 	case got.fault == nil:
-		ended.Result, ended.Meta = usualResult(a, got.result), usualMeta(a)
+		ended.Result, ended.Meta = usualResult(a, got.result), usualMeta(a, rehearsal)
 		maps.Copy(ended.Meta, got.meta)
 	case accepts(a, got.fault):
-		ended.Result, ended.Meta = usualResult(a, nil), usualMeta(a)
+		ended.Result, ended.Meta = usualResult(a, nil), usualMeta(a, rehearsal)
 		ended.Meta["status"] = got.fault.Status
 	default:
 		ended.Type, ended.Fault = event.AttemptFailed, new(*got.fault)

@@ -92,7 +92,7 @@ func (r *reader) compile(f dsl.Field) bool {
 		r.report(codeSchema, f.Value.Span, "", "%s", refused.Message)
 		return false
 	}
-	s.program, s.nodes = program, newCatalog(s.plan)
+	s.program, s.nodes, s.envNames = program, newCatalog(s.plan), result.EnvNames()
 	return true
 }
 
@@ -133,14 +133,10 @@ func (r *reader) setting(fields map[string]dsl.Field) setting {
 	return s
 }
 
-// env reads the values of settings. Those of subgraphs are among them, as in a real environment.
+// env reads the values of settings. As in a real environment, those of subgraphs are
+// among them, and those that only an included file declares.
 func (r *reader) env(section dsl.Field) map[string]string {
-	var declared []string
-	for _, g := range r.suite.plan.Graphs {
-		declared = append(declared, namesOf(g.Env)...)
-	}
-	slices.Sort(declared)
-	declared = slices.Compact(declared)
+	declared := r.suite.envNames
 	env := map[string]string{}
 	for _, f := range r.entries(section, "env: {NAME: value}") {
 		if !slices.Contains(declared, f.Key.Text) {

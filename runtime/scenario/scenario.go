@@ -23,12 +23,13 @@ type Suite struct {
 	// any runs nothing.
 	Diagnostics []diag.Diagnostic
 
-	sources map[string]*dsl.Source
-	plan    *plan.Plan
-	program *sched.Program
-	nodes   *catalog
-	shared  setting
-	tests   []*test
+	sources  map[string]*dsl.Source
+	plan     *plan.Plan
+	program  *sched.Program
+	nodes    *catalog
+	envNames []string
+	shared   setting
+	tests    []*test
 }
 
 // setting is the world that a run meets.

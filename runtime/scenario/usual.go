@@ -12,6 +12,7 @@ import (
 
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/runtime/internal/action"
 	"github.com/graphc/graphc/runtime/internal/sched"
 )
 
@@ -20,7 +21,7 @@ func argument(a *sched.Attempt, name string) any {
 	return args[name]
 }
 
-func usualMeta(a *sched.Attempt) map[string]any {
+func usualMeta(a *sched.Attempt, rehearsal *action.Rehearsal) map[string]any {
 	meta := map[string]any{}
 	switch a.Kind {
 	case plan.HTTP:
@@ -30,7 +31,7 @@ func usualMeta(a *sched.Attempt) map[string]any {
 	}
 	switch a.WantsMeta {
 	case "url":
-		meta["url"] = argument(a, "url")
+		meta["url"] = rehearsal.URL
 	case "status":
 		meta["status"] = 0
 	}
@@ -56,9 +57,9 @@ func usualResult(a *sched.Attempt, given any) any {
 }
 
 // faultOfStatus is the failure that a mock's `meta.status` stands for, or nil.
-func faultOfStatus(a *sched.Attempt, got *answer) *event.Fault {
+func faultOfStatus(a *sched.Attempt, rehearsal *action.Rehearsal, got *answer) *event.Fault {
 	switch status, _ := got.metaField("status").(int); {
-	case a.Kind == plan.HTTP && status >= http.StatusBadRequest:
+	case a.Kind == plan.HTTP && (status >= http.StatusBadRequest || rehearsal.FailsOnRedirect(status)):
 		return &event.Fault{Code: event.HTTPStatus, Status: status}
 	case a.Kind == plan.Exec && a.WantsMeta == "status" && status != 0:
 		return &event.Fault{Code: event.ExitStatus, Status: status}

@@ -21,7 +21,7 @@ func (x *Executor) callService(ctx context.Context, r *request) reply {
 	if err != nil {
 		return badArgument("base_url", "%v", err)
 	}
-	target, err := resolve(base, r.args["url"], r.args[sched.ArgIsLink] == true)
+	target, err := serviceURL(base, r.args)
 	if err != nil {
 		return badArgument("url", "%v", err)
 	}
@@ -33,10 +33,19 @@ func (x *Executor) callService(ctx context.Context, r *request) reply {
 	if r.access, refusal = x.newAccess(r, base); refusal != nil {
 		return *refusal
 	}
-	target.RawQuery = withBaseQuery(base.RawQuery, target, objectIn(r.args, "query"))
 	r.args = maps.Clone(r.args)
 	r.args["url"], r.args["headers"] = target.String(), headers
 	return x.http(ctx, r)
+}
+
+// serviceURL is where a call with these arguments goes, without its `query`.
+func serviceURL(base *url.URL, args map[string]any) (*url.URL, error) {
+	target, err := resolve(base, args["url"], args[sched.ArgIsLink] == true)
+	if err != nil {
+		return nil, err
+	}
+	target.RawQuery = withBaseQuery(base.RawQuery, target, objectIn(args, "query"))
+	return target, nil
 }
 
 // resolve adds a path to a service's base. A link may also be a whole URL of the same
