@@ -203,11 +203,14 @@ func (e evaluator) binary(t term) value {
 		first := e.eval(t.Arg(0))
 		missing := e.where(first, e.isNil)
 		return e.add(e.add(nil, e.not(missing), first), missing, e.within(missing).eval(t.Arg(1)))
-	case "==":
-		return e.boolean(e.sameValue(e.eval(t.Arg(0)), e.eval(t.Arg(1))))
-	case "!=":
-		yes, no := e.sameValue(e.eval(t.Arg(0)), e.eval(t.Arg(1)))
-		return e.boolean(no, yes)
+	case "==", "!=":
+		return e.caseByCase(e.eval(t.Arg(0)), e.eval(t.Arg(1)), func(a, b value) value {
+			yes, no := e.sameValue(a, b)
+			if name == "!=" {
+				yes, no = no, yes
+			}
+			return e.boolean(yes, no)
+		})
 	case "in":
 		return e.combine([]value{e.eval(t.Arg(0)), e.eval(t.Arg(1))}, func(_ formula, s []*symbol) value {
 			return e.boolean(e.holdsItem(s[1], s[0]))
@@ -222,7 +225,24 @@ func (e evaluator) binary(t term) value {
 		when := e.and(a[0].when, b[0].when)
 		return e.restrict(e.operate(t, a[0].symbol, b[0].symbol, when), when)
 	}
-	return e.combine([]value{a, b}, func(when formula, s []*symbol) value { return e.operate(t, s[0], s[1], when) })
+	return e.caseByCase(a, b, func(a, b value) value {
+		return e.combine([]value{a, b}, func(when formula, s []*symbol) value { return e.operate(t, s[0], s[1], when) })
+	})
+}
+
+const maxWorkForOperator = 3_000
+
+// caseByCase applies an operator to two values. Each pair of their cases may bring a
+// test of its own, and the union of those can grow exponentially, as when one counter
+// is compared with another. Then each value is taken as one case.
+func (w *world) caseByCase(a, b value, operator func(a, b value) value) (result value) {
+	if len(a)*len(b) <= 1 {
+		return operator(a, b)
+	}
+	if !w.affords(maxWorkForOperator, func() { result = operator(a, b) }) {
+		return operator(w.collapse(a), w.collapse(b))
+	}
+	return result
 }
 
 var operatorNeeds = func() map[string]string {

@@ -66,7 +66,11 @@ func (w *world) newCount(low, high float64) *symbol {
 // anyNumber is one symbol for several.
 func (w *world) anyNumber(v value) *symbol {
 	low, high := w.rangeOf(v)
-	s := w.estimate(low, high, w.where(v, w.isWhole))
+	var whole formula
+	if !w.affords(maxWorkForOperator, func() { whole = w.where(v, w.isWhole) }) {
+		whole = w.vagueBit()
+	}
+	s := w.estimate(low, high, whole)
 	if w.within(w.defined(v), s.whole) {
 		s = w.estimate(low, high, always)
 	}
