@@ -12,6 +12,12 @@ func ParseMoment(text string) (time.Time, bool) {
 	return moment.UTC(), ok && unknownZone == "" && moment.UTC().Year() <= 9999 // JSON has no later time
 }
 
+// HasUnknownZone reports whether text is a timestamp but for the abbreviation of its zone.
+func HasUnknownZone(text string) bool {
+	_, unknownZone, _ := readMoment(text)
+	return unknownZone != ""
+}
+
 // readMoment reads ISO 8601, and the dates of mail and HTTP. If all is well but
 // for the zone's abbreviation, it returns that.
 func readMoment(text string) (moment time.Time, unknownZone string, ok bool) {

@@ -179,7 +179,7 @@ func (k *Key) compare(a, b any) (int, error) {
 	switch x := a.(type) {
 	case string:
 		if y, ok := b.(string); ok {
-			return k.compareText(x, y), nil
+			return k.compareText(x, y)
 		}
 	case int:
 		if y, ok := b.(int); ok {
@@ -198,16 +198,29 @@ func (k *Key) compare(a, b any) (int, error) {
 	return order, nil
 }
 
+var dateOfUpdate = sync.OnceValue(func() *expression.Expr {
+	date, _ := expression.Parse("date(update)")
+	return date
+})
+
 // compareText orders two timestamps by their instants, and other text by its characters.
-func (k *Key) compareText(a, b string) int {
-	if k.Semantics >= expression.Semantics2 {
-		if x, ok := expression.ParseMoment(a); ok {
-			if y, ok := expression.ParseMoment(b); ok {
-				return x.Compare(y)
-			}
+// A timestamp in an unknown zone has no order, and gives the error that `date` gives.
+func (k *Key) compareText(a, b string) (int, error) {
+	if k.Semantics < expression.Semantics2 {
+		return cmp.Compare(a, b), nil
+	}
+	x, okA := expression.ParseMoment(a)
+	y, okB := expression.ParseMoment(b)
+	if okA && okB {
+		return x.Compare(y), nil
+	}
+	for _, text := range []string{a, b} {
+		if expression.HasUnknownZone(text) {
+			_, err := dateOfUpdate().Under(k.Semantics).Eval(reducerScope{update: text})
+			return 0, err
 		}
 	}
-	return cmp.Compare(a, b)
+	return cmp.Compare(a, b), nil
 }
 
 type reducerScope struct{ current, update any }
