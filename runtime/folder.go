@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -93,7 +94,7 @@ func (r *storedRun) moveToNewFolder() *event.Error {
 	return nil
 }
 
-// copyFolder does nothing if there is none to copy. Resuming tells whether one is needed.
+// copyFolder does nothing if there is none to copy.
 func copyFolder(from, to string) *event.Error {
 	if _, err := os.Stat(from); errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -102,10 +103,51 @@ func copyFolder(from, to string) *event.Error {
 	if err == nil {
 		err = os.CopyFS(to, os.DirFS(from))
 	}
+	if err == nil {
+		err = matchCopy(from, to)
+	}
 	if err != nil {
 		return &event.Error{Code: event.Storage, Message: "the run's folder cannot be copied: " + err.Error(), Err: err}
 	}
 	return nil
+}
+
+// matchCopy gives a copy the modes of the original, and makes its links into the original lead into itself.
+func matchCopy(from, to string) error {
+	var names []string
+	err := fs.WalkDir(os.DirFS(to), ".", func(name string, _ fs.DirEntry, err error) error {
+		names = append(names, name)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	for _, name := range slices.Backward(names[1:]) { // a folder comes last, since it may be read-only
+		copied := filepath.Join(to, name)
+		info, err := os.Lstat(filepath.Join(from, name))
+		switch {
+		case err != nil:
+		case info.Mode()&fs.ModeSymlink != 0:
+			err = relink(copied, filepath.Base(from), filepath.Base(to))
+		default:
+			err = os.Chmod(copied, info.Mode().Perm())
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func relink(link, oldName, newName string) error {
+	target, err := os.Readlink(link)
+	if err != nil || !strings.Contains(target, oldName) {
+		return err
+	}
+	if err := os.Remove(link); err != nil {
+		return err
+	}
+	return os.Symlink(strings.ReplaceAll(target, oldName, newName), link)
 }
 
 // oldFolders returns, by run, the folders on this host of the runs that a prune may delete.

@@ -128,6 +128,41 @@ func TestAForkOutlivesTheFolderOfItsOriginal(test *testing.T) {
 	t.wantFolders(0)
 }
 
+func TestAForkKeepsModesAndLinksAndNeedsTheFolder(test *testing.T) {
+	if goruntime.GOOS == "windows" {
+		test.Skip("Windows has no such modes")
+	}
+	t := newFolderTest(test, store.NewMemory())
+	t.start("one")
+	t.answer("one", `{"status": "paused"}`)
+	row, err := t.engine.Row(t.Context(), "one")
+	t.must(err)
+	folder := t.wantFolders(1)[0]
+	t.must(os.Mkdir(filepath.Join(folder, "inner"), 0o700))
+	for name, target := range map[string]string{"inner/absolute": filepath.Join(folder, "note"), "relative": "note", "outside": t.root} {
+		t.must(os.Symlink(target, filepath.Join(folder, name)))
+	}
+	_, err = t.engine.Fork(t.Context(), "one", row.Seq, "two")
+	t.must(err)
+	copied := t.wantFolders(2)[1]
+	for name, want := range map[string]os.FileMode{".": 0o700, "inner": 0o700, "note": 0o600} {
+		if info, err := os.Stat(filepath.Join(copied, name)); err != nil || info.Mode().Perm() != want {
+			t.Errorf("%s: %v, %v", name, info, err)
+		}
+	}
+	for name, want := range map[string]string{"inner/absolute": filepath.Join(copied, "note"), "relative": "note", "outside": t.root} {
+		if got, err := os.Readlink(filepath.Join(copied, name)); got != want {
+			t.Errorf("%s leads to %s: %v", name, got, err)
+		}
+	}
+
+	t.must(os.RemoveAll(folder))
+	_, err = t.engine.Fork(t.Context(), "one", row.Seq, "three")
+	wantError(test, err, event.InvalidInput, "`one` has kept files in "+folder)
+	_, err = t.engine.Fork(t.Context(), "one", 1, "three") // from before the folder was used
+	t.must(err)
+}
+
 func TestWithoutAStoreAFolderEndsWithItsRun(test *testing.T) {
 	t := newFolderTest(test, nil)
 	p := compile(t, `

@@ -39,8 +39,14 @@ func (e *Engine) fork(ctx context.Context, id string, at int64, copied *Run) (*e
 	if err != nil && (stored == nil || int64(len(stored.events)) < at) {
 		return nil, err
 	}
-	stored.id, stored.events = copied.ID, stored.events[:sched.StepEnd(stored.events, int(at)-1)]
+	stored.events = stored.events[:sched.StepEnd(stored.events, int(at)-1)]
 	original := folderOf(stored.events)
+	if _, missing := os.Stat(original); original != "" && missing != nil {
+		if _, err := stored.restoreToGoOn(sched.RestoreOptions{}); err != nil {
+			return nil, err
+		}
+	}
+	stored.id = copied.ID
 	if err := stored.moveToNewFolder(); err != nil {
 		return nil, err
 	}
