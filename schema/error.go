@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"net/url"
 	"path"
 	"slices"
@@ -49,6 +50,19 @@ func explain(err error, value any) *Error {
 		return &Error{Message: withoutResource(strings.TrimPrefix(err.Error(), "jsonschema: "))}
 	}
 	return firstFault(tree, value)
+}
+
+// restoreDigits puts a long bound into the messages as the schema has it. The library shows it rounded.
+func restoreDigits(tree *jsonschema.ValidationError, schemaJSON map[string]any) {
+	for _, cause := range tree.Causes {
+		restoreDigits(cause, schemaJSON)
+	}
+	_, pointer, _ := strings.Cut(tree.AbsoluteKeywordLocation, "#")
+	_, bound := follow(pointer, schemaJSON)
+	digits, _ := jsonvalue.Digits(bound)
+	if rounded, _ := strconv.ParseFloat(digits, 64); math.Abs(rounded) >= 1<<53 { // 0 if the keyword has no whole number
+		tree.Message = strings.Replace(tree.Message, fmt.Sprint(" ", rounded), " "+digits, 1)
+	}
 }
 
 func firstFault(tree *jsonschema.ValidationError, root any) *Error {

@@ -21,16 +21,18 @@ const resource = "graphc:///schema"
 // Schema is a compiled JSON Schema. It is safe for concurrent use, and a nil
 // Schema accepts every value.
 type Schema struct {
-	plain *plainSchema // nil unless the schema has only everyday keywords
-	full  func() (*jsonschema.Schema, error)
+	plain  *plainSchema // nil unless the schema has only everyday keywords
+	full   func() (*jsonschema.Schema, error)
+	source map[string]any
 }
 
 // Compile prepares a JSON Schema 2020-12. A `$ref` can only point into the
 // schema itself: no file is read and no request made. The error is an [*Error].
 func Compile(schemaJSON map[string]any) (*Schema, error) {
 	s := &Schema{
-		plain: newPlainSchema(schemaJSON),
-		full:  sync.OnceValues(func() (*jsonschema.Schema, error) { return compileFull(schemaJSON) }),
+		source: schemaJSON,
+		plain:  newPlainSchema(schemaJSON),
+		full:   sync.OnceValues(func() (*jsonschema.Schema, error) { return compileFull(schemaJSON) }),
 	}
 	if s.plain == nil {
 		if _, err := s.full(); err != nil {
@@ -52,6 +54,9 @@ func (s *Schema) Validate(value any) (err error) {
 	}
 	defer recoverInto(&err)
 	if err := full.Validate(value); err != nil {
+		if tree, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
+			restoreDigits(tree, s.source)
+		}
 		return explain(err, value)
 	}
 	return nil

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/dsl"
 	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/schema"
 	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
@@ -39,8 +41,24 @@ func gatherInputs(cmd *cobra.Command, graph *plan.Graph, files, pairs []string) 
 			return nil, usageError(cmd, fmt.Sprintf("-i takes name=value, not %q", pair))
 		}
 		inputs[name] = dsl.ParseTyped(text, schemas[name])
+		if err := pastLimit(inputs[name], schemas[name]); err != nil {
+			return nil, &event.Error{Code: event.InvalidInput, Message: fmt.Sprintf("the input `%s` cannot be read: %v", name, err)}
+		}
 	}
 	return inputs, nil
+}
+
+// pastLimit says why well-formed JSON has stayed text, where the input's schema does not take that text.
+func pastLimit(value any, schemaJSON map[string]any) error {
+	text, ok := value.(string)
+	if !ok || !json.Valid([]byte(text)) {
+		return nil
+	}
+	if accepted, err := schema.Compile(schemaJSON); err != nil || accepted.Validate(text) == nil {
+		return nil
+	}
+	_, err := jsonvalue.Parse([]byte(text))
+	return err
 }
 
 func readInputs(cmd *cobra.Command, path string) (map[string]any, error) {
