@@ -83,7 +83,10 @@ func checkDeadEdges(p *pass) {
 				help("what its conditions read must be able to change back: `append` and `sum` keep earlier passes unless a node has `reset`")
 			if key, writer := p.growingKey(level); key != nil {
 				f.note(key.Reducer.Span, "`%s` keeps what earlier passes wrote", key.Name.Text).
-					help("add `reset: [%s]` to `%s`, or remove the key's reducer", key.Name.Text, writer.name())
+					help("add `reset: [%s]` to `%s`", key.Name.Text, writer.name())
+				if writer.Foreach == nil { // its items need the reducer
+					f.help("%s, or remove the key's reducer", f.Help)
+				}
 			}
 		}
 	}
@@ -202,7 +205,11 @@ func (p *pass) reportAlways(c conditionUse, holds bool, where string) *finding {
 	default:
 		effect = "the node always fails"
 	}
-	f := p.report(c.Expr.Span, "this condition is always %t%s, so %s", holds, where, effect)
+	outcome := strconv.FormatBool(holds)
+	if p.mayFail(c.Expr) {
+		outcome += " or an error"
+	}
+	f := p.report(c.Expr.Span, "this condition is always %s%s, so %s", outcome, where, effect)
 	switch part := datePartIn(c.Expr.Parsed.Term()); {
 	case where == "" && part == "Weekday":
 		f.help("`Weekday()` gives 0 for Sunday, up to 6 for Saturday; also check each `and` and `or`")
@@ -218,6 +225,11 @@ func (p *pass) reportAlways(c conditionUse, holds bool, where string) *finding {
 		f.help("make it depend on an input, the state or a result, or remove it")
 	}
 	return f
+}
+
+// mayFail reports whether the values have a fault in an expression.
+func (p *pass) mayFail(expr *dsl.Expr) bool {
+	return slices.ContainsFunc(p.knownIfSound().Faults, func(f values.Fault) bool { return f.IsIn(expr) })
 }
 
 // datePartIn gives the first method in a term that has a range, or "".

@@ -18,7 +18,7 @@ var miswritten = Check{
 		"sent as one string. In a `url`, every expression but a leading one is percent-escaped, with its `/` and `?`. " +
 		"A `command` has no shell to read `|`, `*` or `$HOME`, or to split a word. The check also finds an unknown time " +
 		"zone, a literal that its function cannot read, a key twice in an object, numbers compared as text, a version such as `3.10` without quotes, a body on a GET, a header that " +
-		"does not fit its request, a literal that `upper` or `lower` cannot give, and a retried payment with no idempotency key.",
+		"does not fit its request or that replaces `auth`, `Bearer` inside a token, seconds compared with milliseconds, a literal that `upper` or `lower` cannot give, and a retried payment with no idempotency key.",
 	Bad: `name: report
 start: send
 nodes:
@@ -50,6 +50,9 @@ func checkMiswritten(p *pass) {
 		}
 	}
 	p.checkDefaults()
+	for _, settings := range p.accessSettings() {
+		p.checkAuth(settings)
+	}
 	for a := range p.actionsInUse() {
 		p.checkURL(a)
 		p.checkBody(a)

@@ -16,19 +16,25 @@ var (
 	// These take a pattern or a program, in which any character may stand.
 	takesCode = wordSet("awk gawk sed grep egrep rg tr jq yq perl ruby node php python python3 envsubst printf make")
 	// These take the names of files, and match no pattern themselves.
-	takesFiles = wordSet("cat ls rm cp mv wc head tail gzip gunzip chmod chown du stat touch sort md5sum sha256sum shasum")
+	takesFiles = wordSet("cat ls rm cp mv wc head tail gzip gunzip chmod chown du stat touch sort md5sum sha1sum sha256sum sha512sum shasum " +
+		"bzip2 xz zstd zcat chgrp rmdir ln shred")
 
 	redirection   = pattern(`^(2>&1|[12]?>>?/[\w./-]+)$`)
 	variable      = pattern(`\$\{?([A-Z][A-Z0-9_]+)\}?`)
 	substitution  = pattern(`\$\((date|cat|pwd|whoami|hostname|git)\b`)
 	flagAndValue  = pattern(`^(--?[A-Za-z][\w-]*) +\S`)
+	findTest      = pattern(`^-(i?name|i?path|type|[acm](time|min)|size|m(ax|in)depth|user|group|perm|newer) +\S`)
+	tarCreates    = pattern(`^(-?[a-zA-Z]{0,4}c[a-zA-Z]{0,4}|--create)$`)
 	verbAndFlag   = pattern(`^[a-z][a-z-]* +--?[A-Za-z]`)
 	quotedValue   = pattern(`^--[\w-]+=('[^']*'|"[^"]*")$`)
 	assignment    = pattern(`^[A-Z_][A-Z0-9_]*=`)
 	takesAnyValue = pattern(`(?i)^(-[cdeFmt]|--)$|^-.*(sep|delim|flags|args?|opts?|options?|message|title|body|text|command|cmd|pattern|regexp?|format|template)`)
 )
 
-const shellHelp = "run it as `[sh, -c, SCRIPT]`, with its values under `env`"
+const (
+	shellHelp = "run it as `[sh, -c, SCRIPT]`, with its values under `env`"
+	splitHelp = "give each flag and each value as an item of its own"
+)
 
 // checkCommand reports the first word that only a shell would understand.
 func (p *pass) checkCommand(a actionUse) {
@@ -53,6 +59,9 @@ func (p *pass) checkCommand(a actionUse) {
 		p.report(command[1].Span, "without `-c`, `%s` takes this for the name of a file", program).help("put `-c` before it")
 		return
 	}
+	if program == "find" {
+		p.checkFind(command)
+	}
 	for i, word := range command {
 		if runsItsArguments[path.Base(outline(word))] && (i == 0 || outline(word) != "test") {
 			return
@@ -62,6 +71,31 @@ func (p *pass) checkCommand(a actionUse) {
 			return
 		}
 	}
+}
+
+// checkFind reports a test and its value in one argument. What follows `-exec` is another program's.
+func (p *pass) checkFind(command []*dsl.Value) {
+	for _, word := range command {
+		switch text := outline(word); {
+		case strings.HasPrefix(text, "-exec"), strings.HasPrefix(text, "-ok"):
+			return
+		case findTest().MatchString(text):
+			p.report(word.Span, "a command has no shell, so this is one argument, with a space in it").help(splitHelp)
+			return
+		}
+	}
+}
+
+// readsLocalFile reports whether a word is a file that `tar`, `scp` or `rsync` looks for under that very name.
+// They do match patterns in an archive, on another host, and in the values of their flags.
+func readsLocalFile(program string, command []*dsl.Value, i int) bool {
+	if i == 0 || strings.ContainsAny(outline(command[i]), ": "+hole) {
+		return false
+	}
+	if program == "tar" {
+		return tarCreates().MatchString(outline(command[1]))
+	}
+	return program == "scp" || program == "rsync" && outline(command[i-1]) != "-f"
 }
 
 // shellWord says what a shell would have done with a word, or gives "".
@@ -80,7 +114,8 @@ func (p *pass) shellWord(a actionUse, program string, command []*dsl.Value, i in
 		return "`" + word + "` is passed on as an argument", shellHelp
 	case strings.HasPrefix(word, "~/") && !isValue:
 		return "`~` is not the home folder here", "write the path out, or " + shellHelp
-	case (takesFiles[program] || program == "grep" && !isValue) && strings.Contains(word, "*") && isOperand(command[i]) && !strings.HasPrefix(outline(command[max(i-1, 0)]), "--"):
+	case (takesFiles[program] || program == "grep" && !isValue || readsLocalFile(program, command, i)) &&
+		strings.Contains(word, "*") && isOperand(command[i]) && !strings.HasPrefix(outline(command[max(i-1, 0)]), "--"):
 		return "`*` is a part of the file's name, and matches nothing", shellHelp
 	case takesCode[program] && isValue:
 	case substitution().MatchString(word):
@@ -89,7 +124,7 @@ func (p *pass) shellWord(a actionUse, program string, command []*dsl.Value, i in
 		return "`" + variable().FindString(word) + "` is passed on as it is", "write the value as `${{ }}`, or " + shellHelp
 	case isValue || program == "echo":
 	case flagAndValue().MatchString(word), i == 1 && verbAndFlag().MatchString(word):
-		return "this is one argument, with a space in it", "give each flag and each value as an item of its own"
+		return "this is one argument, with a space in it", splitHelp
 	case quotedValue().MatchString(word):
 		return "the quotes are a part of this value", "remove them: an item of `command` is one argument, whatever it holds"
 	}

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/graphc/graphc/dsl/expression"
@@ -11,6 +12,7 @@ var numberLike = pattern(`^v?[1-9]\d{0,2}(\.\d+)*$`)
 
 // checkOperator finds the conditions that are sound, and ask something other than they seem to.
 func (c literalChecker) checkOperator(s *Site, t expression.Term) {
+	c.checkUnits(s, t)
 	switch t.Name() {
 	case "<", "<=", ">", ">=":
 		for i := range 2 {
@@ -26,6 +28,29 @@ func (c literalChecker) checkOperator(s *Site, t expression.Term) {
 	case "||":
 		c.checkGrouping(s, t)
 	}
+}
+
+var timeUnits = map[string]string{"Unix": "seconds", "UnixMilli": "milliseconds", "UnixMicro": "microseconds", "UnixNano": "nanoseconds"}
+
+// checkUnits reports two moments that are counted in different units.
+func (c literalChecker) checkUnits(s *Site, t expression.Term) {
+	if !slices.Contains([]string{"-", "<", "<=", ">", ">=", "==", "!="}, t.Name()) {
+		return
+	}
+	if left, right := unitOf(t.Arg(0)), unitOf(t.Arg(1)); left != "" && right != "" && left != right {
+		c.report(s.spanOf(t), "`%s()` counts %s, and `%s()` counts %s", left, timeUnits[left], right, timeUnits[right]).help("use the same one on both sides")
+	}
+}
+
+// unitOf gives the method that a moment is counted by, also after a literal is added to it; or "".
+func unitOf(t expression.Term) string {
+	switch {
+	case t.Form() == "method" && timeUnits[t.Name()] != "":
+		return t.Name()
+	case (isBinary(t, "+") || isBinary(t, "-")) && t.Arg(1).Form() == "literal":
+		return unitOf(t.Arg(0))
+	}
+	return ""
 }
 
 // checkGrouping reports `ok and x == 1 or x == 2`, where `ok` was meant for both.

@@ -55,6 +55,7 @@ func (c literalChecker) checkLayout(s *Site, t expression.Term) (reported bool) 
 	if problem == "" {
 		return false
 	}
+	meant = soundLayout(meant)
 	example := time.Date(2026, time.November, 28, 19, 37, 48, 0, time.UTC)
 	f := c.report(s.spanOf(t), "%s: with it, 2026-11-28 19:37:48 is %q", problem, example.Format(layout)).
 		help("a layout shows how the moment 2006-01-02 15:04:05 -07:00 is written")
@@ -62,6 +63,19 @@ func (c literalChecker) checkLayout(s *Site, t expression.Term) (reported bool) 
 		f.help("write %q: %s", meant, f.Help).replace(s.spanOf(t), layout, meant)
 	}
 	return true
+}
+
+// soundLayout corrects the further problems of a corrected layout. It gives "" if one of them is left.
+func soundLayout(layout string) string {
+	const mostProblems = 4
+	for range mostProblems {
+		problem, meant := layoutProblem(layout)
+		if problem == "" {
+			return layout
+		}
+		layout = meant
+	}
+	return ""
 }
 
 // layoutProblem says what is wrong with a layout, if anything, and the layout that was meant, if that is clear.

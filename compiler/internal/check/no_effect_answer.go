@@ -114,9 +114,9 @@ func (u answerUse) checkSilence(n *node) {
 	if n.Fallback == nil || len(approved) == 0 || !n.Timeout.Given && n.Expect == nil {
 		return
 	}
-	cause := "nobody answers in time"
+	cause, help := "nobody answers in time", "let the fallback lead where a no does; if silence is meant as consent, silence this warning"
 	if n.Expect != nil {
-		cause = "the answer fails `expect`"
+		cause, help = "the answer fails `expect`", "let the fallback lead to a node that handles a no; `dead_letter` goes on to `next`"
 	}
 	for _, route := range n.Fallback.Routes {
 		for _, target := range route.Targets {
@@ -126,8 +126,7 @@ func (u answerUse) checkSilence(n *node) {
 			}
 			id, isNode := u.nodeNames.ids[name]
 			if isNode && route.When == nil && slices.Contains(approved, name) && u.nodes[id].acts() && u.nodes[id].If == nil && !u.reads(u.nodes[id], seesFailure) {
-				u.report(target.Span, "when %s, `%s` runs as if it had been approved", cause, name).
-					help("let the fallback lead where a no does; if silence is meant as consent, silence this warning")
+				u.report(target.Span, "when %s, `%s` runs as if it had been approved", cause, name).help("%s", help)
 			}
 		}
 	}

@@ -171,6 +171,9 @@ func (c *call) check() {
 	at := c.args.Field("url")
 	switch {
 	case c.route.Uncertain:
+	case c.route.Squeezed != nil:
+		c.report(at.Span, "one value stands for both `%s` and `%s` in `%s`, and a `/` in it is sent as `%%2F`", c.route.Shared[0], c.route.Shared[1], c.route.Squeezed.Template).
+			help("give each its own `${{ }}`; for a text such as \"a/b\", take `split(TEXT, \"/\")[0]` and `[1]`")
 	case c.route.Path == nil:
 		c.reportPath(at)
 	case c.operation != nil:

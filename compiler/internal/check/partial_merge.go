@@ -103,10 +103,19 @@ func checkPartialMerges(p *pass) {
 			if merge := p.nodes[r.merge]; runs != merge {
 				f.note(merge.If.Span, "this `if` skips only `%s`", merge.name())
 			}
-			p.noteFanOut(f, r.fanOut).help("let the branches meet at a node with `next: [{when: len(state.failures) == 0, to: %s}, {else: end}]`, or let the fallback lead to it", p.nodes[r.merge].name())
+			p.noteFanOut(f, r.fanOut).help("let the branches meet at a node with `next: [{when: len(state.failures) == 0, to: %s}, {else: end}]`; "+
+				"if it is meant to run anyway, let the fallback lead to it", p.nodes[r.merge].name())
+			if p.isShortcut(r.fanOut, r.merge) {
+				f.help("remove `%s` from the targets of `%s`: it then runs only if the branch leads to it", p.nodes[r.merge].name(), p.nodes[p.choices[r.fanOut].From].name())
+			}
 			break
 		}
 	}
+}
+
+// isShortcut reports whether a fan-out leads straight to a merge that only one other edge leads to.
+func (p *pass) isShortcut(fanOut, merge int) bool {
+	return len(p.flow.In[merge]) == 2 && slices.Contains(p.flow.In[merge], fanOut)
 }
 
 // A watch has the state keys that a node reads: in its `if`, and anywhere else.

@@ -14,7 +14,7 @@ var plainSecret = Check{
 	Code:     "plain-secret",
 	Severity: diag.Warning,
 	Summary:  "A credential is written in the file, or a secret is sent where others can read it.",
-	Reason: "The file is shared, and its text is stored with every run. So is what a model answers, which may repeat a secret " +
+	Reason: "The file is shared, and its text is stored with every run. So are the values of `env`, and what a model answers, which may repeat a secret " +
 		"from its prompt. A value counts as a credential by its form, or by the name that it stands under; a placeholder such as " +
 		"`ollama` or `changeme` does not. No message shows the value, or its line.",
 	Bad: `name: lookup
@@ -67,13 +67,10 @@ func checkPlainSecrets(p *pass) {
 	for _, key := range p.tree.State {
 		walkStrings(key.Name.Text, key.Default, visit)
 	}
-	for _, service := range p.tree.Services {
-		walkStrings("", service.Args, visit)
-		p.checkAuthSent(service.Args)
-	}
-	for _, provider := range p.tree.Providers {
-		walkStrings("", provider.Args, visit)
-		p.checkAuthSent(provider.Args)
+	for _, settings := range p.accessSettings() {
+		walkStrings("", settings, visit)
+		p.checkAuthSent(settings)
+		p.checkCredentialSources(settings)
 	}
 	for a := range p.actionsInUse() {
 		walkStrings("", a.args, visit)

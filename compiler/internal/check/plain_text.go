@@ -72,6 +72,9 @@ func checkPlainText(p *pass) {
 		}
 	}
 	p.checkTexts(p.tree.Outputs, &Scope{pass: p, place: inOutputs})
+	for _, settings := range p.accessSettings() {
+		p.checkTokenText(settings)
+	}
 	p.checkTurnedToText()
 	p.checkNestedTemplates()
 }

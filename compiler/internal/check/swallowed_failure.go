@@ -56,6 +56,11 @@ func checkSwallowedFailures(p *pass) {
 			if !choice.Fallback || slices.ContainsFunc(choice.To, handles) || p.failureIsSeen(n, choice, next) {
 				continue
 			}
+			if backup, key := p.overwritingStandIn(n, choice); backup != nil {
+				p.report(n.Next.Routes[0].Targets[0].Span, "`%s` runs when `%s` succeeds as when it fails, and replaces what that wrote to `%s`", backup.name(), n.name(), key).
+					help("if `%s` is only a stand-in, let `next` lead to what follows it", backup.name())
+				continue
+			}
 			where := "its branch just ends"
 			if len(choice.To) > 0 {
 				where = "the run goes on to " + p.nameList(choice.To) + " as if it had succeeded"
@@ -64,6 +69,22 @@ func checkSwallowedFailures(p *pass) {
 				help("use `dead_letter` to record the gap, or read `error` or `state.failures` later on")
 		}
 	}
+}
+
+// overwritingStandIn gives the one node that both `next` and a fallback lead to, if it always replaces the node's result in a key.
+func (p *pass) overwritingStandIn(n *node, fallback flow.Choice) (backup *node, key string) {
+	if len(fallback.To) != 1 || n.Next == nil || len(n.Next.Routes) != 1 || len(n.Next.Routes[0].Targets) != 1 {
+		return nil, ""
+	}
+	backup = p.nodes[fallback.To[0]]
+	for _, write := range n.Set {
+		name := write.Key.Text
+		if _, declared := p.stateKey(name); declared != nil && declared.Reducer.Text == "" && declared.Reduce == nil && n.writesResult(name) &&
+			backup != n && backup.If == nil && backup.writeOf(name) != nil && !p.reads(backup, func(s *Site) bool { return s.readsKey(name) }) {
+			return backup, name
+		}
+	}
+	return nil, ""
 }
 
 func (p *pass) failureIsSeen(n *node, choice flow.Choice, next []int) bool {

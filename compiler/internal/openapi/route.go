@@ -111,6 +111,10 @@ type Route struct {
 	// Values has the URL's segment for each parameter that fills one, counted back from its end, which is 1.
 	Values map[string]int
 
+	// Squeezed is the path that was probably meant, if one computed value stands for two of its parameters, which are Shared.
+	Squeezed *Path
+	Shared   []string
+
 	// Near is the path that was probably meant, and Slips has the words to change in the URL.
 	Near  *Path
 	Slips []Slip
@@ -139,9 +143,13 @@ func (d *Document) Route(method, base, url string) Route {
 	}
 	route := Route{Path: best.path}
 	route.Near, route.Slips = d.nearest(readings, best.literals)
-	switch {
-	case best.path == nil && route.Near != nil: // a slip is likelier than a computed literal
+	if best.path == nil && route.Near != nil { // a slip is likelier than a computed literal
 		return route
+	}
+	if squeezed, shared := d.squeezed(method, readings); squeezed != nil {
+		return Route{Squeezed: squeezed, Shared: shared}
+	}
+	switch {
 	case best.path == nil:
 		wide := d.wideMatch(method, readings)
 		return Route{Path: wide, Uncertain: wide == nil && len(perhaps) > 0}
@@ -155,6 +163,32 @@ func (d *Document) Route(method, base, url string) Route {
 		}
 	}
 	return route
+}
+
+// squeezed finds the path that a call would lead to if one computed value filled two of its parameters, and names
+// those. It must have more of the URL's words than any path that the call fits as it stands.
+func (d *Document) squeezed(method string, readings [][]string) (path *Path, parameters []string) {
+	literals := 0
+	for _, given := range readings {
+		for _, p := range d.Paths {
+			if m, ok := p.match(given); ok {
+				literals = max(literals, m.literals)
+			}
+		}
+	}
+	for _, given := range readings {
+		for i, part := range given {
+			if part != Hole {
+				continue
+			}
+			m := d.bestMatch(method, slices.Insert(slices.Clone(given), i, Hole), map[bool]bool{})
+			if m.has && m.literals > literals && m.fits[i] == fitsParameter && m.fits[i+1] == fitsParameter {
+				path, literals = m.path, m.literals
+				parameters = slices.Concat(path.segments[i].names, path.segments[i+1].names)
+			}
+		}
+	}
+	return path, parameters
 }
 
 // bestMatch prefers a path that has the method, and then the one that is literal for longer.

@@ -24,6 +24,9 @@ type Fault struct {
 	expr *dsl.Expr // nil for a whole template
 }
 
+// IsIn reports whether this is a fault of that expression.
+func (f Fault) IsIn(expr *dsl.Expr) bool { return f.expr == expr }
+
 // Step is a node on a path.
 type Step struct {
 	Node int    // or flow.None for the end of the run
