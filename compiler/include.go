@@ -90,7 +90,7 @@ func (l *loader) sharedFile(name string) (*sharedFile, error) {
 	}
 	data, err := l.read(name)
 	if err != nil {
-		return nil, unreadable(name, err)
+		return nil, l.unreadable(name, err)
 	}
 	if len(data) > dsl.MaxFileSize {
 		return nil, fmt.Errorf("`%s` is larger than the limit of %d MiB; split it", name, dsl.MaxFileSize>>20)

@@ -74,6 +74,12 @@ func (l *loader) load(name, dir string, data []byte) *file {
 		run = check.RunForErrors
 	}
 	checked := run(tree, parsed, f.outside)
+	for i, d := range checked.Found {
+		// What a shared file may read depends on the graph that uses it.
+		if d.File != name && tree.Name.Text != "" {
+			checked.Found[i].Related = append(d.Related, diag.Related{Location: tree.Source.Locate(tree.Name.Span), Message: "found with the graph `" + tree.Name.Text + "`"})
+		}
+	}
 	f.inUse, l.diagnostics = checked.InUse, append(l.diagnostics, checked.Found...)
 	if l.open = l.open[:len(l.open)-1]; len(l.open) > 0 {
 		f.face = checked.Face()
@@ -154,6 +160,7 @@ type fileSystem interface {
 	root(given, graph string) string
 	stat(name string) (fs.FileInfo, error)
 	open(name string) (fs.File, error)
+	list(dir string) ([]fs.DirEntry, error)
 }
 
 type osFiles struct{}
@@ -175,12 +182,16 @@ func (osFiles) identity(name string) string {
 func (osFiles) stat(name string) (fs.FileInfo, error) { return os.Stat(name) }
 func (osFiles) open(name string) (fs.File, error)     { return os.Open(name) } //nolint:gosec // the graph names the file
 
+func (osFiles) list(dir string) ([]fs.DirEntry, error) { return os.ReadDir(dir) }
+
 type fsFiles struct{ fs.FS }
 
 func (fsFiles) beside(name, relative string) string     { return path.Join(path.Dir(name), relative) }
 func (fsFiles) identity(name string) string             { return name }
 func (f fsFiles) stat(name string) (fs.FileInfo, error) { return fs.Stat(f.FS, name) }
 func (f fsFiles) open(name string) (fs.File, error)     { return f.Open(name) }
+
+func (f fsFiles) list(dir string) ([]fs.DirEntry, error) { return fs.ReadDir(f.FS, dir) }
 
 // absolute leaves a path as it is when there is no working directory.
 func absolute(name string) string {

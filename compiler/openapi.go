@@ -74,7 +74,7 @@ func (l *loader) sharedDocument(main *dsl.Source, base string) readDocument {
 			if err != nil {
 				shared.parts[len(shared.parts)-1].size = -1 // the cause may pass with no change of size or time
 			}
-			return data, unreadable(name, err)
+			return data, l.unreadable(name, err)
 		})
 	}
 	return shared.readDocument
@@ -91,7 +91,7 @@ func (l *loader) documentPart(main *dsl.Source, path string) (name string, part 
 	info, err := l.system.stat(name)
 	switch {
 	case err != nil:
-		return "", documentPart{path: path, refusal: unreadable(name, err).Error()}
+		return "", documentPart{path: path, refusal: l.unreadable(name, err).Error()}
 	case !info.Mode().IsRegular():
 		return "", documentPart{path: path, refusal: fmt.Sprintf("`%s` is not a file", name)}
 	}

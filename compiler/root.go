@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/graphc/graphc/dsl"
+	"github.com/graphc/graphc/dsl/diag"
 )
 
 // bounds are the resolved folders that paths are held against.
@@ -94,16 +95,30 @@ func (l *loader) Read(from *dsl.Source, relative string) (name string, data []by
 		return "", nil, err
 	}
 	data, err = l.read(name)
-	return name, data, unreadable(name, err)
+	return name, data, l.unreadable(name, err)
 }
 
 // unreadable words an error from the file system as a diagnostic's message.
-func unreadable(name string, err error) error {
+func (l *loader) unreadable(name string, err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
+		if meant, ok := diag.Suggest(filepath.Base(name), l.filesBeside(name)); ok {
+			return fmt.Errorf("`%s` does not exist; did you mean `%s`?", name, meant)
+		}
 		return fmt.Errorf("`%s` does not exist", name)
 	}
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		return fmt.Errorf("`%s` cannot be read: %w", name, cause.Err)
 	}
 	return err
+}
+
+// filesBeside lists the names in a file's folder that are not hidden.
+func (l *loader) filesBeside(name string) (names []string) {
+	entries, _ := l.system.list(l.system.beside(name, ".")) // they are only for a suggestion
+	for _, entry := range entries {
+		if !isHidden(entry.Name()) {
+			names = append(names, entry.Name())
+		}
+	}
+	return names
 }

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,6 +23,7 @@ type bundle struct {
 	open   map[target]bool
 	names  map[target]string // of those that contain themselves
 	defs   map[string]any
+	used   []*schemaDocument // the files among those put in
 	depth  int
 	failed bool
 }
@@ -33,15 +33,15 @@ type target struct {
 	pointer  string
 }
 
-// bundle gives nil for a schema that is wrong.
-func (p *parser) bundle(f Field, document *schemaDocument) map[string]any {
+// bundle gives nil for a schema that is wrong. It also lists the files that it has put in.
+func (p *parser) bundle(f Field, document *schemaDocument) (whole map[string]any, files []*schemaDocument) {
 	if document.root == nil || document.inline && !hasNames(document.root) {
-		return document.root
+		return document.root, nil
 	}
 	b := &bundle{parser: p, field: f, open: map[target]bool{}, names: map[target]string{}, defs: map[string]any{}}
-	whole, _ := b.follow(target{document, ""}).(map[string]any)
+	whole, _ = b.follow(target{document, ""}).(map[string]any)
 	if b.failed {
-		return nil
+		return nil, nil
 	}
 	if len(b.defs) > 0 {
 		own, _ := whole["$defs"].(map[string]any)
@@ -49,7 +49,7 @@ func (p *parser) bundle(f Field, document *schemaDocument) map[string]any {
 		whole = maps.Clone(whole)
 		whole["$defs"] = b.defs
 	}
-	return whole
+	return whole, b.used
 }
 
 func hasNames(schema any) bool {
@@ -251,23 +251,8 @@ func (b *bundle) byRef(ref string, document *schemaDocument) any {
 		}
 		b.documents[key] = b.documents["\x00"+name]
 	}
+	if !slices.Contains(b.used, b.documents[key]) {
+		b.used = append(b.used, b.documents[key])
+	}
 	return b.follow(target{b.documents[key], pointer})
-}
-
-func (b *bundle) readSchemaFile(name string, data []byte) (*schemaDocument, error) {
-	if len(data) > MaxFileSize {
-		return nil, tooLarge(name)
-	}
-	r := newSharedReader(name)
-	value := r.document(data)
-	b.adopt([]*Source{r.source}, b.namedAt(headOf(b.field), r.diagnostics()))
-	label, _, _ := strings.Cut(filepath.Base(name), ".")
-	document := &schemaDocument{from: r.source, label: label, file: name}
-	if len(r.found) > 0 {
-		return document, nil
-	}
-	if document.root, _ = value.JSON().(map[string]any); document.root == nil {
-		return nil, fmt.Errorf("%s holds no schema; a schema is a mapping, in JSON or YAML", quote(name))
-	}
-	return document, nil
 }

@@ -24,10 +24,11 @@ func isNamedRef(value any) bool {
 
 // A schemaDocument is what a `$ref` that starts with `#` points into.
 type schemaDocument struct {
-	root  map[string]any // nil if it has been reported
-	from  *Source        // the file that its paths are relative to
-	label string         // for the names under `$defs`
-	file  string         // its name, if it is a whole file
+	root    map[string]any // nil if it has been reported
+	from    *Source        // the file that its paths are relative to
+	label   string         // for the names under `$defs`
+	file    string         // its name, if it is a whole file
+	written *Value         // of a whole file
 	// inline marks a schema outside `schemas`, whose own references stay as they are.
 	inline bool
 	// sharesParts marks a component. What it refers to is used more than once, and stays a reference.

@@ -38,7 +38,7 @@ func (p *parser) writtenSchema(f Field, own []string) map[string]any {
 // finishSchema puts in what a schema refers to, and checks the whole.
 func (p *parser) finishSchema(f Field, document *schemaDocument) Schema {
 	result := Schema{JSON: map[string]any{}, Span: f.Value.Span}
-	keywords := p.bundle(f, document)
+	keywords, files := p.bundle(f, document)
 	if keywords == nil {
 		return result
 	}
@@ -47,6 +47,9 @@ func (p *parser) finishSchema(f Field, document *schemaDocument) Schema {
 		help := "a schema is JSON Schema 2020-12, and `$ref` can only point into the same schema; under `schemas` it can name a file"
 		if strings.HasSuffix(fault.Message, "'regex'") {
 			help = "a pattern has RE2's syntax, without lookahead, lookbehind or backreferences"
+		}
+		if p.blameSchemaFile(f, files, keywords, fault) {
+			return result
 		}
 		p.misshapen(placeOf(f, fault), "this is not a valid schema: "+err.Error(), help)
 		return result

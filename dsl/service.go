@@ -9,6 +9,14 @@ import (
 
 func (p *parser) service(f Field) *Service {
 	p.checkName(f.Key, "a service")
+	replaces := slices.ContainsFunc(p.included, func(file inclusion) bool {
+		return slices.ContainsFunc(file.Services, func(s *Service) bool { return s.Name.Text == f.Key.Text })
+	})
+	if replaces && f.Value.Kind == MappingValue && f.Value.Field("base_url") == nil {
+		p.misshapen(f.Key.Span, "this entry replaces the included service "+quote(f.Key.Text)+" as a whole, and has no `base_url`",
+			"give all its keys here, or let the shared file read what differs from `env`")
+		return &Service{Name: f.Key, Args: &Value{Kind: BrokenValue, Span: f.Value.Span}}
+	}
 	p.arguments(f, language.Service)
 	service := &Service{Name: f.Key, Args: f.Value}
 	if document := f.Value.entry("openapi"); document.Value != nil {

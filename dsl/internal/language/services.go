@@ -9,6 +9,7 @@ var Service = &Shape{
 	}, accessKeys...),
 	Synonyms: []Synonym{
 		{Words: "url endpoint host", Key: "base_url"}, {Words: "spec swagger", Key: "openapi"}, {Words: "ratelimit", Key: "rate"},
+		{Words: "timeout retry breaker", Help: "put it on the nodes that call the service, or under `defaults`"},
 		{Words: "token apikey bearer oauth2 oauth basic", Help: "write it under `auth`, such as `auth: {bearer: \"${{ secrets.NAME }}\"}`"},
 	},
 }
