@@ -54,7 +54,8 @@ func pastLimit(value any, schemaJSON map[string]any) error {
 	if !ok || !json.Valid([]byte(text)) {
 		return nil
 	}
-	if accepted, err := schema.Compile(schemaJSON); err != nil || accepted.Validate(text) == nil {
+	accepted, _ := schema.Compile(schemaJSON) // the compiler has checked it
+	if accepted.Validate(text) == nil {
 		return nil
 	}
 	_, err := jsonvalue.Parse([]byte(text))

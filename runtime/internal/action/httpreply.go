@@ -77,7 +77,7 @@ func unpack(response *http.Response) error {
 	response.Body = io.NopCloser(body) // the caller closes the first one
 	start, err := body.Peek(2)
 	if string(start) != "\x1f\x8b" { // empty, as after HEAD, or wrongly labelled
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return nil
 		}
 		return readError(err)
@@ -106,7 +106,7 @@ func (b bodyReader) Read(p []byte) (int, error) {
 
 func readError(err error) error {
 	switch {
-	case err == nil || err == io.EOF:
+	case err == nil || err == io.EOF: //nolint:errorlint // a wrapped one is a lost connection
 		return err
 	case errors.Is(err, gzip.ErrHeader), errors.Is(err, gzip.ErrChecksum), errors.As(err, new(flate.CorruptInputError)):
 		return fmt.Errorf("the body is not the gzip that it claims to be (%w): with `Accept-Encoding: identity`, one that is not packed is `read` as it is", err)

@@ -154,7 +154,7 @@ func (s *Secrets) maskAndConvert(data []byte, convert func([]byte) []byte) []byt
 	changed := slices.DeleteFunc(slices.Clone(s.masks.Load().inData), func(form string) bool {
 		return string(convert([]byte(form))) == form
 	})
-	return convert([]byte(masker(changed).hide(string(data))))
+	return convert([]byte(changed.hide(string(data))))
 }
 
 // maskPiece masks a text that comes in pieces. Unless this is the last, it holds
