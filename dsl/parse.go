@@ -27,7 +27,9 @@ func newParser(r *reader, files Files) *parser {
 
 func parse(r *reader, data []byte, files Files) (*Graph, []diag.Diagnostic) {
 	p := newParser(r, files)
-	if p.root = p.document(data); p.root != nil && p.looksLikeGraph() {
+	parsedAhead := parseAhead(data)
+	p.root = p.document(data)
+	if p.expressions = parsedAhead(); p.root != nil && p.looksLikeGraph() {
 		p.sections()
 		p.graph.Ignores = append(p.ignores(), p.graph.Ignores...)
 	} else {

@@ -286,3 +286,30 @@ func TestAMissingQuoteIsReportedAtItsLine(t *testing.T) {
 		t.Error("the files have no string in quotes")
 	}
 }
+
+func TestGuessingAtExpressionsChangesNothing(t *testing.T) {
+	const graph = `name: g
+description: |
+  if: not (an expression
+start: a
+nodes:
+  a:
+    if: "inputs.a" # quoted
+    expect: inputs.b
+      and inputs.c
+    set: {k: '${{ "}}" }} ${{ 1 + }}'}
+    next:
+      - when: inputs.d # a comment
+        to: end
+      - else: end
+`
+	summary := func(text string) string {
+		g, found := Parse("g", []byte(text))
+		n := g.Nodes[0]
+		return fmt.Sprintln(n.If.Parsed, n.Expect.Parsed, n.Next.Routes[0].When.Parsed) + render(found)
+	}
+	want, got := summary(graph), summary(graph+strings.Repeat("# it makes the file large\n", 20_000))
+	if got != want || !strings.HasPrefix(got, "inputs.a inputs.b and inputs.c inputs.d\n") {
+		t.Errorf("a small file gives\n%s\nand a large one\n%s", want, got)
+	}
+}

@@ -1,0 +1,16 @@
+//go:build !unix && !windows
+
+package action
+
+import (
+	"os"
+	"os/exec"
+)
+
+// WebAssembly starts no program. These let scenarios build for it.
+
+func inOwnGroup(*exec.Cmd) {}
+
+func killGroup(*os.Process) {}
+
+func exitCode(state *os.ProcessState) int { return state.ExitCode() }
