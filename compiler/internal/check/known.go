@@ -51,6 +51,10 @@ func (p *pass) valueAnalysis(isChild bool) func() *values.Result {
 		Tree: p.tree, Flow: p.flow, NodeIDs: p.nodeNames.ids, IsChild: isChild, Uses: p.uses,
 		Contested: map[string]bool{}, MaxSteps: p.maxSteps(), Deadline: p.tree.Limits.Deadline.Value,
 		Reply: func(id int) map[string]any { return p.nodes[id].reply },
+		LacksMeta: func(id int, field string) bool {
+			n := p.nodes[id]
+			return field == n.addedMeta() && !slices.ContainsFunc(n.sites, func(s *Site) bool { return s.readsField("meta", field) })
+		},
 		Child: func(id int) *values.Child {
 			if child := p.nodes[id].child; child != nil {
 				return &child.values

@@ -3,6 +3,7 @@ package check
 import (
 	"slices"
 
+	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/dsl"
 	"github.com/graphc/graphc/dsl/expression"
 )
@@ -137,7 +138,9 @@ func (p *pass) addExpr(place Site, expr *dsl.Expr) *expression.Type {
 	var env expression.TypeEnv = &site.Scope
 	for _, read := range site.reads {
 		if p.undeclared(read) != nil {
-			env = without{env, read.Name} // unknown-name has a better message for it
+			env = retyped{env, read.Name, nil} // unknown-name has a better message for it
+		} else if t := site.wholeWithoutAdditions(read); t != nil {
+			env = retyped{env, read.Name, t}
 		}
 	}
 	site.Type, site.problems = expr.Parsed.Check(env)
@@ -148,17 +151,50 @@ func (p *pass) addExpr(place Site, expr *dsl.Expr) *expression.Type {
 	return site.Type
 }
 
-// without makes one name's type unknown.
-type without struct {
-	expression.TypeEnv
-	name string
+// wholeWithoutAdditions is the type of `run` or `meta` read as a whole, or nil for any
+// other read. A field that a later release has added exists only where it is named.
+func (s *Site) wholeWithoutAdditions(read expression.Read) *expression.Type {
+	added := ""
+	switch n := s.Scope.node; {
+	case read.Field != "" || !s.Scope.has(read.Name):
+	case read.Name == "run":
+		added = "dir"
+	case read.Name == "meta" && n != nil && !n.Broken:
+		added = n.addedMeta()
+	}
+	if added == "" || s.readsField(read.Name, added) {
+		return nil
+	}
+	whole, _ := s.Scope.Type(read.Name)
+	kept := fields{}
+	for _, name := range whole.Fields() {
+		kept[name], _ = whole.Field(name)
+	}
+	delete(kept, added)
+	return expression.ObjectOf(kept)
 }
 
-func (w without) Type(name string) (*expression.Type, bool) {
-	if name == w.name {
-		return nil, true
+// addedMeta is the field of the node's `meta` that the first release lacks, or "".
+func (n *node) addedMeta() string {
+	return map[plan.ActionKind]string{plan.HTTP: "url", plan.Exec: "status"}[n.kind]
+}
+
+func (s *Site) readsField(name, field string) bool {
+	return slices.ContainsFunc(s.reads, func(read expression.Read) bool { return read.Name == name && read.Field == field })
+}
+
+// retyped gives one name another type, which is nil for unknown.
+type retyped struct {
+	expression.TypeEnv
+	name string
+	to   *expression.Type
+}
+
+func (r retyped) Type(name string) (*expression.Type, bool) {
+	if name == r.name {
+		return r.to, true
 	}
-	return w.TypeEnv.Type(name)
+	return r.TypeEnv.Type(name)
 }
 
 // spaceOf returns the name space of a top-level name's fields, or nil.

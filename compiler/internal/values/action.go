@@ -28,7 +28,7 @@ func (r *run) attempt(s *setting, n *dsl.Node) attempt {
 		return attempt{after: s}
 	}
 	if n.Expect != nil || len(n.Set) > 0 || n.Next != nil && (n.Next.Choose != nil || len(n.Next.Routes) > 1) {
-		s = s.with("result", r.resultOfNode(s.visit.node, n)).with("meta", r.metaOf(n))
+		s = s.with("result", r.resultOfNode(s.visit.node, n)).with("meta", r.metaOf(s.visit.node, n))
 	}
 	if n.Expect != nil {
 		yes, no := s.test(n.Expect)
@@ -212,13 +212,15 @@ func (r *run) shapesOf(spec dsl.ActionSpec) actionShapes {
 	return shapes
 }
 
-func (r *run) metaOf(n *dsl.Node) value {
+func (r *run) metaOf(id int, n *dsl.Node) value {
 	s := r.newObject(&object{has: func(*symbol) formula { return r.newBit() }})
 	s.object.field = func(key *symbol) value {
 		return r.remember(ask("field", s, key), func() value {
 			name, _ := nameOf(key)
 			want := r.shapesOf(specOf(n)).meta[name]
 			switch {
+			case r.graph.LacksMeta(id, name):
+				return r.unknown()
 			case name == "status" && want != nil:
 				return r.successStatus(n)
 			case name == "headers": // a service that always sends a header has no way to say so

@@ -36,6 +36,8 @@ type Graph struct {
 	Child func(node int) *Child
 	// Reply gives the schema of a node's result, where its arguments say more than its action does.
 	Reply func(node int) map[string]any
+	// LacksMeta reports a field of `meta` that exists only where it is named, and that a node does not name.
+	LacksMeta func(node int, field string) bool
 	// Uses gives the providers and tools that a node names.
 	Uses func(node int) ([]*dsl.Provider, []*dsl.Tool)
 	// Contested has the keys that nodes on parallel branches write.
