@@ -101,7 +101,7 @@ func (l *loader) Read(from *dsl.Source, relative string) (name string, data []by
 // unreadable words an error from the file system as a diagnostic's message.
 func (l *loader) unreadable(name string, err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
-		if meant, ok := diag.Suggest(filepath.Base(name), l.filesBeside(name)); ok {
+		if meant, ok := l.fileMeant(name); ok {
 			return fmt.Errorf("`%s` does not exist; did you mean `%s`?", name, meant)
 		}
 		return fmt.Errorf("`%s` does not exist", name)
@@ -112,13 +112,21 @@ func (l *loader) unreadable(name string, err error) error {
 	return err
 }
 
-// filesBeside lists the names in a file's folder that are not hidden.
-func (l *loader) filesBeside(name string) (names []string) {
+// fileMeant finds the file in a folder that a misspelt name most likely means. It
+// compares names without their extensions, which would make any two look alike.
+func (l *loader) fileMeant(name string) (string, bool) {
+	stemOf := func(file string) string { return strings.TrimSuffix(file, filepath.Ext(file)) }
 	entries, _ := l.system.list(l.system.beside(name, ".")) // they are only for a suggestion
+	var stems []string
+	files := map[string]string{}
 	for _, entry := range entries {
-		if !isHidden(entry.Name()) {
-			names = append(names, entry.Name())
+		if file := entry.Name(); !isHidden(file) && file != filepath.Base(name) {
+			stems, files[stemOf(file)] = append(stems, stemOf(file)), file
 		}
 	}
-	return names
+	stem := stemOf(filepath.Base(name))
+	if files[stem] == "" {
+		stem, _ = diag.Suggest(stem, stems)
+	}
+	return files[stem], files[stem] != ""
 }

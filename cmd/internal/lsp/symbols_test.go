@@ -5,6 +5,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/graphc/graphc/compiler"
 )
 
 // shop has a node and a state key of one name, and that word as plain text too.
@@ -199,14 +201,14 @@ func TestTheExampleSurvivesRenamingEverything(t *testing.T) {
 	e.check(err)
 	b := e.open("a.graph.yaml", string(example))
 	renamed := 0
-	for _, m := range (workspace{}).newDocument("", 0, b.text).mentions() {
+	for _, m := range (workspace{project: new(compiler.Project)}).newDocument("", 0, b.text).mentions() {
 		if m.role == declares && (m.kind == aNode || m.kind == aStateKey) {
 			b.cursor = position{endOf(string(example[:m.span.Start])).Line, len("  ")}
 			e.check(b.rename(m.name + "_2"))
 			renamed++
 		}
 	}
-	if _, err := (workspace{}).compile("a.graph.yaml", b.text).Plan(); err != nil || renamed < 10 {
+	if _, err := (workspace{project: new(compiler.Project)}).compile("a.graph.yaml", b.text).Plan(); err != nil || renamed < 10 {
 		t.Errorf("after %d renames: %v", renamed, err)
 	}
 }
