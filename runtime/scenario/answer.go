@@ -118,11 +118,17 @@ func (r *run) attempt(a *sched.Attempt) (ended event.Event, takes time.Duration)
 	own["request"], r.calls[key] = request, append(r.calls[key], request)
 	ended = event.Event{Type: event.AttemptSucceeded, AttemptID: a.ID}
 	var rehearsal *action.Rehearsal
-	if a.Kind == plan.HTTP {
-		if rehearsal, ended.Fault = action.Rehearse(a, runDir); ended.Fault != nil {
-			ended.Type = event.AttemptFailed
-			return ended, 0
-		}
+	var graphNode target
+	switch a.Kind {
+	case plan.HTTP:
+		rehearsal, ended.Fault = action.Rehearse(a, runDir)
+	case mockedGraph:
+		graphNode, _ = r.suite.nodes.find(key)
+		ended.Fault = r.suite.refusedInputs(graphNode, a)
+	}
+	if ended.Fault != nil {
+		ended.Type = event.AttemptFailed
+		return ended, 0
 	}
 	got := r.consult(key, layeredScope{r.machine.AttemptScope(a.ID), own})
 	if fault := faultOfStatus(a, rehearsal, got); fault != nil && !accepts(a, fault) {
@@ -138,6 +144,8 @@ func (r *run) attempt(a *sched.Attempt) (ended event.Event, takes time.Duration)
 		if ended.Result, ended.Meta = got.message(a.ID), got.meta; ended.Result == nil {
 			ended.Type, ended.Fault = event.AttemptFailed, &event.Fault{Code: event.BadResult, Message: "the answer is empty"}
 		}
+	case got.fault == nil && a.Kind == mockedGraph:
+		ended.Result = r.childOutputs(graphNode, got)
 	case got.fault == nil:
 		ended.Result, ended.Meta = usualResult(a, got.result), usualMeta(a, rehearsal)
 		maps.Copy(ended.Meta, got.meta)

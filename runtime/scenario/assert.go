@@ -24,7 +24,7 @@ func (r *run) finalScope(condition *expression.Expr) *finalScope {
 		}
 	}
 	calls, env := map[string]any{}, map[string]any{}
-	run := map[string]any{"id": runID, "started_at": startOfTime().Format(time.RFC3339)}
+	run := map[string]any{"id": runID, "started_at": r.suite.startOf(r.test).Truncate(time.Millisecond).Format(time.RFC3339Nano)}
 	for _, setting := range r.suite.plan.Main().Env {
 		env[setting.Name] = r.env[setting.Name]
 	}

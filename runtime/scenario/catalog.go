@@ -148,8 +148,9 @@ func words(list any) (texts []string) {
 	return texts
 }
 
-// actions lists what reaches out from a graph and its subgraphs, in file order.
-func (c *catalog) actions(graph int, prefix string) iter.Seq[target] {
+// actions lists what reaches out from the graph and its subgraphs, in file order.
+// A `graph` node that is mocked as a whole counts as one action.
+func (c *catalog) actions(mocked []string) iter.Seq[target] {
 	barren := map[int]bool{} // so that subgraphs without actions are not searched for each use
 	var walk func(graph int, prefix string, yield func(target) bool) bool
 	found := 0
@@ -157,10 +158,12 @@ func (c *catalog) actions(graph int, prefix string) iter.Seq[target] {
 		before, nodes := found, c.plan.Graphs[graph].Nodes
 		for i := range nodes {
 			t := target{path: prefix + nodes[i].Name, graph: graph, node: &nodes[i]}
-			if t.kind() == plan.Subgraph && !barren[t.node.Action.Graph] && !walk(t.node.Action.Graph, t.path+"/", yield) {
+			whole := slices.Contains(mocked, t.path)
+			enters := t.kind() == plan.Subgraph && !whole && (!barren[t.node.Action.Graph] || anyInside(mocked, t.path))
+			if enters && !walk(t.node.Action.Graph, t.path+"/", yield) {
 				return false
 			}
-			if !t.reachesOut() {
+			if !t.reachesOut() && !whole {
 				continue
 			}
 			if found++; !yield(t) {
@@ -175,5 +178,5 @@ func (c *catalog) actions(graph int, prefix string) iter.Seq[target] {
 		barren[graph] = found == before
 		return true
 	}
-	return func(yield func(target) bool) { walk(graph, prefix, yield) }
+	return func(yield func(target) bool) { walk(0, "", yield) }
 }

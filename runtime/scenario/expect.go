@@ -60,10 +60,7 @@ func (r *reader) expectation(f dsl.Field) (x expectation) {
 	main := r.suite.plan.Main()
 	names := graphNames(main)
 	names["run"] = []string{"id", "started_at", "dir"}
-	names["calls"], names["outputs"] = nil, declaredKeys(main)
-	if main.Outputs != nil {
-		names["outputs"] = sortedKeys(main.Outputs)
-	}
+	names["calls"], names["outputs"] = nil, outputNames(main)
 	for _, output := range r.entries(fields["outputs"], "outputs: {name: value}") {
 		name, want := output.Key.Text, output.Value.JSON()
 		if !slices.Contains(names["outputs"], name) {

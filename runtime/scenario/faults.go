@@ -30,7 +30,7 @@ func (s *Suite) Faults() ([]FaultRun, error) {
 		return nil, errors.New("the file has errors")
 	}
 	var actions []target
-	for t := range s.nodes.actions(0, "") {
+	for t := range s.nodes.actions(s.mockedGraphs(&test{})) {
 		if actions = append(actions, t); len(actions) > maxFaultActions {
 			return nil, fmt.Errorf("the graph has more than %d actions, which is the limit for trying every pair; try its subgraphs one by one", maxFaultActions)
 		}
@@ -95,6 +95,8 @@ func outage(t target) *event.Fault {
 		}
 	case plan.Call:
 		fault.Code = event.ActionFailed
+	case plan.Subgraph:
+		fault.Code = event.Subgraph
 	}
 	fault.Message = mockedMessage(fault)
 	return fault

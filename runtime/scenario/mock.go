@@ -50,19 +50,10 @@ func texts[T ~string](values ...T) []string {
 }
 
 func (r *reader) mockable(t target, span dsl.Span) bool {
-	switch {
-	case t.reachesOut() || t.kind() == plan.Interrupt:
+	if t.reachesOut() || t.kind() == plan.Interrupt || t.kind() == plan.Subgraph {
 		return true
-	case t.kind() == plan.Subgraph:
-		help := "it has nothing that needs a mock"
-		for inner := range r.suite.nodes.actions(t.node.Action.Graph, t.path+"/") {
-			help = "mock the nodes inside it, such as `" + inner.path + "`"
-			break
-		}
-		r.report(codeSchema, span, help, "`%s` runs a subgraph, which takes no mock", t.path)
-	default:
-		r.report(codeSchema, span, "only `http`, `exec`, `llm`, `call` and `interrupt` nodes take one", "`%s` touches nothing outside, so it takes no mock", t.path)
 	}
+	r.report(codeSchema, span, "only `http`, `exec`, `llm`, `call`, `interrupt` and `graph` nodes take one", "`%s` touches nothing outside, so it takes no mock", t.path)
 	return false
 }
 
@@ -130,6 +121,9 @@ func (r *reader) entry(t target, f dsl.Field, names vocabulary) (e *entry, when 
 	if given := fields["error"]; given.Value != nil {
 		e.fault = r.fault(t, given)
 	}
+	if t.kind() == plan.Subgraph {
+		r.checkGraphEntry(t, fields)
+	}
 	answers := fields["result"].Value != nil || fields["tool_calls"].Value != nil
 	switch {
 	case e.fault != nil && (answers || e.meta != nil):
@@ -196,6 +190,10 @@ func (r *reader) fault(t target, f dsl.Field) *event.Fault {
 		r.report(codeSchema, f.Value.Span, "write `error: timeout`", "a question fails only when nobody answers it in time")
 	case t.kind() == plan.Interrupt && t.node.Timeout == 0:
 		r.report(codeSchema, f.Value.Span, "give the node a `timeout`, or the mock a `result`", "`%s` has no timeout, so it waits for ever", t.path)
+	case t.kind() == plan.Subgraph && isInnerFailure(fault.Code):
+		r.report(codeSchema, f.Value.Span, "write `error: subgraph`, or mock the node inside it that fails", "`%s` runs a subgraph, so it cannot fail with `%s`", t.path, fault.Code)
+	case t.kind() == plan.Subgraph && fault.Code == event.Timeout && t.node.Timeout == 0:
+		r.report(codeSchema, f.Value.Span, "give the node a `timeout`, or write `error: subgraph`", "`%s` has no timeout, so it cannot time out", t.path)
 	case fault.Code == event.HTTPStatus && fault.Status < http.StatusBadRequest && fault.Status != http.StatusMovedPermanently && fault.Status != http.StatusFound:
 		r.report(codeSchema, f.Value.Span, "write `"+example+"`", "an `http` error needs a `status` of 400 or more, which decides whether it is retried")
 	case fault.Code == event.ExitStatus:

@@ -25,8 +25,6 @@ const (
 	seed   = 1
 )
 
-func startOfTime() time.Time { return time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC) }
-
 // run drives the scheduler through one scenario.
 type run struct {
 	suite   *Suite
@@ -50,20 +48,21 @@ type run struct {
 
 func (s *Suite) play(t *test) *run {
 	r := &run{
-		suite: s, test: t, now: startOfTime(), trail: newTrail(s.nodes),
+		suite: s, test: t, now: s.startOf(t), trail: newTrail(s.nodes),
 		answers: map[string]*answer{}, used: map[*sequence]int{}, calls: map[string][]any{},
 	}
 	r.inputs = maps.Clone(s.shared.inputs)
 	maps.Copy(r.inputs, t.inputs)
-	inputs, refused := s.program.CheckInputs(r.inputs)
+	program := s.programFor(t)
+	inputs, refused := program.CheckInputs(r.inputs)
 	if refused == nil {
-		r.env, refused = s.program.CheckEnv(r.readSetting)
+		r.env, refused = program.CheckEnv(r.readSetting)
 	}
 	if refused != nil {
 		r.outcome = &event.Outcome{Status: event.Failed, Outputs: map[string]any{}, Error: refused}
 		return r
 	}
-	r.inputs, r.machine = inputs, sched.New(s.program, runID)
+	r.inputs, r.machine = inputs, sched.New(program, runID)
 	r.step(event.Event{Type: event.RunStarted, Settings: &event.Settings{
 		Inputs: inputs, Env: r.env, Folder: runDir, Seed: seed, Semantics: int(expression.LatestSemantics),
 	}})

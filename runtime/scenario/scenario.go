@@ -7,6 +7,8 @@ package scenario
 import (
 	"io"
 	"os"
+	"sync"
+	"time"
 
 	"github.com/graphc/graphc/compiler"
 	"github.com/graphc/graphc/compiler/plan"
@@ -26,6 +28,7 @@ type Suite struct {
 	sources  map[string]*dsl.Source
 	plan     *plan.Plan
 	program  *sched.Program
+	derived  sync.Map // programs for mocked subgraphs; see [Suite.load]
 	nodes    *catalog
 	envNames []string
 	shared   setting
@@ -34,9 +37,10 @@ type Suite struct {
 
 // setting is the world that a run meets.
 type setting struct {
-	inputs map[string]any
-	env    map[string]string // as the text of variables
-	mocks  map[string]*mock
+	inputs    map[string]any
+	env       map[string]string // as the text of variables
+	mocks     map[string]*mock
+	startedAt time.Time // zero if it is not given
 }
 
 type test struct {

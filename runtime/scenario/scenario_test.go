@@ -230,3 +230,37 @@ tests: [{name: a, expect: {status: failed}}]
 		t.Error(diff)
 	}
 }
+
+func TestAMockedSubgraphCoversNoEdgeInside(t *testing.T) {
+	suite := suiteOf(t, strings.Replace(usedTwice, "{two/main: {error: failed}}", "{one: {result: {}}, two: {result: {}}}", 1))
+	var got []string
+	for _, edge := range suite.Cover(suite.Run()) {
+		got = append(got, fmt.Sprint(edge.From, ">", edge.To, " ", edge.Taken))
+	}
+	want := []string{
+		"start>one true", "one>two true", "one/main>end false", "one/main>spare false", "one/spare>end false", "one/spare>fail false", "two>end true",
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestFaultsTakeAMockedSubgraphForOneAction(t *testing.T) {
+	runs, err := suiteOf(t, strings.Replace(usedTwice, "one/main: {result: 1}", "one: {result: {}}", 1)).Faults()
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	for _, run := range runs {
+		got = append(got, strings.Join(run.Failing, "+")+" "+string(run.Outcome.Status))
+	}
+	want := []string{
+		"one failed", "two/main completed", "two/spare completed", "one+two/main failed", "one+two/spare failed", "two/main+two/spare failed",
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+	if code := runs[0].Outcome.Error.Cause.Code; code != "subgraph" {
+		t.Errorf("the node failed with %s", code)
+	}
+}

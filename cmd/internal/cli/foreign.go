@@ -49,14 +49,14 @@ func mayBeScenarios(data []byte) bool {
 			return true
 		}
 		hasTests = hasTests || slices.ContainsFunc(field.Value.Items, mayBeScenario)
-		hasOtherKeys = hasOtherKeys || !resembles(field.Key.Text, "graph", "inputs", "env", "mocks", "tests")
+		hasOtherKeys = hasOtherKeys || !resembles(field.Key.Text, "graph", "inputs", "env", "started_at", "mocks", "tests")
 	}
 	return hasTests && (!hasOtherKeys || root.Field("mocks") != nil)
 }
 
 func mayBeScenario(test *dsl.Value) bool {
 	return len(test.Fields) > 0 && !slices.ContainsFunc(test.Fields, func(field dsl.Field) bool {
-		return !resembles(field.Key.Text, "name", "inputs", "env", "mocks", "expect")
+		return !resembles(field.Key.Text, "name", "inputs", "env", "started_at", "mocks", "expect")
 	})
 }
 
