@@ -32,7 +32,7 @@ again, with new idempotency keys.`,
 		}
 		return where.with(cmd, existingStore, func(engine *runtime.Engine) error {
 			run, err := engine.Fork(cmd.Context(), args[0], *at, *newID)
-			return runcmd.PrintChanged(cmd, *format, run, err)
+			return runcmd.PrintChanged(cmd, *format, engine, run, err)
 		})
 	}
 	return cmd

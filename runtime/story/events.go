@@ -5,6 +5,7 @@ package story
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/runtime/event"
@@ -193,23 +194,48 @@ func itemFinished(f *Fold, v *Visit, e *event.Event) {
 }
 
 func nodeFailed(f *Fold, v *Visit, e *event.Event) {
-	n := v.Node
-	n.State, n.Failure = Failed, e.Failure
+	n, failure := v.Node, f.ownFailure(v, e)
+	n.State, n.Failure = Failed, failure
 	n.Failures++
-	if !slices.Contains(n.Codes, e.Failure.Code) {
-		n.Codes = append(n.Codes, e.Failure.Code)
+	if !slices.Contains(n.Codes, failure.Code) {
+		n.Codes = append(n.Codes, failure.Code)
 	}
 	v.failed = true
 	if v.Failure == nil {
-		v.Failure = e.Failure
+		v.Failure = failure
 	}
-	f.change.Failure = e.Failure
+	f.change.Failure = failure
 	if item := f.itemOf(v, e); item != nil {
-		v.endItem(item, e.Failure) // the other items go on
+		v.endItem(item, failure) // the other items go on
 		return
 	}
 	v.State = Failed
 	f.stopClock(v)
+}
+
+// ownFailure is why a node failed in this walk. Where a repair fails again, the
+// event repeats the earlier failure, and only the attempt has the new cause.
+func (f *Fold) ownFailure(v *Visit, e *event.Event) *event.Failure {
+	latest := f.latestFault(v, e)
+	fault := *latest
+	*latest = nil
+	if f.walk.Repair == 0 || fault == nil || (fault.Code == e.Failure.Code && strings.Contains(e.Failure.Message, fault.Message)) {
+		return e.Failure
+	}
+	own := *e.Failure
+	own.Code, own.Message, own.Status, own.Err = fault.Code, fault.Message, nil, fault.Err
+	if fault.Status != 0 {
+		own.Status = new(fault.Status)
+	}
+	return &own
+}
+
+// latestFault is where the event's item, or else its visit, keeps that.
+func (f *Fold) latestFault(v *Visit, e *event.Event) **event.Fault {
+	if item := f.itemOf(v, e); item != nil {
+		return &item.fault
+	}
+	return &v.fault
 }
 
 func fellBack(f *Fold, v *Visit, e *event.Event) {
@@ -284,6 +310,7 @@ func (f *Fold) endAttempt(v *Visit, e *event.Event, state State) {
 	delete(f.attempts, a.ID)
 	a.State, a.Ended = state, e.At
 	a.Result, a.Meta, a.Fault, a.Breaker = e.Result, e.Meta, e.Fault, e.Breaker
+	*f.latestFault(v, e) = e.Fault
 	f.change.Attempts = append(f.change.Attempts, a)
 	f.hearFrom(v, e)
 }
@@ -322,12 +349,14 @@ func retryScheduled(f *Fold, v *Visit, e *event.Event) {
 
 func outcomeReused(f *Fold, v *Visit, e *event.Event) {
 	v.Node.Reused++
+	*f.latestFault(v, e) = nil
 	f.hearFrom(v, e)
 }
 
 func partFailed(f *Fold, v *Visit, e *event.Event) {
 	f.hearFrom(v, e)
 	f.change.Failure = e.Failure
+	*f.latestFault(v, e) = nil
 	v.Node.Lapse = e.Failure
 	p := v.Node.part(e.Label)
 	p.Failures++

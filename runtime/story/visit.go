@@ -28,6 +28,7 @@ type Visit struct {
 	failed    bool // it or an item has failed, and it was not taken up again
 	inside    map[*Visit]bool
 	items     map[int]*Item // that have not ended, by index
+	fault     *event.Fault  // of the attempt that ended last, until the node goes on
 }
 
 // Activity is an attempt, the pause before a retry, a question or a `wait`.
@@ -46,6 +47,8 @@ type Item struct {
 	Index   int
 	Ended   bool
 	Failure *event.Failure // nil unless it failed
+
+	fault *event.Fault // as in a Visit
 }
 
 // Attempt is one try at an action, or at a model or tool within an `llm` node.

@@ -101,41 +101,16 @@ func printVerdict(w io.Writer, outcome *event.Outcome) {
 	}
 }
 
-// PrintNextStep names the command that takes a stored run further, if one does.
-func PrintNextStep(cmd *cobra.Command, run *runtime.Run) {
-	var code event.Code
-	if run.Error != nil {
-		code = run.Error.Code
-	}
-	step := "resume " + run.ID
-	switch {
-	case isRefusal(run.Error) || run.Status == event.Completed || run.Status == event.Running || code == event.Serialization:
-		return
-	case code == event.StepLimit:
-		step += " --max-steps N"
-	case run.Status == event.Paused && len(run.Interrupts) > 1:
-		step += " --interrupt " + run.Interrupts[0].ID + " --answer JSON"
-	case run.Status == event.Paused:
-		step += " --answer JSON"
-	case run.Status == event.Degraded, code == event.Unhandled && run.Error.Cause.Code == event.ActionFailed && len(run.DeadLetters) > 0:
-		step = "repair " + run.ID
-	}
-	if cmd.Flags().Changed("store") {
-		step += " --store …" // its value may hold a password
-	}
-	fmt.Fprintf(cmd.ErrOrStderr(), "next: %s %s\n", cmd.Root().Name(), terminal.Clean(step))
-}
-
 // Show prints a stored run as JSON, or tells its story from its history. Having
 // read it is success, whatever its status.
-func Show(cmd *cobra.Command, format string, run *runtime.Run, history func() ([]event.Event, error)) error {
+func Show(cmd *cobra.Command, format string, run *runtime.Run, runs Runs) error {
 	if format == "json" {
 		return terminal.WriteJSON(cmd.OutOrStdout(), run)
 	}
-	events, err := history()
+	events, err := runs.History(cmd.Context(), run.ID, 0)
 	if err != nil {
 		return err
 	}
-	defer PrintNextStep(cmd, run)
+	defer printNextStep(cmd, run, runs, events)
 	return Print(cmd, runreport.Show(terminal.PainterFor(cmd.OutOrStdout()), run, events))
 }

@@ -26,8 +26,8 @@ type Driver func(ctx context.Context, onEvent func(event.Event)) *runtime.Run
 type Watcher struct {
 	eventsFile string
 	watched    bool // a later run adds to the events file
-	// Kept says that the run is stored, so that it is worth saying how to go on.
-	Kept bool
+	// Runs is where the run is kept. It is nil if nothing is, and then nobody can go on with it.
+	Runs Runs
 }
 
 // AddWatchFlags adds --events.
@@ -75,8 +75,8 @@ func (w *Watcher) Watch(cmd *cobra.Command, drive Driver) error {
 		}
 	}
 	err := PrintRun(cmd, run)
-	if w.Kept {
-		PrintNextStep(cmd, run)
+	if w.Runs != nil {
+		PrintNextStep(cmd, run, w.Runs)
 	}
 	return err
 }
@@ -125,12 +125,13 @@ func StopOnSignal(parent context.Context) (ctx context.Context, release func()) 
 	}
 }
 
-// WatchEach is [Watcher.Watch] for several runs in turn. One that fails does not
+// WatchEach is [Watcher.Watch] for stored runs that go on, in turn. One that fails does not
 // keep the rest from running, but a signal does. It returns the worst status.
 func (w *Watcher) WatchEach(cmd *cobra.Command, ids []string, drive func(ctx context.Context, id string, onEvent func(event.Event)) *runtime.Run) error {
 	severity := []Exit{ExitOK, ExitDegraded, ExitPaused, ExitStopped, ExitFailed}
 	worst, signalled := 0, false
 	for i := 0; i < len(ids) && !signalled; i++ {
+		warnOfChangedSettings(cmd, ids[i], w.Runs)
 		var status Exit
 		err := w.Watch(cmd, func(ctx context.Context, onEvent func(event.Event)) *runtime.Run {
 			defer func() { signalled = ctx.Err() != nil }()

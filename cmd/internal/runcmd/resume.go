@@ -27,16 +27,16 @@ attempts.`,
 		Args: cli.Args(1, 1),
 	}
 	flags, watcher, where := cli.AddResumeFlags(cmd, true), cli.AddWatchFlags(cmd), b.AddFlags(cmd)
-	watcher.Kept = true
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		options, err := flags()
 		if err != nil {
 			return err
 		}
 		return cli.Refuse(cmd, args[0], "", where.Open(cmd, func(engine Engine) error {
-			return watcher.Watch(cmd, func(ctx context.Context, onEvent func(event.Event)) *runtime.Run {
+			watcher.Runs = engine
+			return watcher.WatchEach(cmd, args, func(ctx context.Context, id string, onEvent func(event.Event)) *runtime.Run {
 				options.OnEvent = onEvent
-				run, _ := engine.Resume(ctx, args[0], options) // the run holds its error
+				run, _ := engine.Resume(ctx, id, options) // the run holds its error
 				return run
 			})
 		}))
@@ -59,7 +59,6 @@ there was nothing to repair.`,
 	}
 	all := cmd.Flags().Bool("all", false, "repair every run that has dead letters, the oldest first")
 	flags, watcher, where := cli.AddResumeFlags(cmd, false), cli.AddWatchFlags(cmd), b.AddFlags(cmd)
-	watcher.Kept = true
 	cmd.RunE = func(cmd *cobra.Command, ids []string) error {
 		options, err := flags()
 		if err != nil {
@@ -77,6 +76,7 @@ there was nothing to repair.`,
 					fmt.Fprintln(cmd.ErrOrStderr(), "nothing to repair")
 				}
 			}
+			watcher.Runs = engine
 			return watcher.WatchEach(cmd, ids, func(ctx context.Context, id string, onEvent func(event.Event)) *runtime.Run {
 				options.OnEvent = onEvent
 				run, _ := engine.Repair(ctx, id, options) // the run holds its error

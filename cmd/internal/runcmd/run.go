@@ -35,8 +35,10 @@ it is degraded, 4 if it is paused and 5 if it was stopped.`,
 			return err
 		}
 		warnOfShortSecrets(cmd, p)
-		watcher.Kept = where.Keeps()
 		return cli.Refuse(cmd, options.ID, p.Main().Name, where.Create(cmd, func(engine Engine) error {
+			if where.Keeps() {
+				watcher.Runs = engine
+			}
 			return watcher.Watch(cmd, func(ctx context.Context, onEvent func(event.Event)) *runtime.Run {
 				options.OnEvent = onEvent
 				run, _ := engine.Run(ctx, p, options) // the run holds its error
@@ -76,7 +78,7 @@ func (b Binary) Show() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return cli.Show(cmd, *format, run, func() ([]event.Event, error) { return engine.History(cmd.Context(), run.ID, 0) })
+			return cli.Show(cmd, *format, run, engine)
 		})
 		if *format == "json" {
 			return cli.Refuse(cmd, args[0], "", err)
@@ -98,14 +100,14 @@ func (b Binary) Stop() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return where.Open(cmd, func(engine Engine) error {
 			run, err := engine.Stop(cmd.Context(), args[0])
-			return PrintChanged(cmd, *format, run, err)
+			return PrintChanged(cmd, *format, engine, run, err)
 		})
 	}
 	return cmd
 }
 
 // PrintChanged prints a run that a command has stopped or copied, as it was asked to.
-func PrintChanged(cmd *cobra.Command, format string, run *runtime.Run, err error) error {
+func PrintChanged(cmd *cobra.Command, format string, runs cli.Runs, run *runtime.Run, err error) error {
 	switch {
 	case format == "json" && err != nil:
 		return cli.PrintRun(cmd, run)
@@ -113,7 +115,7 @@ func PrintChanged(cmd *cobra.Command, format string, run *runtime.Run, err error
 		return terminal.WriteJSON(cmd.OutOrStdout(), run)
 	case err == nil:
 		err = cli.Print(cmd, fmt.Appendf(nil, "%s is %s\n", run.ID, run.Status))
-		cli.PrintNextStep(cmd, run)
+		cli.PrintNextStep(cmd, run, runs)
 	}
 	return err
 }

@@ -23,7 +23,7 @@ func Show(paint terminal.Painter, run *runtime.Run, events []event.Event) []byte
 	walks := story.Tell(events)
 	p.walks(walks, run.Status == event.Killed)
 	if run.Error != nil {
-		p.section("Error", []row{{terminal.Red, []string{string(run.Error.Code), run.Error.Message}}})
+		p.section("Error", errorRows(run.Error, walks))
 	}
 	var questions []row
 	for _, question := range run.Interrupts {
@@ -44,6 +44,21 @@ func Show(paint terminal.Painter, run *runtime.Run, events []event.Event) []byte
 	}
 	p.section("Outputs"+asOf, valueRows(run.Outputs))
 	return p.Bytes()
+}
+
+// errorRows adds a repair's own cause, since a node that fails again keeps its earlier failure.
+func errorRows(err *event.Error, walks []*story.Walk) []row {
+	rows := []row{{terminal.Red, []string{string(err.Code), err.Message}}}
+	if len(walks) < 2 || err.Cause == nil {
+		return rows
+	}
+	for _, n := range walks[len(walks)-1].Nodes {
+		atFault := n.State == story.Failed && strings.HasPrefix(n.Name+"/", err.Node+"/")
+		if atFault && n.Failure != nil && n.Fault != nil && !strings.Contains(err.Message, n.Failure.Message) {
+			rows = append(rows, row{terminal.Red, []string{"in this repair", fmt.Sprintf("`%s` failed: %s", n.Name, cause(n.Failure.Code, n.Failure.Message))}})
+		}
+	}
+	return rows
 }
 
 func settingRows(settings *event.Settings) []row {

@@ -1,0 +1,163 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/graphc/graphc/cmd/internal/terminal"
+	"github.com/graphc/graphc/compiler/plan"
+	"github.com/graphc/graphc/runtime"
+	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/runtime/story"
+	"github.com/graphc/graphc/schema/jsonvalue"
+)
+
+// Runs is where runs are kept.
+type Runs interface {
+	History(ctx context.Context, id string, after int64) ([]event.Event, error)
+}
+
+// PrintNextStep says what can take a stored run further, if anything can.
+func PrintNextStep(cmd *cobra.Command, run *runtime.Run, runs Runs) {
+	var events []event.Event
+	if run.Error != nil && run.Error.Code == event.Unhandled {
+		events, _ = runs.History(cmd.Context(), run.ID, 0) // without them, a resume may help
+	}
+	printNextStep(cmd, run, runs, events)
+}
+
+func printNextStep(cmd *cobra.Command, run *runtime.Run, runs Runs, events []event.Event) {
+	var code event.Code
+	if run.Error != nil {
+		code = run.Error.Code
+	}
+	if isRefusal(run.Error) || run.Status == event.Completed || run.Status == event.Running || code == event.Serialization {
+		return
+	}
+	var nodes planNodes
+	if code == event.Unhandled || len(run.DeadLetters) > 0 {
+		nodes = nodesOf(cmd.Context(), runs, run.ID)
+	}
+	step := "resume " + run.ID
+	switch {
+	case code == event.StepLimit:
+		step += " --max-steps N"
+	case run.Status == event.Paused && len(run.Interrupts) > 1:
+		step += " --interrupt " + run.Interrupts[0].ID + " --answer JSON"
+	case run.Status == event.Paused:
+		step += " --answer JSON"
+	case run.Status != event.Degraded && !nodes.mustFailAgain(run.Error, events):
+	case slices.ContainsFunc(run.DeadLetters, nodes.mayHeal):
+		step = "repair " + run.ID
+	case run.Status == event.Degraded && slices.ContainsFunc(run.DeadLetters, nodes.barsRepair):
+		return // a new run would repeat what the graph says not to repeat
+	default:
+		fmt.Fprintln(cmd.ErrOrStderr(), "next: mend the graph or its inputs, and start a new run")
+		return
+	}
+	if cmd.Flags().Changed("store") {
+		step += " --store …" // its value may hold a password
+	}
+	fmt.Fprintf(cmd.ErrOrStderr(), "next: %s %s\n", cmd.Root().Name(), terminal.Clean(step))
+}
+
+// planNodes finds the nodes of a run's plan. Without a plan it finds none, and
+// whatever depends on one is taken to be worth another try.
+type planNodes struct{ plan *plan.Plan }
+
+func nodesOf(ctx context.Context, runs Runs, id string) planNodes {
+	plans, ok := runs.(interface {
+		Plan(ctx context.Context, id string) (*plan.Plan, error)
+	})
+	if !ok { // a client of Temporal
+		return planNodes{}
+	}
+	p, _ := plans.Plan(ctx, id)
+	return planNodes{p}
+}
+
+// find takes a path such as "node/child". It gives an empty node for an unknown one.
+func (p planNodes) find(path string) (node plan.Node) {
+	if p.plan == nil {
+		return plan.Node{}
+	}
+	graph := 0
+	for name := range strings.SplitSeq(path, "/") {
+		nodes := p.plan.Graphs[graph].Nodes
+		i := slices.IndexFunc(nodes, func(n plan.Node) bool { return n.Name == name })
+		if i < 0 {
+			return plan.Node{}
+		}
+		if node = nodes[i]; node.Action != nil {
+			graph = node.Action.Graph
+		}
+	}
+	return node
+}
+
+func (p planNodes) barsRepair(gap event.Failure) bool { return p.find(gap.Source).NoRepair }
+
+// mayHeal reports whether a repair tries something that can go better.
+func (p planNodes) mayHeal(gap event.Failure) bool {
+	neverTried := gap.Source == gap.Node && gap.Code == event.Expression && gap.Attempts == 0
+	return !neverTried && !p.barsRepair(gap)
+}
+
+// mustFailAgain reports an error that follows from the state alone, which a resume does not change.
+func (p planNodes) mustFailAgain(err *event.Error, events []event.Event) bool {
+	switch {
+	case err == nil:
+		return false
+	case slices.Contains([]event.Code{event.EdgeCondition, event.InvalidRoute, event.Reducer, event.Output}, err.Code):
+		return true
+	case err.Code != event.Unhandled || len(events) == 0:
+		return false
+	}
+	walks := story.Tell(events)
+	nodes := walks[len(walks)-1].Nodes
+	onlySubgraphs := true
+	for _, n := range nodes {
+		if n.State != story.Failed || n.Failure == nil || n.Failure.Code == event.Subgraph || !strings.HasPrefix(n.Name+"/", err.Node+"/") {
+			continue
+		}
+		onlySubgraphs = false
+		isSubgraph := slices.ContainsFunc(nodes, func(inner *story.Node) bool { return strings.HasPrefix(inner.Name, n.Name+"/") })
+		isCause := n.Name == err.Node || strings.Contains(err.Message, n.Failure.Message)
+		if !isSubgraph && isCause && p.failsByItself(n) {
+			return true
+		}
+	}
+	// A subgraph in which no node failed has met a condition or a limit. Only
+	// the message is kept of that, and a resume gives a new deadline.
+	return onlySubgraphs && err.Cause != nil && err.Cause.Code == event.Subgraph && !strings.Contains(err.Cause.Message, "deadline")
+}
+
+// failsByItself reports a node whose failure owes nothing to the outside.
+func (p planNodes) failsByItself(n *story.Node) bool {
+	code := n.Failure.Code
+	switch {
+	case code == event.Expression && n.Failure.Attempts == 0: // `if`, `foreach` or an argument
+		return true
+	case n.Attempts+n.Reused+n.Questions == 0: // a `fail` node, or one without an action
+		return slices.Contains([]event.Code{event.ActionFailed, event.Expression, event.BadResult, event.BadWrite}, code)
+	}
+	badArgument := code == event.Expression && n.Fault != nil && n.Fault.Message == n.Failure.Message
+	return badArgument && readsOnlyState(p.find(n.Name).Action)
+}
+
+// readsOnlyState reports an action whose arguments name no secret, file or service.
+func readsOnlyState(action *plan.Action) bool {
+	if action == nil {
+		return false
+	}
+	for name := range action.Args {
+		if !slices.Contains([]string{"url", "method", "headers", "query", "json", "command", "env", "stdin"}, name) {
+			return false
+		}
+	}
+	return !strings.Contains(jsonvalue.Text(action.Args), "secrets")
+}
