@@ -346,7 +346,8 @@ func (e *explorer) truth() map[string]bool {
 func findings(t *testing.T, text string, nodeAt map[int]int) (facts map[string]bool, usable bool) {
 	t.Helper()
 	facts = map[string]bool{}
-	for _, d := range compiler.CompileSource("toy.graph.yaml", []byte(text)).Diagnostics {
+	project := compiler.Project{SkipWarnings: true}
+	for _, d := range project.CompileSource("toy.graph.yaml", []byte(text)).Diagnostics {
 		var a, b, key int
 		switch d.Code {
 		case "leaky-loop", "no-exit":

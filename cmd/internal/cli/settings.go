@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/graphc/graphc/cmd/internal/terminal"
+	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/dsl"
 	"github.com/graphc/graphc/schema/jsonvalue"
 )
@@ -16,6 +17,10 @@ import (
 // warnOfChangedSettings names the variables whose new values a run will not see.
 // One that is not set is no change: few shells have all that the first one had.
 func warnOfChangedSettings(cmd *cobra.Command, id string, runs Runs) {
+	hasSettings := func(g *plan.Graph) bool { return len(g.Env) > 0 }
+	if p := nodesOf(cmd.Context(), runs, id).plan; p != nil && !slices.ContainsFunc(p.Graphs, hasSettings) {
+		return // a history may be long
+	}
 	events, _ := runs.History(cmd.Context(), id, 0) // the command itself reports a run that cannot be read
 	if len(events) == 0 || events[0].Settings == nil {
 		return

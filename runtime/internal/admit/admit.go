@@ -97,7 +97,7 @@ func CarryOn(row store.Run, how event.Type) *event.Error {
 	case row.Status == event.Running:
 		return Stale(row.ID)
 	case row.Status == event.Failed:
-		return InvalidInput("run `%s` failed without dead letters: resume tries the failed node again", row.ID)
+		return InvalidInput("run `%s` failed without dead letters, so there is nothing to repair: `show` says what can help", row.ID)
 	}
 	return InvalidInput("run `%s` is %s: resume it, and repair it once it has ended", row.ID, row.Status)
 }
