@@ -37,6 +37,9 @@ type masks struct {
 // ReadSecrets looks up every declared secret. An empty one counts as missing,
 // since that is what CI systems give for a secret that was never set.
 func ReadSecrets(names []string, lookup func(name string) string) (*Secrets, *event.Error) {
+	if len(names) == 0 {
+		return new(Secrets), nil
+	}
 	s := &Secrets{byName: make(map[string]string, len(names))}
 	var missing []string
 	for _, name := range names {

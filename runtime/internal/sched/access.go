@@ -52,6 +52,9 @@ func loginIn(settings map[string]any) map[string]any {
 
 // MayQueue reports whether the attempt may have to wait for its turn, for a time that its timeout does not bound.
 func (a *Attempt) MayQueue() bool {
+	if a.Kind == plan.Call { // it is asked twice for every attempt, and these are the quick ones
+		return false
+	}
 	args, _ := a.Request.Value.(map[string]any)
 	settings := Settings(a.Kind, args)
 	return a.Kind == plan.HTTP && settings != nil || settings["rate"] != nil || settings["concurrency"] != nil
