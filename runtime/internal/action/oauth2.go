@@ -1,8 +1,8 @@
 package action
 
 // OAuth's client credentials grant (RFC 6749, section 4.4) is one form, sent as any `http` action is.
-// golang.org/x/oauth2 needs as much code around it, refuses replies that real servers give, such as a
-// lifetime with a fraction, and sends the secret a second way after any failure.
+// golang.org/x/oauth2 needs as much code around it, refuses a lifetime with a fraction and JSON
+// that is labelled as text, and sends the secret a second way after any failure.
 
 import (
 	"cmp"
