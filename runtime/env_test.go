@@ -1,13 +1,9 @@
 package runtime_test
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/graphc/graphc/compiler"
-	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/runtime"
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/store"
@@ -16,26 +12,6 @@ import (
 type variables map[string]string
 
 func (v variables) get(name string) string { return v[name] }
-
-// compileWithChild compiles a graph that may run child.graph.yaml.
-func compileWithChild(t *testing.T, source, child string) *plan.Plan {
-	t.Helper()
-	dir := t.TempDir()
-	for name, text := range map[string]string{"main": source, "child": child} {
-		if err := os.WriteFile(filepath.Join(dir, name+".graph.yaml"), []byte("name: "+name+"\n"+text), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
-	result, err := compiler.CompileFile(filepath.Join(dir, "main.graph.yaml"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	p, err := result.Plan()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return p
-}
 
 func TestSettingsAreTypedAndChecked(t *testing.T) {
 	p := compile(t, `
@@ -77,7 +53,7 @@ nodes:
 `
 
 func TestEachGraphTypesItsOwnSettings(t *testing.T) {
-	p := compileWithChild(t, `
+	p := withChild(t, `
 env: {SIZE: integer, MODE: {type: string, default: fast}}
 outputs: {env: "${{ env }}", inner: "${{ state.inner }}"}`+runsChild, `
 env: {SIZE: string, MODE: {type: string, default: slow}, OWN: integer}
@@ -97,7 +73,7 @@ outputs: {env: "${{ env }}"}`)
 }
 
 func TestASubgraphCannotRecordASecret(t *testing.T) {
-	p := compileWithChild(t, "secrets: [TOKEN]"+runsChild, `
+	p := withChild(t, "secrets: [TOKEN]"+runsChild, `
 env: {TOKEN: integer}
 start: a
 nodes: {a: {next: end}}

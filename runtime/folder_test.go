@@ -180,7 +180,7 @@ nodes:
 }
 
 func TestOnlyAGraphThatNamesTheFolderSeesIt(t *testing.T) {
-	p := compileWithChild(t, `outputs: {named: "${{ run.dir != '' }}", inner: "${{ state.inner }}"}`+runsChild, `
+	p := withChild(t, `outputs: {named: "${{ run.dir != '' }}", inner: "${{ state.inner }}"}`+runsChild, `
 start: a
 nodes: {a: {next: end}}
 outputs: {fields: "${{ sort(keys(run)) }}"}`)
