@@ -31,6 +31,10 @@ var features = []feature{
 	{name: "a whole number of more than 64 bits", format: 2, usedBy: (*Graph).hasWideNumber},
 	newRead(2, "run", "dir"),
 	{name: "`wait` until a date", format: 2, usedBy: func(g *Graph) bool { return g.hasAction(waitsForDate) }},
+	newField(2, "Graph.Finally", func(g *Graph) bool { return g.Finally != nil }),
+	newField(2, "Graph.Thread", func(g *Graph) bool { return g.Thread != nil }),
+	newField(2, "Node.Enough", func(g *Graph) bool { return g.hasNode(func(n *Node) bool { return n.Enough > 0 }) }),
+	newField(2, "Node.Undoes", func(g *Graph) bool { return g.hasNode(func(n *Node) bool { return len(n.Undoes) > 0 }) }),
 	newRead(2, "meta", "url"),
 	{name: "`meta.status` of a program", format: 2, usedBy: func(g *Graph) bool {
 		return g.hasNode(func(n *Node) bool {

@@ -32,8 +32,8 @@ func TestWhatIsUnknownIsRefused(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, c := range []struct{ from, to, want string }{
-		{`"name": "g"`, `"name": "g", "finally": {"routes": []}`, `unknown field "finally"`},
-		{`"name": "a"`, `"name": "a", "enough": 1`, `unknown field "enough"`},
+		{`"name": "g"`, `"name": "g", "later": {"routes": []}`, `unknown field "later"`},
+		{`"name": "a"`, `"name": "a", "quorum": 1`, `unknown field "quorum"`},
 		{`"max_steps": 0`, `"max_steps": 0, "max_cost": 1`, `unknown field "max_cost"`},
 		{`"format": 1`, `"format": 1, "rules": []`, `unknown field "rules"`},
 		{`"kind": "wait"`, `"kind": "sleep"`, `node "a": unknown action "sleep"`},

@@ -10,19 +10,64 @@ import (
 // DeriveLevels works out what Levels must be, from Start and Nodes. It fails
 // if an edge names no node, or no path leads to a node.
 func (g *Graph) DeriveLevels() ([]Level, error) {
-	choices, err := g.choices()
+	levels, _, err := g.deriveLevels()
+	return levels, err
+}
+
+// DeriveFinallyLevels is [Graph.DeriveLevels] for the levels of [Finally].
+func (g *Graph) DeriveFinallyLevels() ([]Level, error) {
+	_, levels, err := g.deriveLevels()
+	return levels, err
+}
+
+func (g *Graph) deriveLevels() (ofStart, ofFinally []Level, err error) {
+	rest, err := g.topology(&g.Start)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	topology, err := flow.New(len(g.Nodes), choices)
-	if err != nil {
-		return nil, err
+	var closing *flow.Graph
+	if g.Finally != nil {
+		if closing, err = g.topology(&g.Finally.Edge); err != nil {
+			return nil, nil, err
+		}
+		ofFinally = g.levels(closing)
 	}
 	for id := range g.Nodes {
-		if !topology.Reached(id) {
-			return nil, fmt.Errorf("no path leads to node %q", g.Nodes[id].Name)
+		switch inFinally := closing != nil && closing.Reached(id); {
+		case inFinally && rest.Reached(id):
+			return nil, nil, fmt.Errorf("both `start` and `finally` lead to node %q", g.Nodes[id].Name)
+		case !inFinally && !rest.Reached(id):
+			return nil, nil, fmt.Errorf("no path leads to node %q", g.Nodes[id].Name)
 		}
 	}
+	return g.levels(rest), ofFinally, nil
+}
+
+// InFinally returns the names of the nodes that belong to `finally`, or nil.
+func (g *Graph) InFinally() map[string]bool {
+	if g.Finally == nil {
+		return nil
+	}
+	names := map[string]bool{}
+	for _, level := range g.Finally.Levels {
+		for _, member := range level.Members {
+			if member.Node != "" {
+				names[member.Node] = true
+			}
+		}
+	}
+	return names
+}
+
+func (g *Graph) topology(entry *Edge) (*flow.Graph, error) {
+	choices, err := g.choices(entry)
+	if err != nil {
+		return nil, err
+	}
+	return flow.New(len(g.Nodes), choices)
+}
+
+func (g *Graph) levels(topology *flow.Graph) []Level {
 	levels := make([]Level, len(topology.Levels))
 	for i, level := range topology.Levels {
 		for _, head := range level.Heads {
@@ -40,10 +85,10 @@ func (g *Graph) DeriveLevels() ([]Level, error) {
 			}
 		}
 	}
-	return levels, nil
+	return levels
 }
 
-func (g *Graph) choices() ([]flow.Choice, error) {
+func (g *Graph) choices(entry *Edge) ([]flow.Choice, error) {
 	ids := make(map[string]int, len(g.Nodes))
 	for id := range g.Nodes {
 		ids[g.Nodes[id].Name] = id
@@ -76,7 +121,7 @@ func (g *Graph) choices() ([]flow.Choice, error) {
 			return nil, err
 		}
 	}
-	err := add(len(g.Nodes), &g.Start)
+	err := add(len(g.Nodes), entry)
 	return choices, err
 }
 

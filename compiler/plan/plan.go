@@ -41,6 +41,22 @@ type Graph struct {
 	Levels []Level `json:"levels"`
 	// Outputs is nil when the outputs are the state keys that are set.
 	Outputs map[string]any `json:"outputs"`
+	Finally *Finally       `json:"finally,omitempty"`
+	Thread  *Thread        `json:"thread,omitempty"`
+}
+
+// Finally is what runs once the rest of a graph has ended. Its nodes stand in
+// [Graph.Nodes], but not in [Graph.Levels], and no edge joins them to the rest.
+type Finally struct {
+	Edge     Edge    `json:"edge"`
+	Levels   []Level `json:"levels"`    // as [Graph.Levels]
+	MaxSteps int     `json:"max_steps"` // zero for no limit
+}
+
+// Thread carries state keys from one run to the next. Only the main graph can have one.
+type Thread struct {
+	ID   string   `json:"id"` // a template
+	Keys []string `json:"keys"`
 }
 
 // Input is a value that a run is given, or a setting that it reads from the environment.
@@ -132,6 +148,8 @@ type Node struct {
 	Fallback    *Edge          `json:"fallback,omitempty"`
 	Core        bool           `json:"core,omitempty"`
 	NoRepair    bool           `json:"no_repair,omitempty"`
+	Enough      int            `json:"enough,omitempty"` // items that must succeed; zero for all
+	Undoes      []string       `json:"undoes,omitempty"` // only on a node of `finally`
 }
 
 // ActionKind is an action's key in the language.

@@ -37,7 +37,8 @@ func (p *Provider) asAction() Action { return Action{Kind: provider, Args: p.Arg
 func (g *Graph) hasExpression(matches func(source string) bool) bool {
 	return g.Start.hasExpression(matches) || g.hasNode(func(n *Node) bool { return n.hasExpression(matches) }) ||
 		inTemplate(g.Outputs, matches) || g.hasAction(func(a Action, _ place) bool { return inTemplate(a.Args, matches) }) ||
-		slices.ContainsFunc(g.State, func(key Key) bool { return matches(key.Expr) })
+		slices.ContainsFunc(g.State, func(key Key) bool { return matches(key.Expr) }) ||
+		g.Finally != nil && g.Finally.Edge.hasExpression(matches) || g.Thread != nil && inTemplate(g.Thread.ID, matches)
 }
 
 // hasExpression leaves out the action's arguments.

@@ -62,12 +62,49 @@ func (g *Graph) verify(index, graphs int) error {
 			return fmt.Errorf("node %q: %w", node.Name, err)
 		}
 	}
-	levels, err := g.DeriveLevels()
+	levels, finallyLevels, err := g.deriveLevels()
 	if err != nil {
 		return err
 	}
-	if !reflect.DeepEqual(levels, g.Levels) {
+	if !reflect.DeepEqual(levels, g.Levels) || g.Finally != nil && !reflect.DeepEqual(finallyLevels, g.Finally.Levels) {
 		return errors.New("its levels do not follow from its edges")
+	}
+	return errors.Join(g.verifyFinally(), g.Thread.verify(index, keys))
+}
+
+func (g *Graph) verifyFinally() error {
+	if g.Finally != nil {
+		if g.Finally.MaxSteps < 0 {
+			return errors.New("a limit is negative")
+		}
+		if err := g.Finally.Edge.verify(false); err != nil {
+			return fmt.Errorf("finally: %w", err)
+		}
+	}
+	inFinally := g.InFinally()
+	for i := range g.Nodes {
+		node := &g.Nodes[i]
+		switch {
+		case inFinally[node.Name] && node.Action != nil && node.Action.Kind == Interrupt:
+			return fmt.Errorf("node %q asks a question in `finally`", node.Name)
+		case !inFinally[node.Name] && len(node.Undoes) > 0:
+			return fmt.Errorf("node %q has `undoes` outside `finally`", node.Name)
+		}
+	}
+	return nil
+}
+
+func (t *Thread) verify(index int, keys map[string]*Key) error {
+	if t == nil {
+		return nil
+	}
+	if index > 0 {
+		return errors.New("it is a subgraph, and has a thread")
+	}
+	for _, name := range t.Keys {
+		if keys[name] == nil {
+			return fmt.Errorf("its thread carries %q, which is no state key", name)
+		}
 	}
 	return nil
 }
@@ -149,6 +186,8 @@ func (n *Node) verifyPolicy() error {
 		return errors.New("its timeout is negative")
 	case n.Concurrency < 0 || n.Foreach != "" && n.Concurrency == 0:
 		return errors.New("its concurrency is not positive")
+	case n.Enough < 0 || n.Enough > 0 && n.Foreach == "":
+		return errors.New("its `enough` is negative, or has no `foreach`")
 	case r != nil && (r.MaxAttempts < 1 || r.Delay < 0 || r.MaxDelay < 0 || r.Factor <= 0):
 		return errors.New("its retry is out of range")
 	case b != nil && (b.Threshold < 1 || b.Reset < 0):

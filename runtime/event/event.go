@@ -18,6 +18,14 @@ const (
 	RunFinished Type = "run_finished" // Outcome; the run may also have paused or stopped
 )
 
+// What happens to a `finally`. In a subgraph, Node, Visit and Index are those of its `graph` node.
+const (
+	// FinallyStarted has in Label the [Status] that the rest ended with, and in Next the targets.
+	FinallyStarted Type = "finally_started"
+	// FinallyFinished has a Failure, which is a dead letter, if an error or a stop cut it short.
+	FinallyFinished Type = "finally_finished"
+)
+
 // What happens to a node. Each of these has Node and Visit.
 const (
 	NodeStarted  Type = "node_started"  // Pass, Parent; Skipped if its `if` was false
@@ -29,6 +37,8 @@ const (
 	WaitStarted  Type = "wait_started"  // Until
 	Interrupted  Type = "interrupted"   // Interrupt; Until if the question has a timeout
 	Answered     Type = "answered"      // Interrupt has the id, Result the answer
+	// ItemCancelled has the Index of an item that was under way when its node had `enough`.
+	ItemCancelled Type = "item_cancelled"
 )
 
 // What happens to one try at an action. Each of these has Node and Visit, and
@@ -96,6 +106,10 @@ type Settings struct {
 	Seed        uint32         `json:"seed,omitempty"` // for jitter and `node.key`
 	MaxSteps    *int           `json:"max_steps,omitempty"`
 	Concurrency int            `json:"concurrency,omitempty"`
+	// Timeout replaces that of every `http`, `exec`, `llm` and `call` node, and
+	// ToolTimeout that of every tool. Zero lifts them.
+	Timeout     *time.Duration `json:"timeout_ns,omitempty"`
+	ToolTimeout *time.Duration `json:"tool_timeout_ns,omitempty"`
 	// Semantics is the version of what the run's expressions mean. Only RunStarted
 	// has it, and it holds for the run and its forks. Absent, it is 1.
 	Semantics int `json:"semantics,omitempty"`

@@ -25,7 +25,7 @@ type handling struct {
 // handlingOf has a case for every type. A test holds it to the source of package event.
 func handlingOf(kind event.Type) handling {
 	switch kind {
-	case event.RunStarted, event.TimerFired:
+	case event.RunStarted, event.TimerFired, event.FinallyStarted, event.FinallyFinished, event.ItemCancelled:
 		return handling{run: onlyTimePasses}
 	case event.RunResumed:
 		return handling{run: runResumed}

@@ -27,7 +27,9 @@ type frame struct {
 	maxSteps int
 	slots    gate
 	top      *pass
+	first    state.Values   // the state that it starts with
 	outputs  map[string]any // set once it has reached its end
+	last     state.Values   // likewise
 
 	// busy counts the tasks, calls and waits, in it and in the frames inside
 	// it, that will move it on without a person.
@@ -66,7 +68,7 @@ var (
 )
 
 func newFrame(g *graph, inputs map[string]any, owner *subgraph) *frame {
-	f := &frame{graph: g, owner: owner, inputs: inputs, maxSteps: g.Limits.MaxSteps}
+	f := &frame{graph: g, owner: owner, inputs: inputs, first: g.layout.Start(), maxSteps: g.Limits.MaxSteps}
 	f.slots.limit = g.Limits.Concurrency
 	if owner != nil {
 		f.parent, f.prefix = owner.frame(), owner.job.visit.frame.prefix+owner.name()+"/"
@@ -91,7 +93,7 @@ func (f *frame) run(m *Machine) {
 	if f.parks(f) {
 		return
 	}
-	values := f.graph.layout.Start()
+	values := f.first
 	taken, err := f.graph.start.pick(&scope{machine: m, frame: f, values: values}, "start", "")
 	if err != nil {
 		f.fail(m, placedError{Error: err, place: placeFirst}, f)
@@ -107,6 +109,7 @@ func (f *frame) run(m *Machine) {
 
 // complete evaluates the outputs.
 func (f *frame) complete(m *Machine, values state.Values) {
+	f.last = values
 	if f.graph.outputs == nil {
 		f.outputs = values.Declared()
 		return

@@ -111,3 +111,42 @@ func (p *pass) addTo(ledger *state.Ledger) {
 		}
 	}
 }
+
+// values is the frame's state with every write so far.
+func (f *frame) values() state.Values {
+	switch {
+	case f.outputs != nil:
+		return f.last
+	case f.top == nil:
+		return f.first
+	}
+	return f.top.applyTo(f.first)
+}
+
+func (p *pass) applyTo(values state.Values) state.Values {
+	apply := func(record *state.Record) {
+		// A view leaves its mark on a record, so it gets one of its own.
+		if after, err := state.Base(values).With(&state.Record{Parts: []*state.Record{record}}, 0).Values(); err == nil {
+			values = after
+		}
+	}
+	if p.level.inOrder {
+		values, _ = p.base.Values() // a base has nothing to reduce
+	} else {
+		for _, record := range p.earlier {
+			apply(record)
+		}
+	}
+	for rank := range p.turns {
+		switch t := &p.turns[rank]; {
+		case t.record != nil:
+			apply(t.record)
+		case t.loop != nil:
+			values = t.loop.applyTo(values)
+		case t.visit != nil:
+			record, _ := t.visit.gather()
+			apply(record)
+		}
+	}
+	return values
+}
