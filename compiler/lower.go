@@ -10,6 +10,7 @@ import (
 	"github.com/graphc/graphc/compiler/internal/values"
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/dsl"
+	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
 const (
@@ -49,22 +50,38 @@ func lower(tree *dsl.Graph, main bool, subgraphs map[*dsl.Node]int) (*plan.Graph
 		g.Outputs = object(tree.Outputs)
 	}
 
+	if thread := tree.Thread; thread != nil {
+		g.Thread = &plan.Thread{ID: jsonvalue.Text(thread.ID.Scalar), Keys: texts(thread.Keys)}
+	}
+
 	var err error
+	if tree.Finally != nil {
+		g.Finally = &plan.Finally{Edge: *lowerEdge(tree.Finally)}
+		if g.Finally.Levels, err = g.DeriveFinallyLevels(); err != nil {
+			return nil, err
+		}
+		g.Finally.MaxSteps = maxSteps(tree, g.Finally.Levels)
+	}
 	if g.Levels, err = g.DeriveLevels(); err != nil {
 		return nil, err
-	}
-	if len(g.Levels) > 1 {
-		g.Limits.MaxSteps = check.DefaultMaxSteps
 	}
 	if main { // a subgraph shares the run's slots unless it has a limit of its own
 		g.Limits.Concurrency = defaultConcurrency
 	}
 	g.Limits = plan.Limits{
-		MaxSteps:    first(g.Limits.MaxSteps, tree.Limits.MaxSteps),
+		MaxSteps:    maxSteps(tree, g.Levels),
 		Concurrency: first(g.Limits.Concurrency, tree.Limits.Concurrency),
 		Deadline:    plan.Duration(first(0, tree.Limits.Deadline)),
 	}
 	return g, nil
+}
+
+// maxSteps is the step limit of `finally`, or of the rest of a graph. Only a loop brings a default.
+func maxSteps(tree *dsl.Graph, levels []plan.Level) int {
+	if len(levels) > 1 {
+		return first(check.DefaultMaxSteps, tree.Limits.MaxSteps)
+	}
+	return tree.Limits.MaxSteps.Value
 }
 
 func lowerInputs(inputs []*dsl.Input) (lowered []plan.Input) {
@@ -117,6 +134,7 @@ func lowerNode(node *dsl.Node, defaults dsl.Policy) plan.Node {
 		Returns: lowerSchema(node.Returns), Reset: texts(node.Reset),
 		Next: lowerEdge(node.Next), Fallback: lowerEdge(node.Fallback),
 		Core: node.Tier.Value == "core", NoRepair: !first(true, node.Repair),
+		Enough: node.Enough.Value, Undoes: texts(node.Undoes),
 	}
 	if node.Foreach != nil {
 		lowered.Concurrency = first(defaultItemConcurrency, node.Concurrency)

@@ -7,7 +7,7 @@ import (
 	"github.com/graphc/graphc/dsl/internal/language"
 )
 
-// edge reads a `start`, `next` or `fallback`. The result is never nil.
+// edge reads a `start`, `finally`, `next` or `fallback`. The result is never nil.
 func (p *parser) edge(f Field) *Edge {
 	v, lost := f.Value, p.lost
 	edge := &Edge{Key: f.Key, Span: v.Span, Broken: v.has(flagTwice)}

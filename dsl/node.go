@@ -67,6 +67,12 @@ func (p *parser) nodeKey(node *Node, f Field) {
 		node.Foreach = p.expression(f)
 	case "concurrency":
 		node.Concurrency = p.count(f, 1)
+	case "enough":
+		if node.Enough = p.count(f, 1); !node.Enough.Given {
+			p.lost++
+		}
+	case "undoes":
+		node.Undoes, _ = p.words(f, "[take_lock]")
 	case "timeout", "retry", "breaker":
 		p.policy(&node.Policy, f)
 	case "returns":

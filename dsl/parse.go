@@ -176,6 +176,10 @@ func (p *parser) section(f Field) (complete bool) {
 		return declare(p, f, "write each tool under its name", &g.Tools, p.tool)
 	case "start":
 		g.Start = p.edge(f)
+	case "finally":
+		g.Finally = p.edge(f)
+	case "thread":
+		p.thread(f)
 	case "nodes":
 		if f.Value.isNull() {
 			p.wrong(f, "a mapping of nodes", "indent each node under `nodes`")

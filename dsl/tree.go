@@ -49,7 +49,9 @@ type Graph struct {
 	Limits      Limits
 	Providers   []*Provider
 	Tools       []*Tool
-	Start       *Edge // never nil; Broken when it is missing
+	Thread      *Thread // nil when absent
+	Start       *Edge   // never nil; Broken when it is missing
+	Finally     *Edge   // nil when absent
 	Nodes       []*Node
 	Outputs     *Value // a mapping, or nil without `outputs`
 	Ignores     []Ignore
@@ -99,6 +101,13 @@ type StateKey struct {
 	Default *Value
 	Keep    Setting[int]
 	Broken  bool // its reducer or default may be other than it looks
+}
+
+// Thread is the `thread` section.
+type Thread struct {
+	Key  Name
+	ID   *Value // a template; nil when it is missing
+	Keys []Name
 }
 
 // Limits is the `limits` section.
@@ -166,6 +175,7 @@ type Node struct {
 	If          *Expr
 	Foreach     *Expr
 	Concurrency Setting[int]
+	Enough      Setting[int]
 	Policy
 	Returns  *Schema
 	Expect   *Expr
@@ -175,6 +185,7 @@ type Node struct {
 	Fallback *Edge // nil when absent
 	Tier     Setting[string]
 	Repair   Setting[bool]
+	Undoes   []Name
 	// Broken is set when the body was unreadable or had an unknown key that
 	// could not be placed, so that it may have edges and writes not seen here.
 	Broken bool
@@ -187,10 +198,10 @@ type Action struct {
 	Args *Value
 }
 
-// Edge is a `start`, `next` or `fallback`. A plain target or a fan-out is one
+// Edge is a `start`, `finally`, `next` or `fallback`. A plain target or a fan-out is one
 // route without a condition. With Choose, each name in `among` is one route.
 type Edge struct {
-	Key    Name // `start`, `next` or `fallback`
+	Key    Name // `start`, `finally`, `next` or `fallback`
 	Span   Span // the value
 	Routes []Route
 	Choose *Expr

@@ -26,6 +26,7 @@ var features = []feature{
 	newArguments(2, HTTP, "service", "read", "body_file", "files", "redirects"),
 	newArguments(2, Exec, "ok"),
 	newArguments(2, MCP, "auth"),
+	newArguments(2, Interrupt, "form"),
 	newArguments(2, provider, "headers", "auth", "rate", "concurrency"),
 	newFunction(2, "fromUnix"),
 	{name: "a whole number of more than 64 bits", format: 2, usedBy: (*Graph).hasWideNumber},

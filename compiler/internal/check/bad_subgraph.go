@@ -14,9 +14,9 @@ import (
 var badSubgraph = Check{
 	Code:     "bad-subgraph",
 	Severity: diag.Error,
-	Summary:  "A subgraph's file is missing, or includes itself.",
+	Summary:  "A subgraph's file is missing, includes itself, or has a `thread`.",
 	Reason: "Subgraphs are compiled into the plan, so each must be there when the graph is compiled, at a path " +
-		"relative to the file that names it. To repeat work, use a loop or `foreach`.",
+		"relative to the file that names it. To repeat work, use a loop or `foreach`. A thread joins whole runs, so only the main graph can have one.",
 	Bad: `name: order
 start: invoice
 nodes:
@@ -43,10 +43,11 @@ type Include func(node *dsl.Node, file string) (*Interface, error)
 
 // Interface is what a graph shows to one that includes it.
 type Interface struct {
-	tree    *dsl.Graph
-	inputs  names
-	outputs *expression.Type
-	values  values.Child
+	tree     *dsl.Graph
+	inputs   names
+	outputs  *expression.Type
+	values   values.Child
+	question string // see firstQuestion
 }
 
 // face returns nil where a mistake may hide an input or an output.
@@ -64,7 +65,10 @@ func (p *pass) face() *Interface {
 			outputs[field.Key.Text] = p.typeOf(field.Value, nil)
 		}
 	}
-	return &Interface{p.tree, p.inputs, expression.ObjectOf(outputs), values.Child{Inputs: p.tree.Inputs, Outputs: p.valueAnalysis(true)().Outputs, Gaps: p.gaps()}}
+	return &Interface{
+		tree: p.tree, inputs: p.inputs, outputs: expression.ObjectOf(outputs), question: p.firstQuestion(),
+		values: values.Child{Inputs: p.tree.Inputs, Outputs: p.valueAnalysis(true)().Outputs, Gaps: p.gaps()},
+	}
 }
 
 // gaps lists the first nodes that can dead-letter, with those of subgraphs.
@@ -89,6 +93,11 @@ func checkSubgraphs(p *pass) {
 	for _, n := range p.nodes {
 		if n.childErr != nil && !errors.Is(n.childErr, ErrTooDeep) {
 			p.report(n.argument(plan.Subgraph, "file").Span, "%v", n.childErr).help("`file` names another graph, relative to this file's folder")
+		}
+		if child := n.child; child != nil && child.tree.Thread != nil {
+			f := p.report(n.argument(plan.Subgraph, "file").Span, "`%s` has a `thread`, so it cannot be a subgraph", child.tree.Name.Text).
+				help("move `thread` to the main graph, and pass its keys through the subgraph's inputs and outputs")
+			f.Related = append(f.Related, diag.Related{Location: child.tree.Source.Locate(child.tree.Thread.Key.Span), Message: "its thread is here"})
 		}
 	}
 }

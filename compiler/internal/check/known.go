@@ -43,7 +43,7 @@ func (p *pass) knownIfSound() *values.Result {
 
 // valueAnalysis gathers what the analysis needs. The function that it returns changes nothing in the pass.
 func (p *pass) valueAnalysis(isChild bool) func() *values.Result {
-	if p.flow == nil || p.tree.Broken || len(p.loose)+len(p.misses) > 0 ||
+	if p.flow == nil || p.finally != nil || p.tree.Thread != nil || slices.ContainsFunc(p.nodes, func(n *node) bool { return n.Enough.Given }) || p.tree.Broken || len(p.loose)+len(p.misses) > 0 ||
 		slices.ContainsFunc(p.parsed, func(d diag.Diagnostic) bool { return d.Severity == diag.Error }) {
 		return func() *values.Result { return &values.Result{} }
 	}

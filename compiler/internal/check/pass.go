@@ -18,11 +18,12 @@ const (
 
 // A pass is what the checks know about one tree.
 type pass struct {
-	tree    *dsl.Graph // without the services, providers and tools that it includes and does not use
-	outside Outside
-	parsed  []diag.Diagnostic
-	flawed  bool    // the parser found a mistake
-	nodes   []*node // in file order, and then one that stands for `start`
+	tree           *dsl.Graph // without the services, providers and tools that it includes and does not use
+	outside        Outside
+	parsed         []diag.Diagnostic
+	flawed         bool    // the parser found a mistake
+	nodes          []*node // in file order, and then those that stand for `finally`, if there is one, and for `start`
+	start, finally *node
 
 	nodeNames, inputs, keys, env, secrets, services, providers, tools names
 
@@ -55,7 +56,8 @@ type node struct {
 	sites []*Site
 
 	deadLetter  *dsl.Name // where its fallback says `dead_letter`, if it does
-	catches     bool      // a fallback edge leads to it
+	inFinally   bool
+	catches     bool // a fallback edge leads to it
 	child       *Interface
 	childErr    error
 	item        *expression.Type
@@ -89,15 +91,26 @@ func newPass(whole *dsl.Graph, parsed []diag.Diagnostic, outside Outside, trusts
 		}
 		p.nodes = append(p.nodes, n)
 	}
-	start := &dsl.Node{Name: dsl.Name{Text: "start", Span: tree.Start.Key.Span}, Next: tree.Start}
-	p.nodes = append(p.nodes, &node{Node: start, id: len(tree.Nodes)})
+	if tree.Finally != nil {
+		p.finally = p.addEntry("finally", tree.Finally)
+	}
+	p.start = p.addEntry("start", tree.Start)
 	p.connect()
 	p.declareTypes()
 	p.collectSites()
 	return p
 }
 
-// declared returns the nodes without the one that stands for `start`.
+// addEntry adds a node that stands for `start` or `finally`.
+func (p *pass) addEntry(name string, edge *dsl.Edge) *node {
+	entry := &node{Node: &dsl.Node{Name: dsl.Name{Text: name, Span: edge.Key.Span}, Next: edge}, id: len(p.nodes)}
+	p.nodes = append(p.nodes, entry)
+	return entry
+}
+
+func (p *pass) isEntry(n *node) bool { return n == p.start || n == p.finally }
+
+// declared returns the nodes without those that stand for `start` and `finally`.
 func (p *pass) declared() []*node { return p.nodes[:len(p.tree.Nodes)] }
 
 func (n *node) name() string { return n.Name.Text }
@@ -125,6 +138,14 @@ func (p *pass) stateKey(name string) (id int, key *dsl.StateKey) {
 		return id, p.tree.State[id]
 	}
 	return 0, nil
+}
+
+// carried returns the keys of the graph's thread.
+func (p *pass) carried() []dsl.Name {
+	if p.tree.Thread == nil {
+		return nil
+	}
+	return p.tree.Thread.Keys
 }
 
 // constantText returns a string that holds no expression.

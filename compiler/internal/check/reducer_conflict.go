@@ -73,7 +73,7 @@ func (p *pass) writes() *writes {
 			case key == nil || key.Broken:
 			case key.Reducer.Text != "":
 				add(n, id, write.Key.Span, flow.Reduce)
-			case n.Foreach != nil: // a conflict in itself
+			case n.writesMany(): // a conflict in itself
 			default:
 				add(n, id, write.Key.Span, flow.Replace)
 			}
@@ -130,10 +130,13 @@ func (p *pass) possibleRaces() []flow.Race {
 	return races
 }
 
+// writesMany reports whether several items of the node can write.
+func (n *node) writesMany() bool { return n.Foreach != nil && n.Enough.Value != 1 }
+
 func checkConflicts(p *pass) {
 	for _, n := range p.nodes {
 		for _, write := range n.Set {
-			if _, key := p.stateKey(write.Key.Text); n.Foreach != nil && key != nil && !key.Broken && key.Reducer.Text == "" {
+			if _, key := p.stateKey(write.Key.Text); n.writesMany() && key != nil && !key.Broken && key.Reducer.Text == "" {
 				p.report(write.Key.Span, "the items of `%s` run in parallel and all write `%s`", n.name(), key.Name.Text).
 					note(key.Name.Span, "`%s` has no reducer", key.Name.Text).
 					help("give `%s` a reducer, such as `append` to collect a value from each item", key.Name.Text)

@@ -24,6 +24,7 @@ const (
 	inNext
 	inFallback
 	inOutputs
+	inThread // its id
 )
 
 // Scope is the names that an expression may use. It is an [expression.TypeEnv].
@@ -48,8 +49,10 @@ func (s *Scope) Names() []string {
 func (s *Scope) has(name string) bool {
 	n := s.node
 	switch name {
-	case "inputs", "state", "run":
+	case "inputs":
 		return s.place != inReducer && s.place != inService && s.place != inToken
+	case "state", "run":
+		return s.has("inputs") && s.place != inThread
 	case "env":
 		return s.place != inReducer && (len(s.pass.tree.Env) > 0 || s.pass.tree.Broken)
 	case "result", "meta":
@@ -71,7 +74,7 @@ func (s *Scope) has(name string) bool {
 	return false
 }
 
-func (s *Scope) atStart() bool { return s.node.id == len(s.pass.tree.Nodes) }
+func (s *Scope) atStart() bool { return s.pass.isEntry(s.node) }
 
 // skipsResult says why the node may follow `next` without one result, or is "".
 func (n *node) skipsResult() string {
@@ -82,6 +85,8 @@ func (n *node) skipsResult() string {
 		return "has a `foreach`"
 	case n.deadLetter != nil:
 		return "can dead-letter"
+	case n.carriesOn():
+		return "is in `finally`, where a failure follows `next` too"
 	}
 	return ""
 }
@@ -118,7 +123,12 @@ func (s *Scope) Type(name string) (*expression.Type, bool) {
 			return nil, true
 		}
 		return p.typesOf(s.node.spec).meta, true
-	case "run", "node", "error":
+	case "run":
+		if s.node != nil && p.mayBeInFinally(s.node) {
+			return p.builtIn(endedRun), true
+		}
+		return p.builtIn(name), true
+	case "node", "error":
 		return p.builtIn(name), true
 	}
 	return s.own, true

@@ -61,6 +61,9 @@ func (p *pass) collectSites() {
 			}
 		}))
 	}
+	if thread := p.tree.Thread; thread != nil {
+		p.addTemplate(Site{Scope: Scope{pass: p, place: inThread}}, thread.ID)
+	}
 	for _, n := range p.nodes {
 		n.sites = collect(func() { p.addNode(n) })
 	}

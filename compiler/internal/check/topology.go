@@ -19,7 +19,8 @@ type topology struct {
 	canEnd     []bool // see endless
 	branched   []bool // see inBranch
 
-	misses []miss
+	misses    []miss
+	crossings []crossing
 	// loose has the nodes that may have an edge which is not seen here, and
 	// beforeLoose marks them and all that leads to them.
 	loose          []int
@@ -68,7 +69,10 @@ func (p *pass) connect() {
 			p.hiddenFallback = p.hiddenFallback || n.Broken || n.Fallback != nil
 		}
 	}
-	graph, err := flow.New(len(p.tree.Nodes), p.choices)
+	if p.finally != nil {
+		p.setFinallyApart()
+	}
+	graph, err := flow.New(p.start.id, p.choices)
 	if err == nil {
 		p.beforeLoose = graph.Ancestors(p.loose...)
 		p.flow, err = graph.Parallel()
@@ -89,7 +93,7 @@ func (p *pass) connectEdge(n *node, edge *dsl.Edge, named []int) (placed bool) {
 			id, isNode := p.nodeNames.ids[name]
 			switch {
 			// A guess that leads backwards could invent a loop, and mistakes with it.
-			case isNode && (name == target.Text || id > n.id || n.id == len(p.tree.Nodes)):
+			case isNode && (name == target.Text || id > n.id || p.isEntry(n)):
 				if named[id] <= len(p.choices) {
 					named[id], choice.To = len(p.choices)+1, append(choice.To, id)
 				}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/graphc/graphc/compiler/internal/values"
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/dsl"
 	"github.com/graphc/graphc/dsl/expression"
@@ -93,14 +94,22 @@ func (p *pass) failureFields() fields {
 	}
 }
 
+// endedRun names the type that `run` has in `finally`.
+const endedRun = "ended run"
+
 // builtIn returns the type of `run`, `node` or `error`.
 func (p *pass) builtIn(name string) *expression.Type {
 	if p.builtIns[name] == nil {
 		text := expression.String
 		var f fields
 		switch name {
-		case "run":
+		case "run", endedRun:
 			f = fields{"id": text, "started_at": text, "dir": text}
+			if name == endedRun {
+				cause := expression.Nullable(expression.ObjectOf(p.failureFields()))
+				f["status"] = expression.OneOf(values.Statuses)
+				f["error"] = expression.Nullable(expression.ObjectOf(fields{"code": text, "message": text, "node": expression.Nullable(text), "cause": cause}))
+			}
 		case "node":
 			f = fields{"key": text}
 		case "error":

@@ -80,9 +80,21 @@ func checkNames(p *pass) {
 		}
 		p.checkModelNames(n)
 	}
+	p.checkThreadKeys()
 	for a := range p.actionsInUse() {
 		if name, ok := serviceOf(a.args); ok && !p.services.has(name.Text) {
 			p.reportUndeclared(&p.services, name.Span, name.Text)
+		}
+	}
+}
+
+func (p *pass) checkThreadKeys() {
+	for _, name := range p.carried() {
+		if name.Text == failures || name.Text == deadLetters {
+			p.report(name.Span, "`%s` is built in and belongs to one run, so a thread cannot carry it", name.Text).
+				help("copy what the next run needs to a key of your own")
+		} else if !p.keys.has(name.Text) {
+			p.reportUndeclared(&p.keys, name.Span, name.Text)
 		}
 	}
 }
@@ -136,6 +148,10 @@ func (p *pass) reportOutOfScope(s *Site, read expression.Read) {
 	if place := s.Scope.place; (place == inService || place == inToken) && name != "env" && slices.Contains(allNames(), name) {
 		p.report(at, "`%s` is not in scope here", name).
 			help("these settings serve every run, so they read only `env` and `secrets`; a login's `token` also reads `result` and `meta`")
+		return
+	}
+	if s.Scope.place == inThread && name != "env" && slices.Contains(allNames(), name) {
+		p.report(at, "`%s` is not in scope here", name).help("a thread's `id` is needed before the run starts, so it reads only `inputs` and `env`")
 		return
 	}
 	switch name {

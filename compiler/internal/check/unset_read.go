@@ -157,7 +157,9 @@ func (u unsetKeys) skipsWrite(n *node, key string) string {
 	switch {
 	case n.deadLetter != nil:
 		return "dead-letters"
-	case n.Foreach != nil:
+	case n.carriesOn():
+		return "fails"
+	case n.Foreach != nil && !n.Enough.Given:
 		return "has no items"
 	case n.If != nil && !slices.Contains(u.provenBy(n.If, false), key):
 		return "is skipped by its `if`"
@@ -172,7 +174,7 @@ func (u unsetKeys) addWrites(n *node) {
 			continue
 		}
 		// The write of a `foreach` node without a reducer is a conflict already.
-		if !u.flow.Reached(n.id) || n.Foreach != nil && u.tree.State[id].Reducer.Text == "" {
+		if !u.flow.Reached(n.id) || n.writesMany() && u.tree.State[id].Reducer.Text == "" {
 			u.doubtful[id] = true
 			continue
 		}

@@ -57,6 +57,9 @@ func checkUnused(p *pass) {
 			used[use{"state", name.Text}] = true
 		}
 	}
+	for _, name := range p.carried() {
+		used[use{"state", name.Text}] = true
+	}
 	check := func(section, kind string, space *names, name dsl.Name) {
 		if !isIncluded(name) && !used[use{section, name.Text}] && !used[use{section, ""}] && !space.meant[name.Text] {
 			p.report(name.Span, "nothing uses the %s `%s`", kind, name.Text).help("use it as `%s.%s`, or remove it", section, name.Text)

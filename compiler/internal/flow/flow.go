@@ -16,6 +16,10 @@ type Choice struct {
 	From     int   // a node, or the number of nodes for `start`
 	To       []int // distinct nodes; empty when the branch just ends
 	Fallback bool
+	// Finally marks the choice of `start` that leads to the node which stands for `finally`.
+	// As a choice it keeps that part apart from the rest: nothing there is parallel
+	// to the rest, or sure of its writes. No run ends by it.
+	Finally bool
 }
 
 // Graph is a topology, arranged in levels. What `start` cannot reach is left

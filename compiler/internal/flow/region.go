@@ -179,6 +179,9 @@ func (u *unsetter) noteExit(c int, avoid uint64) (news bool) {
 
 func (u *unsetter) evaluateChoice(c, reader int) (avoid, reach uint64) {
 	choice := &u.Choices[c]
+	if choice.Finally && reader == None {
+		return 0, 0
+	}
 	avoid = u.spared(c)
 	for _, to := range choice.To {
 		m := &u.marks[to]

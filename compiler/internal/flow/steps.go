@@ -30,7 +30,7 @@ func (p *Parallel) StepsToEnd() []int {
 	for i := 0; i < len(queue); i++ {
 		node := queue[i]
 		for _, c := range p.In[node] {
-			if from := p.Choices[c].From; !p.cancellable(from, node) {
+			if from := p.Choices[c].From; !p.cancellable(from, node) && !p.Choices[c].Finally {
 				if open[c]--; open[c] == 0 {
 					reach(from, steps[node]+1)
 				}

@@ -154,6 +154,7 @@ var interruptArgs = &Shape{
 	Keys: []Key{
 		{Name: "message", Shape: text, Doc: "The question."},
 		{Name: "data", Shape: template, Doc: "What the person needs in order to answer."},
+		{Name: "form", Shape: boolean, Timing: Fixed, Doc: "Whoever opens this question's `callback()` URL in a browser sees it, with a form to answer it."},
 	},
 	Synonyms: []Synonym{{Words: "prompt question", Key: "message"}},
 }

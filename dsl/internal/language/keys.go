@@ -54,7 +54,9 @@ var Graph = &Shape{
 		{Name: "limits", Shape: Limits, Doc: "Bounds on a run."},
 		{Name: "providers", Shape: section(Provider, true), Doc: "The endpoints that `llm` nodes use."},
 		{Name: "tools", Shape: section(Tool, true), Doc: "What a model may call."},
+		{Name: "thread", Shape: Thread, Doc: "State keys that one run hands on to the next run with the same `id`."},
 		{Name: "start", Shape: defined("edge"), Required: true, Doc: "The edge that a run begins with."},
+		{Name: "finally", Shape: defined("edge"), Doc: "The edge taken once the rest of the run has ended, however it ended. Its nodes read `run.status` and `run.error`."},
 		{Name: "nodes", Shape: section(Node, false, "end", "fail", "dead_letter"), Required: true, Doc: "The steps of the graph, by name."},
 		{Name: "outputs", Shape: section(template, true), Doc: "What a run gives back. Without it, the state keys that are set."},
 	},
@@ -65,6 +67,9 @@ var Graph = &Shape{
 		{Words: "vars variables channels", Key: "state"},
 		{Words: "title id", Key: "name"},
 		{Words: "edges conditionaledges transitions connections", Help: EdgesHelp},
+		{Words: "onexit always cleanup ensure teardown defer post", Key: "finally"},
+		{Words: "onerror onfailure catch errorhandler", Key: "finally", Help: "write `finally: [{when: run.status == \"failed\", to: NODE}, {else: end}]`"},
+		{Words: "threadid sessionid session checkpointer memory", Key: "thread", Help: "write `thread: " + threadExample + "`"},
 		{Words: "recursionlimit", Help: "write `limits: {max_steps: 50}`"},
 		{Words: "environment config settings", Key: "env"},
 		{Words: "import imports includes extends", Key: "include"},
@@ -72,6 +77,21 @@ var Graph = &Shape{
 		{Words: "$schema", Help: "point an editor at the schema with a comment: `# yaml-language-server: $schema=FILE`"},
 	},
 	Schema: `"patternProperties": {"^x-": {"description": "Ignored: a place for YAML anchors."}}`,
+}
+
+const threadExample = `{id: "${{ inputs.chat }}", keys: [messages]}`
+
+// Thread is the `thread` section.
+var Thread = &Shape{
+	Name: "`thread`", Example: threadExample,
+	Keys: []Key{
+		{
+			Name: "id", Required: true, Doc: "Which thread a run belongs to: fixed text, or a template that reads `inputs` and `env`.",
+			Shape: special(`"type": ["string", "integer"], "minLength": 1`),
+		},
+		{Name: "keys", Shape: &Shape{Kind: Words, Schema: `"minItems": 1`}, Required: true, Doc: "The state keys that the thread carries."},
+	},
+	Synonyms: []Synonym{{Words: "threadid sessionid name", Key: "id"}, {Words: "state carry keep persist channels", Key: "keys"}},
 }
 
 // SharedFile is a file that graphs include.
@@ -93,6 +113,10 @@ var Node = &Shape{
 			Name: "concurrency", Shape: fromOne, Doc: "Items at once. 8 by default.",
 			Needs: "foreach", NeedsHelp: "remove it; `limits.concurrency` bounds the whole run",
 		},
+		{
+			Name: "enough", Shape: fromOne, Doc: "The node succeeds as soon as this many items have. The others are cancelled.",
+			Needs: "foreach", NeedsHelp: "list what is to be tried under `foreach`, or remove it",
+		},
 	}, Defaults.Keys, []Key{
 		{Name: "returns", Shape: valueSchema, Doc: "The schema of `result`. A result that breaks it is the failure `bad_result`."},
 		{Name: "expect", Shape: expression, Doc: "A condition on `result`. When false, the attempt fails with `bad_result`."},
@@ -102,6 +126,7 @@ var Node = &Shape{
 		{Name: "fallback", Shape: defined("fallback"), Doc: "The edge taken when the node fails after its retries. Without one the run fails."},
 		{Name: "tier", Shape: Tiers, Doc: "Whether a gap left by this source must be acted on. `supplementary` by default."},
 		{Name: "repair", Shape: boolean, Doc: "`false` keeps `graphc repair` from trying this source again."},
+		{Name: "undoes", Shape: &Shape{Kind: Words}, Doc: "On a node of `finally`: the nodes whose work it takes back. A resume or a repair runs them anew."},
 		{Name: "description", Shape: prose, Doc: "Shown in diagrams and hovers."},
 	}),
 	Choices: []Choice{{Keys: actionNames(OnNode), Help: "a node has one action: split this one in two, joined by `next`"}},
@@ -118,6 +143,10 @@ var Node = &Shape{
 		{Words: "timeoutseconds timeoutminutes timeoutms", Key: "timeout", Help: "write `timeout` with a unit, such as `timeout: 30s`"},
 		{Words: "when condition", Key: "if"},
 		{Words: "loop each map withitems items", Key: "foreach"},
+		{Words: "race first any firstcompleted", Key: "enough", Help: "write `enough: 1` beside a `foreach` over what is to be raced"},
+		{Words: "quorum minsuccess minsuccesses atleast", Key: "enough"},
+		{Words: "undo compensates reverts releases", Key: "undoes"},
+		{Words: "finally onexit always cleanup ensure compensate rollback", Help: "`finally` is a key of the graph, beside `start`: it leads to the nodes that clean up"},
 		{Words: "sleep", Key: "wait"},
 		{Words: "subgraph", Key: "graph"},
 		{Words: "assign writes update output outputs", Key: "set"},

@@ -1,0 +1,4 @@
+package values
+
+// Statuses has the values of `run.status`.
+var Statuses = []string{"completed", "degraded", "failed", "stopped"}
