@@ -117,4 +117,6 @@ type Settings struct {
 	// differs. Folder is `run.dir`, if the plan needs it. Only RunStarted has these.
 	Env    map[string]any `json:"env,omitempty"`
 	Folder string         `json:"folder,omitempty"`
+	// Thread is set on the RunStarted of a graph that has one.
+	Thread *Thread `json:"thread,omitempty"`
 }

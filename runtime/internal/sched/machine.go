@@ -209,6 +209,7 @@ func (m *Machine) override(settings *event.Settings) {
 func (m *Machine) walk() {
 	m.outcome, m.stopping, m.questions = nil, false, nil
 	m.root = newFrame(m.program.graphs[0], m.settings.Inputs, nil)
+	m.root.first = m.firstValues()
 	m.applyLimits()
 	m.root.begin(m)
 }

@@ -37,6 +37,7 @@ type graph struct {
 	nodes   map[string]*node
 	top     *level
 	outputs *expression.Template
+	thread  *thread
 	// readsDir says that `run` has its `dir` here. Other graphs do not see that field.
 	readsDir func() bool
 
@@ -240,6 +241,7 @@ func (l *loader) graph(source *plan.Graph) *graph {
 		schemas[key.Name] = l.schema(key.Schema)
 	}
 	g.layout = state.NewLayout(keys)
+	g.thread = l.thread(g)
 	g.services, g.providers, g.tools = map[string]*service{}, map[string]*provider{}, map[string]*tool{}
 	for _, s := range source.Services {
 		g.services[s.Name] = &service{s.Name, l.settings(g, s.Args, s.Dir, "base_url")}

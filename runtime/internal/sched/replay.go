@@ -20,7 +20,8 @@ type RestoreOptions struct {
 
 // Restore rebuilds a run from its whole journal, which must end where a step
 // did. The machine then takes RunResumed or RepairStarted; or, where the
-// attempts in flight are still alive, any other input.
+// attempts in flight are still alive, any other input. Outputs that the journal
+// leaves out, as that of a thread's run does, are filled into it.
 func Restore(program *Program, runID string, journal []event.Event, options RestoreOptions) (*Machine, *event.Error) {
 	m := New(program, runID)
 	if options.ForRepair || slices.ContainsFunc(journal, func(e event.Event) bool { return e.Type == event.RepairStarted }) {
@@ -56,6 +57,9 @@ func (m *Machine) retake(step []event.Event, options RestoreOptions) *event.Erro
 		}
 	}
 	if recorded := step[len(step)-1].Outcome; commands.Finished != nil && recorded != nil {
+		if recorded.Outputs == nil {
+			recorded.Outputs = commands.Finished.Outputs
+		}
 		*commands.Finished = *recorded
 	}
 	if options.OnAttempt != nil {
