@@ -13,7 +13,7 @@ func Code(err error) event.Code {
 		return event.RunNotFound
 	case errors.Is(err, ErrExists):
 		return event.RunExists
-	case errors.Is(err, ErrStale):
+	case errors.Is(err, ErrStale), errors.Is(err, ErrThreadStale):
 		return event.StaleState
 	case errors.Is(err, ErrTransient):
 		return event.StorageTransient

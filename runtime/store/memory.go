@@ -16,18 +16,21 @@ import (
 
 // NewMemory returns a store that lasts as long as the process.
 func NewMemory() Store {
-	return &memory{runs: map[string]*memoryRun{}, plans: map[string][]byte{}}
+	return &memory{runs: map[string]*memoryRun{}, plans: map[string][]byte{}, threads: map[threadName]*memoryThread{}}
 }
 
 type memory struct {
-	mu    sync.Mutex
-	runs  map[string]*memoryRun
-	plans map[string][]byte
+	mu      sync.Mutex
+	runs    map[string]*memoryRun
+	plans   map[string][]byte
+	threads map[threadName]*memoryThread
 }
 
 type memoryRun struct {
 	Run
-	records []Record
+	records    []Record
+	thread     *memoryThread
+	threadBase int64 // the first change that it needs
 }
 
 func (r *memoryRun) leased() bool { return r.LeaseUntil.After(time.Now()) }
@@ -86,6 +89,12 @@ func (m *memory) Create(_ context.Context, run NewRun, first Commit) error {
 		m.plans[run.PlanHash] = run.Plan
 	}
 	r := &memoryRun{Run: Run{ID: first.RunID, Graph: run.Graph, Dir: run.Dir, PlanHash: run.PlanHash, Created: first.At}}
+	if err := m.enterThread(r, run.Thread); err != nil {
+		return err
+	}
+	if err := r.commitThread(first); err != nil {
+		return err
+	}
 	r.apply(first)
 	m.runs[r.ID] = r
 	return nil
@@ -94,6 +103,9 @@ func (m *memory) Create(_ context.Context, run NewRun, first Commit) error {
 func (m *memory) Append(_ context.Context, commit Commit) error {
 	return m.with(commit.RunID, func(r *memoryRun) error {
 		if r.Owner == commit.Owner && r.Seq == commit.After {
+			if err := r.commitThread(commit); err != nil {
+				return err
+			}
 			r.apply(commit)
 		} else if !r.has(commit) {
 			return ErrStale
@@ -203,6 +215,7 @@ func (m *memory) Prune(_ context.Context, before time.Time) (int, error) {
 		return old
 	})
 	maps.DeleteFunc(m.plans, func(hash string, _ []byte) bool { return !used[hash] })
+	m.pruneThreads()
 	return count - len(m.runs), nil
 }
 

@@ -72,6 +72,7 @@ type NewRun struct {
 	Dir      string // the graph's folder
 	PlanHash string
 	Plan     []byte
+	Thread   *ThreadStart // only for [Threads]
 }
 
 // Record is a batch of events. Seq is the sequence number of its last.
@@ -93,6 +94,8 @@ type Commit struct {
 	// These three are taken only with a Status other than event.Running.
 	Failures, DeadLetters int
 	Expires               time.Time
+	// Thread is only for [Threads], and may be nil.
+	Thread *ThreadCommit
 }
 
 // Run is a run's row.

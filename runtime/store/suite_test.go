@@ -33,6 +33,7 @@ type subject struct {
 
 var suite = map[string]func(subject){
 	"journal": testJournal, "leases": testLeases, "list": testList, "prune": testPrune, "races": testRaces,
+	"thread_turns": testThreadTurns, "thread_prune": testThreadPrune, "thread_races": testThreadRaces,
 }
 
 func TestMemory(t *testing.T) {

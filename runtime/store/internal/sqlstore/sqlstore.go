@@ -51,7 +51,7 @@ type Dialect struct {
 
 // Refusal reports whether an error is a store's answer, and no fault.
 func Refusal(err error) bool {
-	return err == store.ErrStale || err == store.ErrExists || err == store.ErrNotFound //nolint:errorlint // never wrapped here
+	return err == store.ErrStale || err == store.ErrThreadStale || err == store.ErrExists || err == store.ErrNotFound //nolint:errorlint // never wrapped here
 }
 
 // migrations bring the tables from each version to the next. Add to the end only.
@@ -68,7 +68,7 @@ var migrations = [][]string{{
 	`CREATE INDEX graphc_runs_by_status ON graphc_runs (status, created, id)`,
 	`CREATE INDEX graphc_runs_by_plan ON graphc_runs (plan_hash)`,
 	`CREATE TABLE graphc_records (key {int} PRIMARY KEY, data {bytes} NOT NULL)`,
-}}
+}, threadTables}
 
 type sqlStore struct {
 	db      Database

@@ -23,11 +23,18 @@ func (s *sqlStore) Create(ctx context.Context, run store.NewRun, first store.Com
 		if err != nil {
 			return err
 		}
+		enterThread, err := s.admitToThread(ctx, tx, run, first.At)
+		if err != nil {
+			return unlessMadeBefore(ctx, tx, first, err, store.ErrExists)
+		}
 		err = tx.QueryRowContext(ctx, `INSERT INTO graphc_runs (id, graph, dir, plan_hash, status, seq, created, updated, owner)
 			VALUES ($1, $2, $3, $4, 'running', 0, $5, $5, $6) ON CONFLICT (id) DO NOTHING RETURNING key`,
 			first.RunID, run.Graph, append([]byte{}, run.Dir...), run.PlanHash, micros(first.At), first.Owner).Scan(&found)
 		if errors.Is(err, sql.ErrNoRows) {
 			return madeBefore(ctx, tx, first, store.ErrExists)
+		}
+		if err == nil {
+			err = enterThread(found)
 		}
 		if err != nil {
 			return err
@@ -45,12 +52,18 @@ func (s *sqlStore) append(ctx context.Context, tx Querier, c store.Commit) error
 	if last > maxSeq {
 		return fmt.Errorf("a run cannot have more than %d events", maxSeq)
 	}
+	var thread threadRow
+	var err error
+	if c.Thread != nil {
+		if thread, err = s.claimThread(ctx, tx, c); err != nil {
+			return unlessMadeBefore(ctx, tx, c, err, err)
+		}
+	}
 	var key int64
 	update := func(set, where string, more ...any) error {
 		return tx.QueryRowContext(ctx, `UPDATE graphc_runs SET seq = $4, updated = $5, `+set+` WHERE id = $1 AND owner = $2 AND seq = $3`+where+` RETURNING key`,
 			append([]any{c.RunID, c.Owner, c.After, last, micros(c.At)}, more...)...).Scan(&key)
 	}
-	var err error
 	if c.Status != event.Running {
 		err = update(`status = $6, failures = $7, dead_letters = $8, expires = $9, owner = '', lease_until = 0, stop = 0`, "",
 			string(c.Status), c.Failures, c.DeadLetters, micros(c.Expires))
@@ -63,6 +76,9 @@ func (s *sqlStore) append(ctx context.Context, tx Querier, c store.Commit) error
 	}
 	for i := 0; err == nil && i < len(c.Records); i++ {
 		_, err = tx.ExecContext(ctx, `INSERT INTO graphc_records VALUES ($1, $2)`, key<<seqBits|c.Records[i].Seq, c.Records[i].Data)
+	}
+	if err == nil && c.Thread != nil && c.Thread.Change != nil {
+		err = thread.add(ctx, tx, *c.Thread.Change, c.At)
 	}
 	return err
 }
@@ -151,6 +167,9 @@ func (s *sqlStore) Prune(ctx context.Context, before time.Time) (deleted int, er
 			return deleted, err
 		}
 		if len(keys) == 0 {
+			if err := s.pruneThreads(ctx); err != nil {
+				return deleted, err
+			}
 			return deleted, s.exec(ctx, `DELETE FROM graphc_plans WHERE NOT EXISTS (SELECT 1 FROM graphc_runs WHERE plan_hash = hash)`)
 		}
 		for _, key := range keys {
