@@ -29,6 +29,7 @@ var features = []feature{
 	newArguments(2, Interrupt, "form"),
 	newArguments(2, provider, "headers", "auth", "rate", "concurrency"),
 	newFunction(2, "fromUnix"),
+	newFunction(2, "callback"),
 	{name: "a whole number of more than 64 bits", format: 2, usedBy: (*Graph).hasWideNumber},
 	newRead(2, "run", "dir"),
 	{name: "`wait` until a date", format: 2, usedBy: func(g *Graph) bool { return g.hasAction(waitsForDate) }},

@@ -78,6 +78,8 @@ func (m *machine) function(t *term, args []any) any {
 		return m.average(t, args)
 	case "bitand", "bitor", "bitxor", "bitnand", "bitnot", "bitshl", "bitshr", "bitushr":
 		return m.bitFunction(t, args)
+	case "callback":
+		return m.callback(args[0].(string))
 	case "fromUnix":
 		return m.fromUnix(t, args[0])
 	case "date", "duration", "timezone":

@@ -58,6 +58,10 @@ func (c *checker) arguments(t *term, args []*Type) {
 	last := t.args[len(t.args)-1]
 	text, isLiteral := last.literalText()
 	switch t.name {
+	case "callback":
+		if !isLiteral && args[0].fits(kindString) {
+			c.mismatch(last, "`callback` needs the name of a node, written out in quotes", "as in `callback(\"done\")`")
+		}
 	case "join":
 		items(0, kindString, "convert them first: `map(items, string(#))`")
 	case "fromPairs":

@@ -257,7 +257,7 @@ func TestEveryFunctionTakesWhatItsSignatureAllows(t *testing.T) {
 		}
 		return worked
 	}
-	needText := map[string]bool{"date": true, "duration": true, "timezone": true, "fromJSON": true}
+	needText := map[string]bool{"callback": true, "date": true, "duration": true, "timezone": true, "fromJSON": true}
 	for name, s := range signatures() {
 		if !try(s, nil) && !needText[name] {
 			t.Errorf("%s never gave a value", name)

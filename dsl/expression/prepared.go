@@ -13,8 +13,8 @@ import (
 )
 
 // Prepared is a template rendered but for the expressions that name `secrets`
-// or `node`. It holds no secret, and survives a round trip through JSON, so it
-// can be stored, or sent to where the action runs and finished there.
+// or `node`, or call `callback`. It holds no secret, and survives a round trip through
+// JSON, so it can be stored, or sent to where the action runs and finished there.
 type Prepared struct {
 	// Value shows each held-back expression as its source, `${{ ... }}`. That is
 	// for people: nothing in Value is ever evaluated.
@@ -34,11 +34,14 @@ type hole struct {
 
 // hold reports whether e is held back, and if so notes what else it reads.
 func (t *Template) hold(e *Expr) bool {
-	reads := e.Reads()
-	if !slices.ContainsFunc(reads, isLate) {
+	reads, callbacks := e.Reads(), callbacksIn(e.root)
+	if !slices.ContainsFunc(reads, isLate) && callbacks == nil {
 		return false
 	}
 	t.holds = true
+	for _, node := range callbacks {
+		t.reads = append(t.reads, path{callbackURLs, node})
+	}
 	for _, read := range slices.DeleteFunc(reads, isLate) {
 		t.reads = append(t.reads, path{read.Name, read.Field})
 	}
@@ -47,7 +50,7 @@ func (t *Template) hold(e *Expr) bool {
 
 func isLate(read Read) bool { return read.Name == "secrets" || read.Name == "node" }
 
-// Prepare renders all that needs neither `secrets` nor `node`.
+// Prepare renders all that needs none of `secrets`, `node` and `callback`.
 func (t *Template) Prepare(scope Scope) (prepared Prepared, err error) {
 	if !t.holds {
 		prepared.Value, err = t.Render(scope)
@@ -102,7 +105,7 @@ func capture(scope Scope, reads []path) map[string]any {
 		var field any
 		if read.name == "state" && read.field != "" {
 			field = scope.State(read.field)
-		} else {
+		} else if read.name != callbackURLs { // a URL stays nil until WithCallbacks
 			value := scope.Value(read.name)
 			object, isObject := value.(map[string]any)
 			if !isObject || read.field == "" {

@@ -139,6 +139,7 @@ var signatures = sync.OnceValue(func() map[string]*signature {
 	add("fromJSON(text)", "the value in JSON text", nil, text)
 	add("toBase64(text)", "encodes as Base64", String, text)
 	add("fromBase64(text)", "decodes Base64", String, text)
+	add("callback(node)", "a secret URL that answers that `interrupt` node", String, text)
 
 	add("date(text, layout?, zone?)", "reads a date, in UTC unless it names an offset or a zone is given", dateType, text, text, text)
 	add("fromUnix(seconds)", "the date that many seconds after the start of 1970, in UTC", dateType, number|text)

@@ -1,0 +1,57 @@
+package expression
+
+import (
+	"maps"
+	"slices"
+)
+
+// callbackURLs is where a held-back expression finds the URL for each node.
+// No expression can name it.
+const callbackURLs = "callback()"
+
+// callbacksIn lists the nodes that t gives to `callback`.
+func callbacksIn(t *term) (nodes []string) {
+	if t.form == formCall && t.name == "callback" && len(t.args) == 1 {
+		if node, written := t.args[0].literalText(); written {
+			return []string{node}
+		}
+	}
+	for _, arg := range t.args {
+		nodes = append(nodes, callbacksIn(arg)...)
+	}
+	return nodes
+}
+
+func (m *machine) callback(node string) any {
+	var urls map[string]any
+	if m.scope != nil {
+		urls, _ = m.scope.Value(callbackURLs).(map[string]any)
+	}
+	if urls[node] == nil {
+		m.failf("`callback` has a value only in the arguments of a request")
+	}
+	return urls[node]
+}
+
+// Callbacks lists, sorted, the nodes whose `callback` URL Finish needs.
+func (p Prepared) Callbacks() []string {
+	urls, _ := p.names[callbackURLs].(map[string]any)
+	if urls == nil {
+		return nil
+	}
+	return slices.Sorted(maps.Keys(urls))
+}
+
+// WithCallbacks returns p with the URL for each of its [Prepared.Callbacks].
+// The result holds secrets, so it is only for Finish.
+func (p Prepared) WithCallbacks(url func(node string) string) Prepared {
+	urls := map[string]any{}
+	for _, node := range p.Callbacks() {
+		urls[node] = url(node)
+	}
+	if len(urls) > 0 {
+		p.names = maps.Clone(p.names)
+		p.names[callbackURLs] = urls
+	}
+	return p
+}
