@@ -24,11 +24,14 @@ type memory struct {
 	runs    map[string]*memoryRun
 	plans   map[string][]byte
 	threads map[threadName]*memoryThread
+
+	signingKey []byte
 }
 
 type memoryRun struct {
 	Run
 	records    []Record
+	mailbox    memoryMailbox
 	thread     *memoryThread
 	threadBase int64 // the first change that it needs
 }
@@ -57,6 +60,7 @@ func (r *memoryRun) has(commit Commit) bool {
 
 func (r *memoryRun) apply(commit Commit) {
 	r.records = append(r.records, commit.Records...)
+	r.mailbox.read = max(r.mailbox.read, commit.LettersRead)
 	r.Seq, r.Updated, r.Status = r.records[len(r.records)-1].Seq, commit.At, commit.Status
 	if commit.Status == event.Running {
 		r.Owner, r.LeaseUntil = commit.Owner, time.Now().Add(Lease)

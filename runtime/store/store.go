@@ -94,6 +94,8 @@ type Commit struct {
 	// These three are taken only with a Status other than event.Running.
 	Failures, DeadLetters int
 	Expires               time.Time
+	// LettersRead, unless zero, is how many letters of its mailbox the run has seen. See [Mailboxes].
+	LettersRead int
 	// Thread is only for [Threads], and may be nil.
 	Thread *ThreadCommit
 }

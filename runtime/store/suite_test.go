@@ -32,7 +32,7 @@ type subject struct {
 }
 
 var suite = map[string]func(subject){
-	"journal": testJournal, "leases": testLeases, "list": testList, "prune": testPrune, "races": testRaces,
+	"journal": testJournal, "leases": testLeases, "list": testList, "prune": testPrune, "races": testRaces, "mailbox": testMailbox,
 	"thread_turns": testThreadTurns, "thread_prune": testThreadPrune, "thread_races": testThreadRaces,
 }
 

@@ -68,7 +68,7 @@ var migrations = [][]string{{
 	`CREATE INDEX graphc_runs_by_status ON graphc_runs (status, created, id)`,
 	`CREATE INDEX graphc_runs_by_plan ON graphc_runs (plan_hash)`,
 	`CREATE TABLE graphc_records (key {int} PRIMARY KEY, data {bytes} NOT NULL)`,
-}, threadTables}
+}, threadTables, mailboxTables}
 
 type sqlStore struct {
 	db      Database

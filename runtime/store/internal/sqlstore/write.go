@@ -77,6 +77,9 @@ func (s *sqlStore) append(ctx context.Context, tx Querier, c store.Commit) error
 	for i := 0; err == nil && i < len(c.Records); i++ {
 		_, err = tx.ExecContext(ctx, `INSERT INTO graphc_records VALUES ($1, $2)`, key<<seqBits|c.Records[i].Seq, c.Records[i].Data)
 	}
+	if err == nil && c.LettersRead > 0 {
+		err = markRead(ctx, tx, key, c.LettersRead)
+	}
 	if err == nil && c.Thread != nil && c.Thread.Change != nil {
 		err = thread.add(ctx, tx, *c.Thread.Change, c.At)
 	}
@@ -160,6 +163,9 @@ func (s *sqlStore) Prune(ctx context.Context, before time.Time) (deleted int, er
 				})
 			for i := 0; err == nil && i < len(keys); i++ {
 				_, err = tx.ExecContext(ctx, `DELETE FROM graphc_records WHERE key BETWEEN $1 AND $2`, keys[i]<<seqBits, keys[i]<<seqBits|maxSeq)
+				if err == nil {
+					err = deleteMailbox(ctx, tx, keys[i])
+				}
 			}
 			return err
 		})
