@@ -16,10 +16,13 @@ import (
 func (j *job) address() string {
 	var address strings.Builder
 	v := j.visit
-	if owner := v.frame.owner; owner != nil {
-		address.WriteString(owner.job.address() + owner.part + "~" + strconv.Itoa(owner.starts) + "/")
+	switch f := v.frame; {
+	case f.address != "":
+		address.WriteString(f.address)
+	case f.owner != nil:
+		address.WriteString(f.owner.childAddress())
 	}
-	address.WriteString(v.node.Name)
+	address.WriteString(v.node.Name + v.frame.addressMarks(v.node))
 	for p := v.turn.pass; p.outer != nil; p = p.outer.pass {
 		address.WriteString("@" + strconv.Itoa(p.number))
 	}
@@ -30,6 +33,10 @@ func (j *job) address() string {
 		address.WriteString("#" + j.identity)
 	}
 	return address.String()
+}
+
+func (s *subgraph) childAddress() string {
+	return s.job.address() + s.part + "~" + strconv.Itoa(s.starts) + "/"
 }
 
 func (v *visit) identifyItems() {

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/dsl/expression"
@@ -156,7 +157,7 @@ func (c *call) launch(m *Machine) {
 	e.AttemptID, e.Attempt = c.attemptID, c.attempts+1
 	attempt := &Attempt{
 		ID: c.attemptID, Node: e.Node, Visit: e.Visit, Index: e.Index, Label: c.label, Number: e.Attempt, Kind: c.action.Kind,
-		Request: c.request, Dir: f.graph.Dir, Timeout: c.timeout, Breaker: c.breaker, Graph: f.graph.Name,
+		Request: c.request, Dir: f.graph.Dir, Timeout: c.timeLimit(m), Breaker: c.breaker, Graph: f.graph.Name,
 		WantsText: c.label == "" && j.visit.node.returnsText(),
 	}
 	if c.dir != "" {
@@ -176,6 +177,18 @@ func (c *call) launch(m *Machine) {
 	}
 	c.addPlanFacts(m, attempt)
 	m.out.Start = append(m.out.Start, attempt)
+}
+
+// timeLimit is the call's timeout, or the one that the run has in its place.
+func (c *call) timeLimit(m *Machine) plan.Duration {
+	given := m.settings.Timeout
+	if strings.HasPrefix(c.label, ToolLabel) || strings.HasPrefix(c.label, ServerLabel) {
+		given = m.settings.ToolTimeout
+	}
+	if given == nil {
+		return c.timeout
+	}
+	return plan.Duration(*given)
 }
 
 // key is `node.key`. The run's id is part of it, so a fork gets new ones.
@@ -239,8 +252,9 @@ func (c *call) lost(m *Machine, panicked *event.Fault) {
 	c.enter(m, idle)
 	node := c.job.visit.path
 	err := &event.Error{Code: event.Panic, Node: node, Message: fmt.Sprintf("`%s` panicked: %s", node, panicked.Message), Err: panicked.Err}
-	m.root.parked = append(m.root.parked, queued{c, c.frame()})
-	m.root.fail(m, placedError{Error: err, place: placeFirst}, nil)
+	around := c.frame().outermost()
+	around.parked = append(around.parked, queued{c, c.frame()})
+	around.fail(m, placedError{Error: err, place: placeFirst}, nil)
 	c.returnSlots(m)
 }
 
@@ -250,6 +264,7 @@ func (m *Machine) InFlight() []int { return slices.Sorted(maps.Keys(m.flying)) }
 // abandonAttempts suspends a run whose process died with attempts in flight.
 func (m *Machine) abandonAttempts() {
 	m.root.suspend(m)
+	m.suspendEndings()
 	m.out.Cancel = m.out.Cancel[:0]
 	for _, id := range m.InFlight() {
 		c := m.flying[id]

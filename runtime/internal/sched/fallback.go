@@ -107,23 +107,33 @@ func (f *frame) qualified(entry *state.Entry) *event.Failure {
 	return &failure
 }
 
+// toDeadLetter is the fallback of a node in `finally` that has none.
+var toDeadLetter = &edge{routes: []route{{names: []string{plan.ToDeadLetter}}}}
+
 func (v *visit) fallBack(m *Machine, record *state.Record, view *state.View, failed []*job) {
 	fell := &fall{failed: failed, chains: v.lengthen(failed)}
-	if v.node.fallback == nil {
+	inFinally := v.frame.closes != nil
+	fallback := v.node.fallback
+	switch {
+	case fallback == nil && inFinally:
+		fallback = toDeadLetter
+	case fallback == nil:
 		v.failFrame(m, fell, "")
 		return
 	}
-	taken := v.choose(m, v.node.fallback, "fallback", view, fell, m.recorded(event.FellBack, v.id))
+	taken := v.choose(m, fallback, "fallback", view, fell, m.recorded(event.FellBack, v.id))
 	if taken == nil {
 		return
 	}
 	e := v.emit(m, event.FellBack)
 	e.Next = taken.names
 	switch {
+	case taken.leadsTo(plan.ToFail) && inFinally: // only its own branch ends
+		v.deadLetter(m, nil, record, view, fell)
 	case taken.leadsTo(plan.ToFail):
 		v.failFrame(m, fell, "")
 	case taken.leadsTo(plan.ToDeadLetter):
-		v.deadLetter(m, record, view, fell)
+		v.deadLetter(m, v.node.next, record, view, fell)
 	default:
 		for _, c := range fell.chains {
 			c.fanned = c.fanned || len(taken.targets) > 1
@@ -142,14 +152,15 @@ func (v *visit) failFrame(m *Machine, fell *fall, consequence string) {
 	if cause.Attempts > 1 {
 		after = fmt.Sprintf(" after %d attempts", cause.Attempts)
 	}
-	v.turn.fail(m, &event.Error{
+	err := &event.Error{
 		Code: event.Unhandled, Node: v.path, Cause: cause,
 		Message: fmt.Sprintf("%s failed%s: %s%s", what, after, cause.Message, consequence),
-	}, taskFunc(v.retry), m.memo.repairable(fell.chains)...)
+	}
+	v.frame.fail(m, placedError{err, v.turn.place(), fell.failed, m.memo.repairable(fell.chains)}, taskFunc(v.retry))
 }
 
-func (v *visit) deadLetter(m *Machine, record *state.Record, view *state.View, fell *fall) {
-	if lost := m.memo.noteGaps(fell.chains); lost {
+func (v *visit) deadLetter(m *Machine, next *edge, record *state.Record, view *state.View, fell *fall) {
+	if lost := m.memo.noteGaps(fell.chains); lost && v.frame.closes == nil {
 		v.failFrame(m, fell, "; it had succeeded before, so the repair stops here and the earlier outputs stand")
 		return
 	}
@@ -168,7 +179,7 @@ func (v *visit) deadLetter(m *Machine, record *state.Record, view *state.View, f
 		}
 	}
 	whole := &state.Record{Parts: []*state.Record{record, gaps}}
-	v.followNext(m, whole, view.Continued(gaps, whole), gaps.DeadLetters)
+	v.follow(m, next, whole, view.Continued(gaps, whole), gaps.DeadLetters)
 }
 
 // members lists the failed jobs of a chain, and those of its source apart.

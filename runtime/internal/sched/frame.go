@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -10,7 +11,8 @@ import (
 	"github.com/graphc/graphc/runtime/internal/state"
 )
 
-// frame is a graph being run: the main one, or a subgraph for one job.
+// frame is a graph being run: the main one, a subgraph for one job, or the
+// `finally` of either (see ending.go).
 //
 // A frame halts in two degrees, which also hold for the frames inside it.
 // While it is failing, running nodes finish and nothing new starts. While it
@@ -38,6 +40,13 @@ type frame struct {
 	errors    []placedError
 	suspended bool
 	parked    []queued
+
+	// These are for graphs with an ending.
+	ending     *ending     // nil until it has ended, and again once it goes on
+	closes     *ending     // the one whose `finally` this frame is
+	unfinished []*subgraph // those with an ending, whose node has not ended
+	history    *history
+	address    string // kept, since a `finally` may outlast the pass around it
 }
 
 // halter is something under way in a frame.
@@ -58,7 +67,8 @@ func (a *activity) tracked() bool    { return a.position > 0 }
 type placedError struct {
 	*event.Error
 	place    []int
-	culprits []*job // whose failure it was
+	failed   []*job // whose failure it was
+	culprits []*job // those that a repair would try again
 }
 
 // The places of errors that are not one member's.
@@ -67,12 +77,24 @@ var (
 	placeLast  = []int{math.MaxInt}
 )
 
-func newFrame(g *graph, inputs map[string]any, owner *subgraph) *frame {
+func newFrame(m *Machine, g *graph, inputs map[string]any, owner *subgraph) *frame {
 	f := &frame{graph: g, owner: owner, inputs: inputs, first: g.layout.Start(), maxSteps: g.Limits.MaxSteps}
 	f.slots.limit = g.Limits.Concurrency
 	if owner != nil {
 		f.parent, f.prefix = owner.frame(), owner.job.visit.frame.prefix+owner.name()+"/"
+		f.history = f.parent.history
 	}
+	switch {
+	case !g.hasEnding:
+		return f
+	case owner == nil:
+		m.history = cmp.Or(m.history, new(history))
+		f.history = m.history
+	default:
+		f.address = owner.childAddress()
+		f.history = f.history.ofSubgraph(m, f.address)
+	}
+	f.history.begin(inputs)
 	return f
 }
 
@@ -93,23 +115,30 @@ func (f *frame) run(m *Machine) {
 	if f.parks(f) {
 		return
 	}
-	values := f.first
-	taken, err := f.graph.start.pick(&scope{machine: m, frame: f, values: values}, "start", "")
+	taken, err := f.graph.start.pick(&scope{machine: m, frame: f, values: f.first}, "start", "")
 	if err != nil {
 		f.fail(m, placedError{Error: err, place: placeFirst}, f)
 		return
 	}
+	f.enter(m, f.graph.top, taken)
+}
+
+func (f *frame) enter(m *Machine, top *level, taken *route) {
 	entries := make([]arrival, len(taken.targets))
 	for i, target := range taken.targets {
 		entries[i].target = target
 	}
-	f.top = &pass{frame: f, level: f.graph.top}
-	f.top.begin(m, values, entries)
+	f.top = &pass{frame: f, level: top}
+	f.top.begin(m, f.first, entries)
 }
 
 // complete evaluates the outputs.
 func (f *frame) complete(m *Machine, values state.Values) {
 	f.last = values
+	if f.closes != nil {
+		f.outputs = map[string]any{}
+		return
+	}
 	if f.graph.outputs == nil {
 		f.outputs = values.Declared()
 		return
@@ -131,10 +160,36 @@ func (f *frame) hold() {
 
 func (f *frame) release(m *Machine) {
 	for ; f != nil; f = f.parent {
-		if f.busy--; f.busy == 0 && f.owner != nil && f.owner.due() {
+		switch f.busy--; {
+		case f.busy > 0:
+		case f.ending.underWay() && !m.forked:
+			m.enqueue(f, f.ending)
+		case f.owner != nil && f.owner.due():
 			m.enqueue(f.parent, f.owner)
 		}
 	}
+}
+
+// nudge has whatever waits for the frame to be idle look at it.
+func (f *frame) nudge(m *Machine) {
+	f.hold()
+	f.release(m)
+}
+
+// haltsWith returns the frame around this one, unless its halts stop short of here.
+func (f *frame) haltsWith() *frame {
+	if f.closes != nil {
+		return nil
+	}
+	return f.parent
+}
+
+// outermost returns the last frame whose halts reach this one.
+func (f *frame) outermost() *frame {
+	for f.haltsWith() != nil {
+		f = f.parent
+	}
+	return f
 }
 
 func (f *frame) track(h halter) {
@@ -166,7 +221,7 @@ func (f *frame) suspends(t task) bool {
 }
 
 func (f *frame) parksWhen(halted func(*frame) bool, t task) bool {
-	for around := f; around != nil; around = around.parent {
+	for around := f; around != nil; around = around.haltsWith() {
 		if halted(around) {
 			around.parked = append(around.parked, queued{t, f})
 			return true

@@ -101,8 +101,11 @@ func (q *question) close(m *Machine, o outcome) {
 	f.release(m)
 }
 
-// openQuestions leaves out those of a subgraph that has failed.
+// openQuestions leaves out those of a subgraph that has failed, and those that a new walk will ask again.
 func (m *Machine) openQuestions() []*question {
+	if m.root.ending.underWay() || m.root.undone() {
+		return nil
+	}
 	return slices.DeleteFunc(slices.Clone(m.questions), func(q *question) bool {
 		for f := q.frame(); f.parent != nil; f = f.parent {
 			if f.halted() {

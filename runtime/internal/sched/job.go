@@ -30,6 +30,9 @@ type job struct {
 	writes  []state.Write
 	failure *state.Entry
 
+	won     bool          // it has succeeded, under `enough`
+	dropped *state.Record // has its failures, once enough others have won
+
 	identity string     // the item by value and occurrence, once it is needed
 	past     *jobRecall // nil unless the machine has a memo
 }
@@ -62,7 +65,7 @@ func (j *job) emit(m *Machine, kind event.Type) *event.Event {
 }
 
 func (j *job) run(m *Machine) {
-	if !j.visit.frame.parks(j) {
+	if j.dropped == nil && !j.visit.frame.parks(j) {
 		j.start(m)
 	}
 }
@@ -184,6 +187,10 @@ func (j *job) operationEnded(m *Machine, o outcome) {
 			j.operation = nil
 		}
 	}
+	if race := j.visit.race; race != nil {
+		j.won = true
+		race.won++
+	}
 	j.visit.running--
 	j.visit.advance(m)
 }
@@ -250,6 +257,9 @@ func (j *job) fail(m *Machine, o outcome) {
 	j.past.settled(j, o.fault)
 	e := j.emit(m, event.NodeFailed)
 	e.Failure = j.visit.frame.qualified(j.failure)
+	if race := j.visit.race; race != nil {
+		race.lost++
+	}
 	j.visit.running--
 	j.visit.advance(m)
 }

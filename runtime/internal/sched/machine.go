@@ -11,6 +11,7 @@
 package sched
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/graphc/graphc/runtime/event"
@@ -43,6 +44,11 @@ type Machine struct {
 	shipped  *event.Outcome // of the last walk that reached its end
 	held     *event.Outcome // of the last walk that failed for good
 
+	endings          []*ending // under way
+	finallyCancelled bool      // by a stop
+	history          *history  // of the main graph; nil unless that has an ending
+	strays           []stray
+
 	work      queue[queued]
 	timers    timerHeap
 	judged    outcome // lent to a judge, so that no attempt allocates one
@@ -52,7 +58,7 @@ type Machine struct {
 	questions []*question
 	counts    struct{ visits, attempts, questions, timers int }
 
-	memo   *memo   // nil unless the run is, or is about to be, repaired
+	memo   *memo   // nil unless the run is, or may be, walked again
 	replay *replay // nil unless a journal is being read
 }
 
@@ -91,7 +97,11 @@ type Commands struct {
 
 // New returns a machine whose first input must be RunStarted.
 func New(program *Program, runID string) *Machine {
-	return &Machine{program: program, runID: runID}
+	m := &Machine{program: program, runID: runID}
+	if program.undoes { // then any resume may have to walk the plan again
+		m.memo = newMemo()
+	}
+	return m
 }
 
 // Quiet makes the machine leave Events empty, for a run that nothing records or watches.
@@ -123,15 +133,15 @@ func (m *Machine) Step(input *event.Event) *Commands {
 		return &m.out
 	}
 	for range stepBudget {
-		next, ok := m.work.pop()
-		if !ok {
+		if m.work.len() == 0 && !m.beginEnding() {
 			break
 		}
+		next, _ := m.work.pop()
 		next.task.run(m)
 		next.frame.release(m)
 	}
 	switch {
-	case m.root.busy == 0:
+	case m.root.busy == 0 && !m.beginEnding():
 		m.finish()
 	case m.work.len() > 0:
 		m.out.Wake = m.now
@@ -160,7 +170,7 @@ func (m *Machine) accept(input *event.Event) {
 		m.override(input.Settings)
 		m.outcome, m.stopping, m.forked = nil, false, false
 		m.applyLimits()
-		m.root.wake(m)
+		m.resume()
 		return
 	case event.RunForked:
 		m.echo(input)
@@ -176,11 +186,7 @@ func (m *Machine) accept(input *event.Event) {
 	}
 	switch input.Type {
 	case event.StopRequested:
-		if !m.stopping {
-			m.echo(input)
-			m.stopping = true
-			m.root.suspend(m)
-		}
+		m.stop(input)
 	case event.TimerFired:
 		m.echo(input)
 		m.fireTimers()
@@ -203,12 +209,14 @@ func (m *Machine) override(settings *event.Settings) {
 	if settings.Concurrency > 0 {
 		m.settings.Concurrency = settings.Concurrency
 	}
+	m.settings.Timeout = cmp.Or(settings.Timeout, m.settings.Timeout)
+	m.settings.ToolTimeout = cmp.Or(settings.ToolTimeout, m.settings.ToolTimeout)
 }
 
 // walk starts on the plan from the top.
 func (m *Machine) walk() {
-	m.outcome, m.stopping, m.questions = nil, false, nil
-	m.root = newFrame(m.program.graphs[0], m.settings.Inputs, nil)
+	m.outcome, m.stopping, m.finallyCancelled, m.questions = nil, false, false, nil
+	m.root = newFrame(m, m.program.graphs[0], m.settings.Inputs, nil)
 	m.root.first = m.firstValues()
 	m.applyLimits()
 	m.root.begin(m)

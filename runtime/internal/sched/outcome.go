@@ -10,17 +10,7 @@ import (
 
 // finish ends a run that has nothing left to do by itself.
 func (m *Machine) finish() {
-	status := event.Paused
-	switch {
-	case m.forked:
-		status = event.Stopped
-	case m.root.outputs != nil:
-		status = event.Completed
-	case len(m.root.errors) > 0:
-		status = event.Failed
-	case m.stopping:
-		status = event.Stopped
-	}
+	status := m.restingStatus()
 	m.outcome = m.Standing(status)
 	if status == event.Completed {
 		m.shipped = m.outcome
@@ -32,11 +22,26 @@ func (m *Machine) finish() {
 	m.emit(event.RunFinished).Outcome = m.outcome
 }
 
+// restingStatus is that of a run that has nothing left to do, dead letters aside.
+func (m *Machine) restingStatus() event.Status {
+	switch {
+	case m.forked:
+		return event.Stopped
+	case m.root.outputs != nil:
+		return event.Completed
+	case len(m.root.errors) > 0:
+		return event.Failed
+	case m.stopping || m.root.ending != nil:
+		return event.Stopped
+	}
+	return event.Paused
+}
+
 // Standing describes the run as it is now, under the given status. Until a
 // repair has reached its end, the outputs and the gaps in them are those that
 // the run had before.
 func (m *Machine) Standing(status event.Status) *event.Outcome {
-	ledger := m.root.ledger()
+	ledger := m.ledgerOf(m.root)
 	o := &event.Outcome{
 		Status: status, Outputs: m.root.outputs, Failures: ledger.Failures, DeadLetters: ledger.DeadLetters,
 		Interrupts: []event.Interrupt{},
@@ -49,7 +54,9 @@ func (m *Machine) Standing(status event.Status) *event.Outcome {
 		o.Status = event.Degraded
 	case o.Outputs != nil:
 	case m.shipped != nil:
-		o.Outputs, o.DeadLetters = m.shipped.Outputs, m.shipped.DeadLetters
+		var ofFinally state.Ledger
+		m.root.ending.addTo(&ofFinally)
+		o.Outputs, o.DeadLetters = m.shipped.Outputs, withNewSources(m.shipped.DeadLetters, ofFinally.DeadLetters)
 	default:
 		o.Outputs = map[string]any{}
 		if m.repairing() && !m.failedForGood(o) {
@@ -92,6 +99,7 @@ func (f *frame) ledger() state.Ledger {
 	if f.top != nil {
 		f.top.addTo(&ledger)
 	}
+	f.ending.addTo(&ledger)
 	return ledger
 }
 

@@ -166,13 +166,16 @@ func (t *turn) finish(m *Machine) {
 	}
 }
 
-func (t *turn) fail(m *Machine, err *event.Error, retry task, culprits ...*job) {
-	var place []int
+func (t *turn) fail(m *Machine, err *event.Error, retry task) {
+	t.pass.frame.fail(m, placedError{Error: err, place: t.place()}, retry)
+}
+
+func (t *turn) place() (place []int) {
 	for at := t; at != nil; at = at.pass.outer {
 		place = append(place, at.rank)
 	}
 	slices.Reverse(place)
-	t.pass.frame.fail(m, placedError{err, place, culprits}, retry)
+	return place
 }
 
 // run ends a pass whose members have all finished.

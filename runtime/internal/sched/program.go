@@ -22,6 +22,7 @@ type Program struct {
 	// Secrets are those that the graph and its subgraphs declare, sorted.
 	Secrets       []string
 	hiddenSecrets []string
+	undoes        bool // some node has `undoes`
 
 	// semantics is the version that its expressions and reducers follow.
 	semantics expression.Semantics
@@ -38,6 +39,10 @@ type graph struct {
 	top     *level
 	outputs *expression.Template
 	thread  *thread
+	// finally and finallyTop are nil without a `finally`.
+	finally    *edge
+	finallyTop *level
+	hasEnding  bool // it, or a subgraph at any depth, has a `finally`
 	// readsDir says that `run` has its `dir` here. Other graphs do not see that field.
 	readsDir func() bool
 
@@ -158,6 +163,9 @@ func load(graphs []*plan.Graph, semantics expression.Semantics) (*Program, *even
 	return l.Program, nil
 }
 
+// HasFinally reports whether the graph or a subgraph has a `finally`, so that a stop may have actions to run.
+func (p *Program) HasFinally() bool { return p.graphs[0].hasEnding }
+
 // Name is the main graph's.
 func (p *Program) Name() string { return p.graphs[0].Name }
 
@@ -263,7 +271,10 @@ func (l *loader) graph(source *plan.Graph) *graph {
 		l.node(g, &nodes[i], schemas)
 	}
 	g.start = l.edge(g, &source.Start)
-	g.top = linkLevels(g)
+	g.top = linkLevels(g, source.Levels)
+	if source.Finally != nil {
+		g.finally, g.finallyTop, g.hasEnding = l.edge(g, &source.Finally.Edge), linkLevels(g, source.Finally.Levels), true
+	}
 	if source.Outputs != nil {
 		g.outputs = l.template(source.Outputs)
 	}
@@ -274,6 +285,10 @@ func (l *loader) node(g *graph, n *node, schemas map[string]*schema.Schema) {
 	n.condition, n.foreach, n.expect = l.expr(n.If), l.expr(n.Foreach), l.expr(n.Expect)
 	n.returns, n.semantics = l.schema(n.Returns), l.semantics
 	n.next, n.fallback = l.edge(g, n.Next), l.edge(g, n.Fallback)
+	l.undoes = l.undoes || len(n.Undoes) > 0
+	if n.kind() == plan.Subgraph && l.graphs[n.Action.Graph].hasEnding {
+		g.hasEnding = true
+	}
 	if n.Action != nil {
 		n.args, n.wantsMeta = l.arguments(g, n.Action, ""), wantsMeta(n.Node)
 		names, _ := n.Action.Args["tools"].([]any)
@@ -317,9 +332,9 @@ func (g *graph) resolve(names []string) []*node {
 	return nodes
 }
 
-func linkLevels(g *graph) *level {
-	levels := make([]level, len(g.Levels))
-	for i, source := range g.Levels {
+func linkLevels(g *graph, sources []plan.Level) *level {
+	levels := make([]level, len(sources))
+	for i, source := range sources {
 		lv := &levels[i]
 		lv.members = make([]member, len(source.Members))
 		for rank, m := range source.Members {

@@ -37,10 +37,14 @@ type jobRecall struct {
 	// From the walks before this one.
 	redo bool // its chain dead-lettered
 	good bool // as a source, it succeeded or was made up for
+	// As those of the job, from when its node last had `enough`.
+	won     bool
+	dropped *state.Record
 
 	// From this walk.
 	changed, executed      bool // a request differs; something really ran
 	inGap, isGap, madeGood bool
+	resumed                bool // it is tried again by a resume, not by a repair
 }
 
 // callRecall is the latest request at one address, and what came of it.
@@ -68,7 +72,7 @@ func (memo *memo) nextWalk(previous event.Status, errors []placedError) {
 		// A walk that failed may not have got as far as the gap.
 		r.redo = r.inGap || (r.redo && previous == event.Failed)
 		r.good = r.good || (r.madeGood && !r.isGap)
-		r.changed, r.executed, r.inGap, r.isGap, r.madeGood = false, false, false, false, false
+		r.changed, r.executed, r.inGap, r.isGap, r.madeGood, r.resumed = false, false, false, false, false, false
 	}
 }
 
@@ -82,6 +86,9 @@ func (j *job) enter(m *Machine) {
 		j.past = &jobRecall{walk: m.memo.walk}
 		m.memo.jobs[address] = j.past
 		m.memo.order = append(m.memo.order, j.past)
+		if h := j.visit.frame.history; h != nil {
+			h.jobs = append(h.jobs, j.past)
+		}
 	}
 }
 
@@ -182,7 +189,7 @@ func (c *callRecall) record(o outcome) outcome {
 	if c == nil {
 		return o
 	}
-	if !c.earlier || c.outcome.fault == nil || o.fault == nil {
+	if !c.earlier || c.outcome.fault == nil || o.fault == nil || c.job.resumed {
 		c.outcome = new(o)
 	}
 	return *c.outcome

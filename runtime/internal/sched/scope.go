@@ -31,16 +31,7 @@ func (s *scope) Value(name string) any {
 	case "env":
 		return s.machine.envOf(s.frame.graph)
 	case "run":
-		m := s.machine
-		if m.run == nil {
-			m.run = map[string]any{"id": m.runID, "started_at": timeText(m.started)}
-		}
-		if m.settings.Folder == "" || !s.frame.graph.readsDir() {
-			return m.run
-		}
-		run := maps.Clone(m.run)
-		run["dir"] = m.settings.Folder
-		return run
+		return s.run()
 	case "error":
 		return s.cause.value()
 	}
@@ -60,6 +51,25 @@ func (s *scope) Value(name string) any {
 		return s.job.index
 	}
 	return nil
+}
+
+func (s *scope) run() map[string]any {
+	m := s.machine
+	if m.run == nil {
+		m.run = map[string]any{"id": m.runID, "started_at": timeText(m.started)}
+	}
+	hasDir, end := m.settings.Folder != "" && s.frame.graph.readsDir(), s.frame.closes
+	if !hasDir && end == nil {
+		return m.run
+	}
+	run := maps.Clone(m.run)
+	if hasDir {
+		run["dir"] = m.settings.Folder
+	}
+	if end != nil {
+		run["status"], run["error"] = string(end.status), end.errorValue()
+	}
+	return run
 }
 
 // stateTime is a time as the state holds it.

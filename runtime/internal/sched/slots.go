@@ -60,7 +60,7 @@ func (g *gate) admit(m *Machine) {
 
 // heldBack reports a call that a halt in progress has yet to reach and park.
 func (c *call) heldBack() bool {
-	for f := c.frame(); f != nil; f = f.parent {
+	for f := c.frame(); f != nil; f = f.haltsWith() {
 		if f.suspended || (f.halted() && !c.job.begun) {
 			return true
 		}

@@ -1,7 +1,9 @@
 package sched
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/graphc/graphc/runtime/event"
@@ -12,6 +14,7 @@ import (
 // subgraph is the `graph` action. Trying it again wakes the child where it
 // failed, so that an action that finished inside it is never repeated. Only a
 // child that reached its end, with outputs that were turned down, starts over.
+// One whose `finally` has undone something is walked again, with outcomes reused.
 type subgraph struct {
 	order
 	graph    *graph
@@ -45,6 +48,10 @@ func (s *subgraph) cancel(m *Machine) {
 	if s.active {
 		s.suspendChild(m)
 	}
+	if s.child != nil && s.graph.hasEnding && s.child.ending == nil {
+		s.child.end(m, event.Stopped, nil, nil)
+	}
+	s.setUnfinished(false)
 }
 
 // suspendChild cuts off what the child still does, and keeps its entries.
@@ -52,18 +59,43 @@ func (s *subgraph) suspendChild(m *Machine) {
 	s.active = false
 	s.frame().untrack(s.child)
 	s.child.suspend(m)
+	s.keepEntries()
+}
+
+func (s *subgraph) keepEntries() {
 	s.entries = state.Record{}
 	s.adopt(&s.entries)
 }
 
+// setUnfinished says whether the child must be ended if the frame around it is.
+func (s *subgraph) setUnfinished(unfinished bool) {
+	if !s.graph.hasEnding {
+		return
+	}
+	f := s.frame()
+	f.unfinished = slices.DeleteFunc(f.unfinished, func(other *subgraph) bool { return other == s })
+	if unfinished {
+		f.unfinished = append(f.unfinished, s)
+	}
+}
+
+// endWithParent ends the child of a frame that has ended. If that frame goes on, so does the child.
+func (s *subgraph) endWithParent(m *Machine) {
+	if s.active {
+		s.suspendChild(m)
+		s.frame().parks(taskFunc(s.goOn))
+	}
+	if s.child.ending == nil {
+		s.child.end(m, event.Stopped, nil, func(*Machine) { s.keepEntries() })
+	}
+}
+
 func (s *subgraph) attempt(m *Machine) {
 	if s.child != nil {
-		s.active = true
-		s.frame().track(s.child)
 		if s.limit != nil {
 			s.limit.left = s.limit.whole
 		}
-		s.child.wake(m)
+		s.goOn(m)
 		return
 	}
 	inputs, err := s.graph.checkInputs(s.inputs)
@@ -72,12 +104,35 @@ func (s *subgraph) attempt(m *Machine) {
 		return
 	}
 	s.starts++
-	s.child, s.active = newFrame(s.graph, inputs, s), true
-	s.frame().track(s.child)
+	s.beginChild(m, inputs)
+}
+
+func (s *subgraph) beginChild(m *Machine, inputs map[string]any) {
+	s.child = newFrame(m, s.graph, inputs, s)
+	s.activate()
 	if s.timeout > 0 {
 		s.limit = m.startBudget(s.child, time.Duration(s.timeout), func(*Machine) {})
 	}
 	s.child.begin(m)
+}
+
+func (s *subgraph) activate() {
+	s.active = true
+	s.frame().track(s.child)
+	s.setUnfinished(true)
+}
+
+// goOn lets a child that was suspended go on.
+func (s *subgraph) goOn(m *Machine) {
+	switch {
+	case s.cancelled:
+	case s.child.ending != nil && s.frame().parks(taskFunc(s.goOn)):
+	case s.child.reopen(m):
+		s.activate()
+		s.child.wake(m)
+	default:
+		s.beginChild(m, s.child.inputs)
+	}
 }
 
 // due reports whether an idle child has something to tell.
@@ -95,7 +150,7 @@ func (s *subgraph) run(m *Machine) {
 	o := outcome{attempts: s.attempts}
 	switch err := child.firstError(); {
 	case child.outputs != nil:
-		o.result, o.at, s.child = child.outputs, j.past.finishedAt(m), nil
+		o.result, o.at = child.outputs, j.past.finishedAt(m)
 		if s.owner.judge(&o); o.fault != nil {
 			o.at = time.Time{}
 		}
@@ -104,12 +159,33 @@ func (s *subgraph) run(m *Machine) {
 	default:
 		o.fault = &event.Fault{Code: event.Timeout, Message: fmt.Sprintf("the subgraph did not finish within %s", s.timeout)}
 	}
-	if o.fault != nil && j.scheduleRetry(m, s.retry, &o, s.label, &s.backoff.timer) {
-		s.backoff.frame, s.backoff.then = s.frame(), s.attempt
-		s.backoff.run(m)
+	again := o.fault != nil && j.scheduleRetry(m, s.retry, &o, s.label, &s.backoff.timer)
+	if !s.graph.hasEnding || (again && child.outputs == nil) {
+		s.settle(m, o, again)
 		return
 	}
-	s.end(m, o)
+	s.setUnfinished(false)
+	status, err := event.Completed, child.firstError()
+	if child.outputs == nil {
+		status, err = event.Failed, cmp.Or(err, &event.Error{Code: event.Timeout, Message: o.fault.Message})
+	}
+	child.end(m, status, err, func(m *Machine) {
+		s.keepEntries()
+		s.settle(m, o, again)
+	})
+}
+
+// settle goes on to the next attempt, or tells the owner.
+func (s *subgraph) settle(m *Machine, o outcome, again bool) {
+	if s.child.outputs != nil {
+		s.child = nil
+	}
+	if !again {
+		s.end(m, o)
+		return
+	}
+	s.backoff.frame, s.backoff.then = s.frame(), s.attempt
+	s.backoff.run(m)
 }
 
 func (s *subgraph) addEntries(record *state.Record) {

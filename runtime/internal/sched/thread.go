@@ -56,7 +56,7 @@ func (p *Program) HasThread() bool { return p.graphs[0].thread != nil }
 func (p *Program) ThreadID(runID string, settings *event.Settings) (any, error) {
 	g := p.graphs[0]
 	m := &Machine{program: p, runID: runID, settings: *settings}
-	return g.thread.id.Render(&scope{machine: m, frame: newFrame(g, settings.Inputs, nil), values: g.layout.Start()})
+	return g.thread.id.Render(&scope{machine: m, frame: &frame{graph: g, inputs: settings.Inputs}, values: g.layout.Start()})
 }
 
 // CheckThread refuses a thread whose values do not fit the graph, naming each such key.

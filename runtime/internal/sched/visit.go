@@ -24,6 +24,7 @@ type visit struct {
 	items   []*job // nil unless `foreach` gave a list
 	waiting []*job // items not yet started
 	running int
+	race    *race // nil without `enough`
 }
 
 func startVisit(m *Machine, t *turn, values state.Values) {
@@ -58,11 +59,14 @@ func (v *visit) start(m *Machine) {
 	}
 	v.skipped = !proceed && err == nil
 	v.announce(m)
+	if len(v.node.Undoes) > 0 && proceed {
+		v.frame.parent.history.noteUndoer(v.node)
+	}
 	switch {
 	case v.skipped:
 		v.conclude(m)
 	case err != nil:
-		v.failEarly(m, fmt.Errorf("in `if`: %w", err))
+		v.failEarly(m, expressionFault(fmt.Errorf("in `if`: %w", err)))
 	case v.node.foreach != nil:
 		v.startItems(m)
 	default:
@@ -83,10 +87,10 @@ func (v *visit) announce(m *Machine) {
 }
 
 // failEarly fails the node before it has any action to try.
-func (v *visit) failEarly(m *Machine, err error) {
+func (v *visit) failEarly(m *Machine, fault *event.Fault) {
 	v.running = 1
 	v.own.enter(m)
-	v.own.fail(m, outcome{fault: expressionFault(err)})
+	v.own.fail(m, outcome{fault: fault})
 }
 
 func (v *visit) startItems(m *Machine) {
@@ -96,7 +100,11 @@ func (v *visit) startItems(m *Machine) {
 		err = fmt.Errorf("`%s` gave %s, not an array", v.node.Foreach, jsonvalue.Describe(value))
 	}
 	if err != nil {
-		v.failEarly(m, fmt.Errorf("in `foreach`: %w", err))
+		v.failEarly(m, expressionFault(fmt.Errorf("in `foreach`: %w", err)))
+		return
+	}
+	if len(list) < v.node.Enough {
+		v.failEarly(m, shortListFault(v.node, len(list)))
 		return
 	}
 	jobs := make([]job, len(list))
@@ -107,11 +115,17 @@ func (v *visit) startItems(m *Machine) {
 		j.scope.job, v.items[i] = j, j
 	}
 	v.waiting = v.items
+	if v.node.Enough > 0 {
+		v.startRace(m)
+	}
 	v.advance(m)
 }
 
 // advance starts as many items as may run, or concludes when all have settled.
 func (v *visit) advance(m *Machine) {
+	if v.race != nil {
+		v.steerRace(m)
+	}
 	for len(v.waiting) > 0 && v.running < max(v.node.Concurrency, 1) {
 		m.enqueue(v.frame, v.waiting[0])
 		v.waiting = v.waiting[1:]
@@ -140,6 +154,9 @@ func (v *visit) retry(m *Machine) {
 		return
 	}
 	v.waiting = slices.DeleteFunc(slices.Clone(v.jobs()), func(j *job) bool { return j.failure == nil })
+	if v.race != nil {
+		v.raceAgain()
+	}
 	for _, j := range v.waiting {
 		j.failure = nil
 	}
@@ -151,6 +168,10 @@ func (v *visit) gather() (record *state.Record, failed []*job) {
 	record = &state.Record{Node: v.node.Name}
 	jobs := v.jobs()
 	for _, j := range jobs {
+		if j.dropped != nil {
+			record.Failures = append(record.Failures, j.dropped.Failures...)
+			continue
+		}
 		if j.operation != nil {
 			j.operation.addEntries(record)
 		}
@@ -160,7 +181,7 @@ func (v *visit) gather() (record *state.Record, failed []*job) {
 		}
 	}
 	switch {
-	case v.skipped || (len(failed) > 0 && len(failed) == len(jobs)):
+	case v.skipped || (len(failed) > 0 && len(failed) == len(jobs)) || (v.race != nil && v.race.won == 0):
 	case v.items == nil && len(v.node.resets) == 0:
 		record.Writes = v.own.writes
 	default:
@@ -186,15 +207,15 @@ func (v *visit) conclude(m *Machine) {
 		return
 	}
 	m.memo.succeeded(v)
-	v.followNext(m, record, view, nil)
+	v.follow(m, v.node.next, record, view, nil)
 }
 
-// followNext finishes the visit along `next`, with the gaps that it leaves.
-func (v *visit) followNext(m *Machine, record *state.Record, view *state.View, gaps []*state.Entry) {
+// follow finishes the visit along its `next`, or nil, with the gaps that it leaves.
+func (v *visit) follow(m *Machine, next *edge, record *state.Record, view *state.View, gaps []*state.Entry) {
 	taken := &route{}
-	if v.node.next != nil {
+	if next != nil {
 		recordedAt := len(gaps) // the dead letters are announced first
-		if taken = v.choose(m, v.node.next, "next", view, v.own.scope.cause, m.recordedAhead(recordedAt, event.NodeFinished, v.id)); taken == nil {
+		if taken = v.choose(m, next, "next", view, v.own.scope.cause, m.recordedAhead(recordedAt, event.NodeFinished, v.id)); taken == nil {
 			return
 		}
 	}
