@@ -26,6 +26,8 @@ const MaxSteps = 24
 type Graph struct {
 	Start Edge
 	Nodes []Node
+	// Finally has the nodes of `finally`, and that edge as its Start. It may be nil.
+	Finally *Graph
 }
 
 // Node calls Act, once or for each item.
@@ -34,6 +36,9 @@ type Node struct {
 	Core     bool
 	Optional bool // has an `if`, which holds when state.mix is not a multiple of 3
 	Items    int  // above 0, it has a `foreach` over 1..Items
+	Enough   int
+	AtOnce   bool // with Enough: its items run together and are alike, so that any winners give one state
+	Undoes   string
 	Retries  bool // it makes two attempts
 	Resets   bool // it resets, then writes, a key of its own
 	Next     Edge
@@ -52,6 +57,40 @@ type Edge struct {
 // Compiled returns the graph of a seed and its plan. It draws again until the
 // compiler takes one, since a random loop may leak or have no way out.
 func Compiled(seed uint64) (*Graph, *plan.Plan) {
+	return compiled(seed, func(random *rand.Rand) *Graph { return draw(random, "n", 10) })
+}
+
+// WithEndings is [Compiled] for graphs that have `finally`, `undoes` and `enough`.
+func WithEndings(seed uint64) (*Graph, *plan.Plan) {
+	return compiled(seed, func(random *rand.Rand) *Graph {
+		g := draw(random, "n", 8)
+		g.Finally = draw(random, "f", 4)
+		g.addRaces(random)
+		g.Finally.addRaces(random)
+		if random.IntN(3) == 0 {
+			last := g.Finally.Nodes[len(g.Finally.Nodes)-1].Name
+			g.Finally.Start.Routes = append(g.Finally.Start.Routes, []string{last})
+		}
+		for i := range g.Finally.Nodes {
+			n := &g.Finally.Nodes[i]
+			if n.Fragile = random.IntN(3) == 0; random.IntN(4) == 0 {
+				n.Undoes = g.Nodes[random.IntN(len(g.Nodes))].Name
+			}
+		}
+		return g
+	})
+}
+
+func (g *Graph) addRaces(random *rand.Rand) {
+	for i := range g.Nodes {
+		if n := &g.Nodes[i]; random.IntN(4) == 0 {
+			n.Items, n.Resets, n.AtOnce = 1+random.IntN(4), false, random.IntN(2) == 0
+			n.Enough = 1 + random.IntN(n.Items)
+		}
+	}
+}
+
+func compiled(seed uint64, draw func(*rand.Rand) *Graph) (*Graph, *plan.Plan) {
 	random := rand.New(rand.NewPCG(seed, 1))
 	project := compiler.Project{SkipWarnings: true}
 	for try := 0; ; try++ {
@@ -66,12 +105,12 @@ func Compiled(seed uint64) (*Graph, *plan.Plan) {
 	}
 }
 
-func draw(random *rand.Rand) *Graph {
-	size := 2 + random.IntN(9)
+func draw(random *rand.Rand, prefix string, largest int) *Graph {
+	size := 2 + random.IntN(largest-1)
 	backwards := []int{0, 15, 35}[random.IntN(3)]
 	fallbacks := []int{30, 50, 95}[random.IntN(3)]
 	chance := func(percent int) bool { return random.IntN(100) < percent }
-	name := func(i int) string { return fmt.Sprint("n", i) }
+	name := func(i int) string { return fmt.Sprint(prefix, i) }
 	reached := make([]bool, size)
 	targets := func(from int, mayLoop bool) []string {
 		if mayLoop && from >= 0 && chance(backwards) {
@@ -133,113 +172,6 @@ func draw(random *rand.Rand) *Graph {
 	random.Shuffle(size, func(i, j int) { g.Nodes[i], g.Nodes[j] = g.Nodes[j], g.Nodes[i] })
 	return g
 }
-
-type object = map[string]any
-
-// entries shows failures without their times.
-func entries(key string) string {
-	return `${{ map(state.` + key + `, [.source, .node, .tier, .attempts, .index]) }}`
-}
-
-// Source writes the graph as JSON, with its nodes in order.
-func (g *Graph) Source() []byte {
-	state := object{
-		"log":    object{"type": "array", "reducer": "append"},
-		"recent": object{"type": "array", "reducer": "append", "keep": 3},
-		"byNode": object{"type": "object", "reducer": "merge"},
-		"total":  object{"type": "integer", "reducer": "sum"},
-		"least":  object{"type": "integer", "reducer": "min", "default": 1 << 40},
-		"most":   object{"type": "integer", "reducer": "max"},
-		"latest": object{"type": "string", "reducer": "last"},
-		"mix":    object{"type": "integer", "reducer": object{"expr": "(current * 31 + update) % 1000003"}, "default": 1},
-	}
-	var nodes []byte
-	for _, n := range g.Nodes {
-		if n.Resets {
-			state["own_"+n.Name] = object{"type": "integer", "reducer": "sum", "default": 7}
-		}
-		nodes = fmt.Appendf(nodes, ",\n%q: %s", n.Name, jsonvalue.Text(n.source()))
-	}
-	return fmt.Appendf(nil, `{"name": "random", "limits": {"max_steps": %d}, "state": %s,`+"\n"+`"start": %s, "nodes": {%s}}`,
-		MaxSteps, jsonvalue.Text(state), jsonvalue.Text(g.Start.source()), nodes[1:])
-}
-
-// FailsInTen is how many of ten requests to the node fail.
-func (n *Node) FailsInTen() int {
-	switch {
-	case n.Fallback == nil && !n.Fragile:
-		return 0
-	case n.Unlucky:
-		return 8
-	}
-	return 3
-}
-
-func (n *Node) source() object {
-	with := object{
-		"node": n.Name, "fails": n.FailsInTen(),
-		"log": "${{ state.log }}", "recent": "${{ state.recent }}", "byNode": "${{ state.byNode }}",
-		"total": "${{ state.total }}", "least": "${{ state.least }}", "mix": "${{ state.mix }}",
-		"failures": entries("failures"), "dead_letters": entries("dead_letters"),
-	}
-	set := object{
-		"log": []any{n.Name + ":${{ result }}"}, "recent": []any{n.Name, "${{ result }}"}, "byNode": object{n.Name: "${{ result }}"},
-		"total": "${{ result }}", "least": "${{ result }}", "most": "${{ result }}", "latest": n.Name, "mix": "${{ result }}",
-	}
-	node := object{"call": object{"func": "act", "with": with}, "set": set, "next": n.Next.source()}
-	if n.Core {
-		node["tier"] = "core"
-	}
-	if n.Optional {
-		node["if"] = "state.mix % 3 != 0"
-	}
-	if n.Items > 0 {
-		node["foreach"], with["item"] = fmt.Sprint("1..", n.Items), "${{ item }}"
-	}
-	if n.Retries {
-		node["retry"] = object{"max_attempts": 2, "delay": "1ms", "errors": []any{"failed"}}
-	}
-	if n.Resets {
-		node["reset"], set["own_"+n.Name] = []any{"own_" + n.Name}, "${{ result }}"
-	}
-	if n.Catches {
-		with["error"] = "${{ error == nil ? nil : [error.source, error.node, error.items] }}"
-	}
-	if n.Fallback != nil {
-		node["fallback"] = n.Fallback.source()
-	}
-	return node
-}
-
-// The conditions read state.dead_letters, to no effect, so that a core source may dead-letter.
-func (e *Edge) source() any {
-	pick := fmt.Sprintf("(state.mix + 0 * len(state.dead_letters)) %% %d", len(e.Routes))
-	if e.Choose {
-		among := slices.Concat(e.Routes...)
-		return object{"choose": fmt.Sprintf("%s[%s]", jsonvalue.Text(among), pick), "among": among}
-	}
-	targets := func(route []string) any {
-		if len(route) == 1 {
-			return route[0]
-		}
-		return route
-	}
-	last := len(e.Routes) - 1
-	if last == 0 {
-		if single, ok := targets(e.Routes[0]).(string); ok {
-			return rawString(single)
-		}
-		return e.Routes[0]
-	}
-	var routes []any
-	for i, route := range e.Routes[:last] {
-		routes = append(routes, object{"when": fmt.Sprint(pick, " == ", i), "to": targets(route)})
-	}
-	return append(routes, object{"else": targets(e.Routes[last])})
-}
-
-// rawString is quoted by jsonvalue.Text, which leaves a plain string bare.
-type rawString string
 
 // Act is the function `act`: a digest of its arguments, or an error for the
 // share of them that FailsInTen gives.

@@ -3,7 +3,6 @@ package sched_test
 import (
 	"context"
 	"flag"
-	"maps"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -92,27 +91,9 @@ func (s *shuffler) finish(t *testing.T) map[string]any {
 	t.Helper()
 	for s.advance(t) {
 	}
-	outcome := s.machine.Outcome()
-	if outcome.Status == event.Failed {
-		if code := outcome.Error.Code; code != event.Unhandled && code != event.StepLimit {
-			t.Fatal(outcome.Error)
-		}
-		return nil
-	}
-	if want := map[bool]event.Status{true: event.Completed, false: event.Degraded}[len(outcome.DeadLetters) == 0]; outcome.Status != want {
-		t.Fatalf("the run is %s, want %s", outcome.Status, want)
-	}
-	state := maps.Clone(outcome.Outputs)
-	for key, failures := range map[string][]event.Failure{"failures": outcome.Failures, "dead_letters": outcome.DeadLetters} {
-		shown := []any{}
-		for _, f := range failures {
-			var index any
-			if f.Index != nil {
-				index = *f.Index
-			}
-			shown = append(shown, []any{f.Source, f.Node, string(f.Tier), f.Attempts, index})
-		}
-		state[key] = shown
+	state, err := graphgen.StateOf(s.machine.Outcome())
+	if err != nil {
+		t.Fatal(err)
 	}
 	return state
 }
@@ -122,18 +103,15 @@ func TestRandomGraphsMatchTheReference(t *testing.T) {
 	covered := map[string]int{}
 	for seed := range uint64(*graphs) {
 		g, program := load(t, seed)
-		want, r := interpret(g)
+		expected := g.Interpret()
+		want := expected.State
 		for order := range uint64(3) {
 			s := start(program, seed*3+order)
 			if got := s.finish(t); !cmp.Equal(want, got) {
 				t.Fatalf("seed %d, order %d (-reference +scheduler):\n%s\n%s", seed, order, cmp.Diff(want, got), g.Source())
 			}
 		}
-		for feature, has := range map[string]bool{
-			"a failed run": want == nil, "a second pass": want != nil && r.repeated, "nested loops": want != nil && r.nested,
-			"several heads": want != nil && r.manyHeads, "one gap from two branches": want != nil && r.sharedGap,
-			"chains that meet": want != nil && r.metChains,
-		} {
+		for feature, has := range expected.Has {
 			covered[feature] += map[bool]int{true: 1}[has]
 		}
 	}
@@ -149,7 +127,7 @@ func TestStoppingAnywhereAndResumingChangesNothing(t *testing.T) {
 	t.Parallel()
 	for seed := range uint64(*graphs / 10) {
 		g, program := load(t, seed)
-		want, _ := interpret(g)
+		want := g.Interpret().State
 		s := start(program, seed)
 		for s.machine.Outcome() == nil {
 			if s.random.IntN(3) > 0 {

@@ -1,4 +1,4 @@
-package sched_test
+package graphgen
 
 // The reference interpreter follows the manual's words, one node at a time, and
 // shares nothing with the compiler or the scheduler. It is slow on purpose.
@@ -8,13 +8,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-
-	"github.com/graphc/graphc/runtime/internal/graphgen"
 )
 
 // group is a level (the graph or a loop), or, with node set, one node.
 type group struct {
-	node    *graphgen.Node
+	node    *Node
 	names   []string // all that it holds, in file order
 	heads   []string
 	members []*group // in canonical order
@@ -49,7 +47,7 @@ type position struct {
 
 // ran is one run of a node.
 type ran struct {
-	node              *graphgen.Node
+	node              *Node
 	at                []position
 	step              int
 	results           []int
@@ -57,15 +55,18 @@ type ran struct {
 }
 
 type reference struct {
-	graph   *graphgen.Graph
+	graph   *Graph
 	history []*ran
 	failed  bool
+	// In `finally`: all that ran before it, and `run.status`.
+	rest   []*ran
+	status string
 	// What the graph turned out to have, for the test to know that it covers them.
-	nested, manyHeads, repeated, sharedGap, metChains bool
+	nested, manyHeads, repeated, sharedGap, metChains, wonRace, lostRace bool
 }
 
-func (r *reference) node(name string) *graphgen.Node {
-	return &r.graph.Nodes[slices.IndexFunc(r.graph.Nodes, func(n graphgen.Node) bool { return n.Name == name })]
+func (r *reference) node(name string) *Node {
+	return &r.graph.Nodes[slices.IndexFunc(r.graph.Nodes, func(n Node) bool { return n.Name == name })]
 }
 
 func (r *reference) targets(name string) []string {
@@ -102,7 +103,7 @@ func (r *reference) analyse(level *group) {
 				return !r.reaches(level, name, other) || !r.reaches(level, other, name)
 			})}
 			for _, inside := range member.names {
-				if slices.Contains(r.graph.Start.Routes[0], inside) || slices.ContainsFunc(r.graph.Nodes, func(n graphgen.Node) bool {
+				if slices.Contains(slices.Concat(r.graph.Start.Routes...), inside) || slices.ContainsFunc(r.graph.Nodes, func(n Node) bool {
 					return !slices.Contains(member.names, n.Name) && slices.Contains(r.targets(n.Name), inside)
 				}) {
 					member.heads = append(member.heads, inside)
@@ -177,18 +178,18 @@ func (r *reference) runLevel(level *group, outer []position, taken []refEdge) []
 	return nil
 }
 
-func (r *reference) runNode(n *graphgen.Node, at []position, arrived []refEdge) []refEdge {
+func (r *reference) runNode(n *Node, at []position, arrived []refEdge) []refEdge {
 	this := &ran{node: n, at: at, step: 1}
 	seen := slices.DeleteFunc(slices.Clone(r.history), func(earlier *ran) bool { return !before(earlier.at, at) })
 	for _, earlier := range seen {
 		this.step = max(this.step, earlier.step+1)
 	}
-	if this.step > graphgen.MaxSteps {
+	if this.step > MaxSteps {
 		r.failed = true
 		return nil
 	}
 	r.history = append(r.history, this)
-	follow := func(e *graphgen.Edge, fall *refFall) (edges []refEdge) {
+	follow := func(e *Edge, fall *refFall) (edges []refEdge) {
 		for _, to := range e.Routes[r.reduce(append(seen, this))["mix"].(int)%len(e.Routes)] {
 			edges = append(edges, refEdge{to, fall})
 		}
@@ -217,7 +218,7 @@ func (r *reference) runNode(n *graphgen.Node, at []position, arrived []refEdge) 
 		}
 	}
 	if chains == nil {
-		chains = []refChain{{id: len(r.history), source: n.Name}}
+		chains = []refChain{{id: len(r.rest) + len(r.history), source: n.Name}}
 	}
 	for i := range chains {
 		chains[i].core = chains[i].core || n.Core
@@ -233,6 +234,10 @@ func (r *reference) runNode(n *graphgen.Node, at []position, arrived []refEdge) 
 
 	var failedIndexes, failedItems []any
 	for index := range max(n.Items, 1) {
+		won, outOfReach := len(this.results) == n.Enough, n.Items-len(failedIndexes) < n.Enough
+		if n.Enough > 0 && (won || outOfReach && !n.AtOnce) {
+			break
+		}
 		with := map[string]any{"node": n.Name, "fails": n.FailsInTen()}
 		for _, key := range []string{"log", "recent", "byNode", "total", "least", "mix", "failures", "dead_letters"} {
 			with[key] = view[key]
@@ -241,20 +246,32 @@ func (r *reference) runNode(n *graphgen.Node, at []position, arrived []refEdge) 
 		if n.Items > 0 {
 			with["item"], shownIndex = index+1, index
 		}
+		if n.AtOnce {
+			delete(with, "item")
+		}
+		if r.status != "" {
+			with["status"] = r.status
+		}
 		if n.Catches {
 			with["error"] = cause
 		}
-		if result, err := graphgen.Act(context.Background(), with); err == nil {
+		if result, err := Act(context.Background(), with); err == nil {
 			this.results = append(this.results, result.(int))
 		} else {
 			this.failures = append(this.failures, entry(chains[0], shownIndex))
 			failedIndexes, failedItems = append(failedIndexes, shownIndex), append(failedItems, index+1)
 		}
 	}
-	if failedIndexes == nil {
+	won := n.Enough > 0 && len(this.results) == n.Enough
+	r.wonRace, r.lostRace = r.wonRace || won && n.Enough < n.Items, r.lostRace || n.Enough > 0 && !won
+	if failedIndexes == nil || won {
 		return follow(&n.Next, nil)
 	}
-	if n.Fallback == nil {
+	fallback := n.Fallback
+	if fallback == nil && r.status != "" {
+		fallback = &Edge{Routes: [][]string{{"dead_letter"}}}
+	}
+	if fallback == nil {
 		r.failed = true
 		return nil
 	}
@@ -262,21 +279,25 @@ func (r *reference) runNode(n *graphgen.Node, at []position, arrived []refEdge) 
 	if n.Items > 0 {
 		fall.shown[2] = failedItems
 	}
-	edges := follow(n.Fallback, fall)
-	switch edges[0].to {
-	case "fail":
+	edges := follow(fallback, fall)
+	to := edges[0].to
+	if to != "fail" && to != "dead_letter" {
+		return edges
+	}
+	if to == "fail" && r.status == "" {
 		r.failed = true
 		return nil
-	case "dead_letter":
-		r.metChains = r.metChains || len(chains) > 1
-		for _, c := range chains {
-			for _, index := range failedIndexes {
-				this.letters = append(this.letters, entry(c, index))
-			}
-		}
-		return follow(&n.Next, nil)
 	}
-	return edges
+	r.metChains = r.metChains || len(chains) > 1
+	for _, c := range chains {
+		for _, index := range failedIndexes {
+			this.letters = append(this.letters, entry(c, index))
+		}
+	}
+	if to == "fail" {
+		return nil
+	}
+	return follow(&n.Next, nil)
 }
 
 func (r *reference) reduce(history []*ran) map[string]any {
@@ -288,7 +309,7 @@ func (r *reference) reduce(history []*ran) map[string]any {
 	}
 	log, recent, failures, letters, byNode := []any{}, []any{}, []any{}, []any{}, map[string]any{}
 	gaps := map[string]int{}
-	for _, h := range history {
+	for _, h := range slices.Concat(r.rest, history) {
 		name := h.node.Name
 		for _, result := range h.results {
 			log, recent, byNode[name] = append(log, fmt.Sprint(name, ":", result)), append(recent, name, result), result
@@ -316,19 +337,17 @@ func (r *reference) reduce(history []*ran) map[string]any {
 	return state
 }
 
-// interpret returns the final state, or nil if the run fails.
-func interpret(g *graphgen.Graph) (map[string]any, *reference) {
-	r, top := &reference{graph: g}, new(group)
-	for _, n := range g.Nodes {
+// run interprets the graph from its first edge.
+func (r *reference) run() {
+	top := new(group)
+	for _, n := range r.graph.Nodes {
 		top.names = append(top.names, n.Name)
 	}
 	r.analyse(top)
 	var taken []refEdge
-	for _, to := range g.Start.Routes[0] {
+	routes := r.graph.Start.Routes
+	for _, to := range routes[r.reduce(nil)["mix"].(int)%len(routes)] {
 		taken = append(taken, refEdge{to: to})
 	}
-	if r.runLevel(top, nil, taken); r.failed {
-		return nil, r
-	}
-	return r.reduce(r.history), r
+	r.runLevel(top, nil, taken)
 }
