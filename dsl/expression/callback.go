@@ -55,3 +55,22 @@ func (p Prepared) WithCallbacks(url func(node string) string) Prepared {
 	}
 	return p
 }
+
+// Preview is Value with the held-back expressions evaluated that need only their
+// callbacks. It is for a request that is shown and not sent.
+func (p Prepared) Preview(url func(node string) string) (any, error) {
+	p = p.WithCallbacks(url)
+	p.holes = slices.Clone(p.holes)
+	for i, h := range p.holes {
+		p.holes[i].Fragments = slices.Clone(h.Fragments)
+		for j, f := range h.Fragments {
+			if !f.Held {
+				continue
+			}
+			if e, err := Parse(f.Text); err != nil || slices.ContainsFunc(e.Reads(), isLate) {
+				p.holes[i].Fragments[j] = fragment{Text: "${{ " + f.Text + " }}"}
+			}
+		}
+	}
+	return p.Finish(nil, "")
+}

@@ -36,7 +36,7 @@ const (
 	NodeFinished Type = "node_finished" // Writes, Next
 	WaitStarted  Type = "wait_started"  // Until
 	Interrupted  Type = "interrupted"   // Interrupt; Until if the question has a timeout
-	Answered     Type = "answered"      // Interrupt has the id, Result the answer
+	Answered     Type = "answered"      // Interrupt has the id, Result the answer; Via
 	// ItemCancelled has the Index of an item that was under way when its node had `enough`.
 	ItemCancelled Type = "item_cancelled"
 )
@@ -69,6 +69,15 @@ const (
 	BreakerClosed BreakerChange = "closed"
 )
 
+// Via is the way that an answer came. It is empty for one that was given to the process that resumed the run.
+type Via string
+
+// The ways of an answer that waited in the run's mailbox.
+const (
+	ViaMailbox  Via = "mailbox"
+	ViaCallback Via = "callback"
+)
+
 // Event is one entry of a run's history. Which fields are set depends on its
 // Type. The values in it are shared with the run: do not modify them.
 type Event struct {
@@ -96,6 +105,7 @@ type Event struct {
 	Skipped   bool           `json:"skipped,omitempty"`
 	Until     time.Time      `json:"until,omitzero"`
 	Interrupt *Interrupt     `json:"interrupt,omitempty"`
+	Via       Via            `json:"via,omitempty"`
 	Settings  *Settings      `json:"settings,omitempty"`
 	Outcome   *Outcome       `json:"outcome,omitempty"`
 }

@@ -101,6 +101,7 @@ func (r *run) lacksMock(key string, request any) {
 
 // attempt gives the event that ends an attempt, and how long that takes.
 func (r *run) attempt(a *sched.Attempt) (ended event.Event, takes time.Duration) {
+	a = withStandIns(a)
 	key, request := a.Node, ownArguments(a)
 	own := map[string]any{"attempt": a.Number}
 	server, lists := strings.CutPrefix(a.Label, sched.ServerLabel)

@@ -45,6 +45,8 @@ type Run struct {
 	Dir     string // the main graph's folder
 	Folder  string // `run.dir`: absolute, and made by its first use. It is empty for a run that has none
 	Secrets *Secrets
+	// CallbackURL gives the secret URL for a ticket. It is nil for a run that has no callbacks.
+	CallbackURL func(ticket string) string
 	// Live shows an event that is not recorded. It may be nil.
 	Live func(event.Event)
 

@@ -6,7 +6,9 @@ import (
 	"time"
 
 	"github.com/graphc/graphc/compiler/plan"
+	"github.com/graphc/graphc/dsl/expression"
 	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/runtime/internal/callback"
 	"github.com/graphc/graphc/runtime/internal/sched"
 	"github.com/graphc/graphc/schema/jsonvalue"
 )
@@ -59,7 +61,7 @@ func (f *Flight) Perform(ended *event.Event) bool {
 	if !f.ctx.begin(timeout) {
 		return f.report(failed(event.ActionFailed, "cancelled"), ended)
 	}
-	args, err := f.Request.Finish(f.run.Secrets.values(), f.Key)
+	args, err := f.withCallbacks().Finish(f.run.Secrets.values(), f.Key)
 	if err != nil {
 		return f.report(badArgument(string(f.Kind), "%v", err), ended)
 	}
@@ -87,6 +89,13 @@ func (f *Flight) Perform(ended *event.Event) bool {
 	got := f.executor.perform(&f.ctx, &f.request)
 	returned = true
 	return f.report(got, ended)
+}
+
+func (f *Flight) withCallbacks() expression.Prepared {
+	if f.run.CallbackURL == nil {
+		return f.Request
+	}
+	return f.Request.WithCallbacks(func(node string) string { return f.run.CallbackURL(callback.Ticket(f.Key, node)) })
 }
 
 // Cancel cuts the attempt off. Unless it succeeds all the same, it is lost.

@@ -10,6 +10,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/graphc/graphc/runtime/internal/callback"
 )
 
 const (
@@ -43,8 +45,9 @@ func (m masker) find(text string, layers int) []span {
 			if at < 0 {
 				break
 			}
-			found = append(found, span{from + at, from + at + len(secret)})
-			from += at + len(secret)
+			end := from + at + len(secret)
+			end += callback.RestOfToken(secret, text[end:])
+			found, from = append(found, span{from + at, end}), end
 		}
 	}
 	for _, e := range escapings {

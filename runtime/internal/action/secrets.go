@@ -187,6 +187,9 @@ func (s *Secrets) maskText(text string) string {
 	return text
 }
 
+// MaskValue hides the secrets in a JSON value from outside that no action has brought.
+func (s *Secrets) MaskValue(value any) any { return s.maskValue(value) }
+
 // maskValue hides the secrets in a JSON value, in its keys and numbers too.
 func (s *Secrets) maskValue(value any) any {
 	if s.none() {

@@ -26,6 +26,8 @@ type Driver struct {
 	Run      *action.Run
 	// Commit records a batch before anything acts on it. It may be nil.
 	Commit func(batch []event.Event) *event.Error
+	// Collect shows the machine its mail, before it takes inputs at that time. It may be nil.
+	Collect func(now time.Time) *event.Error
 	// OnEvent is given each event once it is committed, one at a time. It may be nil.
 	OnEvent func(event.Event)
 	// Trace is given the committed events too. It may be nil.
@@ -44,6 +46,7 @@ type Driver struct {
 	err            *event.Error
 
 	// For the goroutine that is stepping.
+	begun bool // the machine has had an input
 	timer *time.Timer
 	wake  time.Time
 }
@@ -102,6 +105,9 @@ func (d *Driver) Drive(ctx context.Context, started func(), first ...event.Event
 
 // Stop asks for a clean stop.
 func (d *Driver) Stop() { d.send(&event.Event{Type: event.StopRequested}) }
+
+// Nudge has Collect called soon, with an input that is none.
+func (d *Driver) Nudge() { d.send(&event.Event{}) }
 
 // Abort cancels the attempts and records nothing more.
 func (d *Driver) Abort(err *event.Error) {
@@ -184,15 +190,34 @@ func (d *Driver) take(inputs []event.Event) (cancels []int, wake, taken time.Tim
 	}()
 	d.batch, d.starts = d.batch[:0], d.starts[:0]
 	now := Now()
-	for i := range inputs {
-		input := &inputs[i]
+	wake = d.wake
+	step := func(input *event.Event) {
 		if input.Type == event.TimerFired {
 			d.wake = time.Time{}
 		}
-		input.At = now
+		input.At, d.begun = now, true
 		commands := d.Machine.Step(input)
 		d.batch, d.starts = append(d.batch, commands.Events...), append(d.starts, commands.Start...)
 		cancels, wake = append(cancels, commands.Cancel...), commands.Wake
+	}
+	if d.Collect != nil {
+		if err := d.Collect(now); err != nil {
+			d.Abort(err)
+			return nil, wake, taken
+		}
+		d.deliver(step)
+	}
+	for i := range inputs {
+		input := &inputs[i]
+		if input.Type == event.RunResumed && input.Interrupt == nil {
+			if due := d.Machine.DueAnswer(); due != nil {
+				input.Interrupt = due.Interrupt
+			}
+		}
+		if input.Type != "" {
+			step(input)
+			d.deliver(step)
+		}
 	}
 	if d.Commit != nil && len(d.batch) > 0 {
 		if err := d.Commit(d.batch); err != nil {
@@ -211,6 +236,17 @@ func (d *Driver) take(inputs []event.Event) (cancels []int, wake, taken time.Tim
 		}
 	}
 	return cancels, wake, now
+}
+
+// deliver sends the answers in the mail whose questions are open.
+func (d *Driver) deliver(step func(*event.Event)) {
+	for d.Collect != nil && d.begun && d.Machine.TakesAnswers() {
+		due := d.Machine.DueAnswer()
+		if due == nil {
+			return
+		}
+		step(due)
+	}
 }
 
 func (d *Driver) act(cancels []int, wake, now time.Time) {

@@ -90,6 +90,7 @@ func (c *call) cancel(m *Machine) {
 func (c *call) start(m *Machine) {
 	c.attempts = 0
 	c.past = m.memo.recall(c.job, c.part, c.request, nil)
+	c.giveTickets(m)
 	o, known := c.past.reuse(m, c.job, c.label)
 	if !known && c.refusal != nil {
 		o, known = c.past.record(outcome{fault: c.refusal, at: m.now}), true

@@ -9,6 +9,7 @@ import (
 	"github.com/graphc/graphc/dsl/expression"
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/internal/state"
+	"github.com/graphc/graphc/schema"
 	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
@@ -18,10 +19,32 @@ type question struct {
 	activity
 	order
 	request expression.Prepared
+	rules   answerRules
 	asked   event.Interrupt
+	seq     int64 // of the event that asked it
 	open    bool
 	expiry  timer // zero without a timeout
 	past    *callRecall
+}
+
+// answerRules are the schema of a question's answer. They are zero if any answer will do.
+type answerRules struct {
+	source   map[string]any
+	compiled *schema.Schema
+}
+
+func (n *node) answerRules() answerRules { return answerRules{n.Returns, n.returns} }
+
+// check returns an answer to a question of n as the run will have it.
+func (r answerRules) check(n *node, answer any) (any, error) {
+	answer, err := jsonvalue.From(answer)
+	if err == nil {
+		answer, err = n.admitted(answer)
+	}
+	if err == nil {
+		err = r.compiled.Validate(answer)
+	}
+	return answer, err
 }
 
 func (q *question) addEntries(*state.Record) {}
@@ -33,7 +56,8 @@ func (q *question) cancel(m *Machine) {
 
 func (q *question) start(m *Machine) {
 	j := q.job
-	q.past = m.memo.recall(j, q.part, q.request, &j.scope.values)
+	request, seen := q.identity(m)
+	q.past = m.memo.recall(j, q.part, request, seen)
 	if o, ok := q.past.reuse(m, j, q.label); ok {
 		q.end(m, o)
 		return
@@ -50,7 +74,7 @@ func (q *question) start(m *Machine) {
 	q.open = true
 	m.questions = append(m.questions, q)
 	e, asked := q.emit(m, event.Interrupted), q.asked
-	e.Interrupt, e.Until = &asked, q.expiry.due
+	e.Interrupt, e.Until, q.seq = &asked, q.expiry.due, m.seq
 	q.run(m)
 }
 
@@ -82,6 +106,7 @@ func (q *question) expired(now time.Time) bool {
 
 func (q *question) expire(m *Machine) {
 	message := fmt.Sprintf("no answer within %s", q.timeout)
+	q.settleTickets(m, false)
 	q.close(m, outcome{fault: &event.Fault{Code: event.Timeout, Message: message}, attempts: 1, at: m.now})
 }
 
@@ -151,13 +176,7 @@ func (m *Machine) CheckAnswer(id string, answer any) (*event.Event, *event.Error
 		return refuse("the run has several open questions, so say which one this answers: %s", strings.Join(ids, ", "))
 	}
 	q := matches[0]
-	answer, err := jsonvalue.From(answer)
-	if err == nil {
-		answer, err = q.job.visit.node.admitted(answer)
-	}
-	if err == nil {
-		err = q.job.visit.node.returns.Validate(answer)
-	}
+	answer, err := q.rules.check(q.job.visit.node, answer)
 	if err != nil {
 		_, refusal := refuse("the answer to `%s` does not match its `returns`: %v", q.asked.Node, err)
 		refusal.Node = q.asked.Node
@@ -173,11 +192,12 @@ func (m *Machine) answer(input *event.Event) {
 	}
 	q := m.questions[at]
 	e := q.emit(m, event.Answered)
-	e.Interrupt, e.Result = &event.Interrupt{ID: q.asked.ID, Node: q.asked.Node}, input.Result
-	if q.expired(m.now) {
+	e.Interrupt, e.Result, e.Via = &event.Interrupt{ID: q.asked.ID, Node: q.asked.Node}, input.Result, input.Via
+	if q.expired(m.now) && input.Via == "" { // a letter counts from when it was written
 		q.expire(m)
 		return
 	}
+	q.settleTickets(m, true)
 	o := outcome{result: input.Result, attempts: 1, at: m.now}
 	q.owner.judge(&o)
 	q.close(m, o)

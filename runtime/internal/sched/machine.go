@@ -56,6 +56,8 @@ type Machine struct {
 	merger    state.Merger
 	flying    map[int]*call // by attempt id
 	questions []*question
+	mail      []Letter
+	callbacks callbacks
 	counts    struct{ visits, attempts, questions, timers int }
 
 	memo   *memo   // nil unless the run is, or may be, walked again
@@ -128,7 +130,8 @@ func (m *Machine) Step(input *event.Event) *Commands {
 	if m.outcome != nil {
 		return &m.out
 	}
-	if input.Type == event.RunResumed && input.Interrupt != nil { // the answer is the next input
+	// An answer is, or may be, the next input. Its question must not time out before that.
+	if (input.Type == event.RunResumed && input.Interrupt != nil) || input.Via != "" {
 		m.out.Wake = m.now
 		return &m.out
 	}
@@ -141,6 +144,8 @@ func (m *Machine) Step(input *event.Event) *Commands {
 		next.frame.release(m)
 	}
 	switch {
+	case m.root.busy == 0 && m.answerFollows():
+		m.out.Wake = m.now
 	case m.root.busy == 0 && !m.beginEnding():
 		m.finish()
 	case m.work.len() > 0:

@@ -61,7 +61,7 @@ func newOperation(m *Machine, o order, action *plan.Action, request expression.P
 	case plan.Fail:
 		return &failAction{o, jsonvalue.Text(args["message"])}, nil
 	case plan.Interrupt:
-		return &question{order: o, request: request}, nil
+		return &question{order: o, request: request, rules: o.job.visit.node.answerRules()}, nil
 	case plan.LLM:
 		return newConversation(o, action, request)
 	case plan.Subgraph:

@@ -30,16 +30,30 @@ func Restore(program *Program, runID string, journal []event.Event, options Rest
 	if len(journal) == 0 || journal[0].Type != event.RunStarted || journal[0].Settings == nil {
 		return nil, mismatch(runID, 1, "it does not begin with the start of a run")
 	}
+	if problem := m.retakeAll(journal, options); problem != nil {
+		return nil, problem
+	}
+	return m, nil
+}
+
+// CatchUp gives a restored machine the events that were recorded since. If it
+// reports false, the machine is of no more use, and the run must be restored anew.
+func (m *Machine) CatchUp(events []event.Event) bool {
+	needsMemo := slices.ContainsFunc(events, func(e event.Event) bool { return e.Type == event.RepairStarted })
+	return !needsMemo && m.retakeAll(events, RestoreOptions{}) == nil
+}
+
+func (m *Machine) retakeAll(journal []event.Event, options RestoreOptions) *event.Error {
 	m.replay = new(replay)
 	for len(journal) > 0 {
 		end := StepEnd(journal, 0)
 		if problem := m.retake(journal[:end], options); problem != nil {
-			return nil, problem
+			return problem
 		}
 		journal = journal[end:]
 	}
 	m.replay = nil
-	return m, nil
+	return nil
 }
 
 func (m *Machine) retake(step []event.Event, options RestoreOptions) *event.Error {
