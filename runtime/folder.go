@@ -90,6 +90,7 @@ func (r *storedRun) moveToNewFolder() *event.Error {
 	if err != nil {
 		return &event.Error{Code: event.Serialization, Message: "the events cannot be copied: " + err.Error(), Err: err}
 	}
+	moved[0].Settings.Thread = threadOf(r.events) // its values are not in the JSON
 	r.events = moved
 	return nil
 }

@@ -18,6 +18,7 @@ type hold struct {
 	values context.Context //nolint:containedctx // commits go on after the caller's context has asked for a stop
 	row    store.Run       // as it was when acquired
 	create *store.NewRun   // until the first commit of a new run
+	turn   *turn           // nil without a thread, or until it is needed
 	seq    int64
 	gone   chan struct{}
 
@@ -58,11 +59,17 @@ func (h *hold) commit(m *sched.Machine, batches ...[]event.Event) *event.Error {
 	asked, s := time.Now(), h.leases.store
 	commit := store.Commit{RunID: h.id, Owner: h.leases.owner, After: h.seq, At: asked.UTC().Truncate(time.Microsecond), Status: event.Running}
 	for _, batch := range batches {
+		if m.Thread() != nil {
+			batch = journal.WithoutOutputs(batch)
+		}
 		record, err := journal.Encode(batch)
 		if err != nil {
 			return err
 		}
 		commit.Records = append(commit.Records, record)
+	}
+	if err := h.addThread(m, &commit); err != nil {
+		return err
 	}
 	if o := m.Outcome(); o != nil {
 		commit.Status, commit.Failures, commit.DeadLetters = o.Status, len(o.Failures), len(o.DeadLetters)
@@ -82,6 +89,9 @@ func (h *hold) commit(m *sched.Machine, batches ...[]event.Event) *event.Error {
 		}
 		return s.Append(ctx, commit)
 	})
+	if err != nil && h.turn != nil {
+		return nameRival(h.values, s, h.turn.row, err)
+	}
 	if err != nil {
 		return err
 	}

@@ -35,12 +35,16 @@ func (e *Engine) standing(ctx context.Context, run *Run) (*event.Outcome, *event
 	if err != nil {
 		return nil, err
 	}
-	if last := stored.events[len(stored.events)-1]; last.Outcome != nil {
-		return last.Outcome, nil
+	recorded := stored.events[len(stored.events)-1].Outcome
+	if recorded != nil && recorded.Outputs != nil {
+		return recorded, nil
 	}
 	m, err := stored.restore(sched.RestoreOptions{})
 	if err != nil {
 		return nil, err
+	}
+	if recorded != nil { // the replay has filled in its outputs
+		return recorded, nil
 	}
 	if row.Status == event.Killed {
 		return m.Standing(event.Killed), nil
@@ -55,7 +59,7 @@ func (e *Engine) History(ctx context.Context, id string, after int64) ([]event.E
 	if err != nil {
 		return nil, err
 	}
-	return orNoError(e.events(ctx, row, max(after, 0)))
+	return orNoError(e.wholeEvents(ctx, row, max(after, 0)))
 }
 
 // Plan returns the plan that a run was started with.
@@ -160,6 +164,9 @@ func (e *Engine) read(ctx context.Context, row store.Run) (*storedRun, *event.Er
 		return nil, err
 	}
 	events, err := e.events(ctx, row, 0)
+	if err := e.loadThread(ctx, row.Graph, events); err != nil {
+		return nil, err
+	}
 	return &storedRun{id: row.ID, plan: p, events: events}, err
 }
 

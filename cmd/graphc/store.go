@@ -54,7 +54,7 @@ func (f *storeFlag) open(cmd *cobra.Command, create bool) (opened store.Store, e
 	switch scheme, _, isURL := strings.Cut(name, "://"); {
 	case name == memoryStore && create:
 	case name == memoryStore:
-		opened = store.NewMemory()
+		opened = struct{ store.Store }{store.NewMemory()} // without threads, which must outlast the process
 	case isURL && (scheme == "postgres" || scheme == "postgresql"):
 		opened, err = postgres.Open(cmd.Context(), name)
 	case isURL: // the rest may hold a password

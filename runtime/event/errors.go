@@ -44,6 +44,7 @@ const (
 	RunNotFound         Code = "run_not_found"
 	RunCompleted        Code = "run_completed"
 	RunExists           Code = "run_exists"
+	ThreadNotFound      Code = "thread_not_found"
 	StaleState          Code = "stale_state"
 	Storage             Code = "storage"
 	StorageTransient    Code = "storage_transient"

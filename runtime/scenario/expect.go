@@ -43,7 +43,7 @@ func (x *expectation) check(r *run) (problems []Problem) {
 }
 
 func (r *reader) expectation(f dsl.Field) (x expectation) {
-	fields := r.keys(f, "`expect`", "expect: {status: completed}", "status", "error", "ran", "skipped", "outputs", "assert")
+	fields := r.keys(f, "`expect`", "expect: {status: completed}", "status", "error", "ran", "skipped", "outputs", "thread", "assert")
 	if given := fields["status"]; given.Value != nil {
 		want := event.Status(r.oneOf(given, texts(event.Completed, event.Degraded, event.Failed, event.Paused)...))
 		x.status, x.mayFail = want, true
@@ -56,6 +56,7 @@ func (r *reader) expectation(f dsl.Field) (x expectation) {
 	}
 	r.expectRuns(&x, fields["ran"], true)
 	r.expectRuns(&x, fields["skipped"], false)
+	r.expectThread(&x, fields["thread"])
 
 	main := r.suite.plan.Main()
 	names := graphNames(main)

@@ -42,6 +42,8 @@ func (s *Suite) Faults() ([]FaultRun, error) {
 		section := "inputs"
 		if calm.outcome.Error.Context["env"] != nil {
 			section = "env"
+		} else if calm.outcome.Error.Context["keys"] != nil {
+			section = "thread"
 		}
 		return nil, fmt.Errorf("it needs a run with the file's shared `%s`, but %s", section, calm.outcome.Error.Message)
 	}

@@ -58,14 +58,16 @@ func (s *Suite) play(t *test) *run {
 	if refused == nil {
 		r.env, refused = program.CheckEnv(r.readSetting)
 	}
+	settings := &event.Settings{Inputs: inputs, Env: r.env, Folder: runDir, Seed: seed, Semantics: int(expression.LatestSemantics)}
+	if refused == nil {
+		refused = r.joinThread(program, settings)
+	}
 	if refused != nil {
 		r.outcome = &event.Outcome{Status: event.Failed, Outputs: map[string]any{}, Error: refused}
 		return r
 	}
 	r.inputs, r.machine = inputs, sched.New(program, runID)
-	r.step(event.Event{Type: event.RunStarted, Settings: &event.Settings{
-		Inputs: inputs, Env: r.env, Folder: runDir, Seed: seed, Semantics: int(expression.LatestSemantics),
-	}})
+	r.step(event.Event{Type: event.RunStarted, Settings: settings})
 	r.trail.start(r.machine.StartTargets())
 	for r.stuck == nil && r.advance() {
 	}

@@ -39,6 +39,7 @@ type Suite struct {
 type setting struct {
 	inputs    map[string]any
 	env       map[string]string // as the text of variables
+	thread    map[string]any    // nil if it is not given
 	mocks     map[string]*mock
 	startedAt time.Time // zero if it is not given
 }

@@ -89,7 +89,7 @@ func (s *Suite) refusedInputs(t target, a *sched.Attempt) *event.Fault {
 	if !isObject && given != nil {
 		return &event.Fault{Code: event.Expression, Message: fmt.Sprintf("in `graph`: `inputs` is %s, not an object", jsonvalue.Describe(given)), Final: true}
 	}
-	child := s.load(fmt.Sprint("#", t.node.Action.Graph), []*plan.Graph{s.child(t)})
+	child := s.load(fmt.Sprint("#", t.node.Action.Graph), slices.Concat([]*plan.Graph{s.child(t)}, s.plan.Graphs[1:])) // its own subgraphs keep their numbers
 	if _, err := child.CheckInputs(inputs); err != nil {
 		return &event.Fault{Code: event.Subgraph, Message: err.Message, Err: err, Final: true}
 	}

@@ -6,6 +6,7 @@ import (
 	"net/http"
 
 	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/runtime/store"
 	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
@@ -31,7 +32,7 @@ func invalid(format string, args ...any) *problem {
 
 func statusOf(code event.Code) int {
 	switch code {
-	case event.RunNotFound:
+	case event.RunNotFound, event.ThreadNotFound:
 		return http.StatusNotFound
 	case event.StaleState, event.RunExists, event.RunCompleted:
 		return http.StatusConflict
@@ -59,6 +60,9 @@ func (s *server) told(err error) problem {
 		told = *p
 	} else if e, ok := errors.AsType[*event.Error](err); ok {
 		told = problem{status: statusOf(e.Code), Code: e.Code, Message: e.Message}
+		if errors.Is(e, store.ErrThreadStale) {
+			told.Details = e.Context // it names the run that was in the way
+		}
 	}
 	if s.Production && (told.status == http.StatusInternalServerError || told.status == http.StatusServiceUnavailable) {
 		id, isRun := told.Details["run_id"]

@@ -62,7 +62,7 @@ func (m *memory) enterThread(r *memoryRun, start *ThreadStart) error {
 	case !start.Apart:
 		t.latest, t.Exists, t.Updated = r, true, r.Created
 	}
-	m.threads[threadName{t.Graph, t.ID}], r.thread, r.threadBase = t, t, change.base
+	m.threads[threadName{t.Graph, t.ID}], r.thread, r.threadBase, r.ThreadID = t, t, change.base, t.ID
 	return nil
 }
 

@@ -115,6 +115,7 @@ type Run struct {
 	Expires  time.Time `json:"expires_at,omitzero"`
 	Seq      int64     `json:"seq"`
 	PlanHash string    `json:"plan_hash"`
+	ThreadID string    `json:"thread_id,omitempty"`
 
 	Dir           string    `json:"-"`
 	Owner         string    `json:"-"`

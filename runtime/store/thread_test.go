@@ -80,6 +80,9 @@ func testThreadTurns(s subject) {
 		s.is(s.enter("two", 0, nil), store.ErrThreadStale)
 		s.is(s.edit(0, "by hand", false), store.ErrThreadStale)
 	}
+	if run := must(s.store.Get(s.Context(), "one")); run.ThreadID != chat {
+		s.Fatalf("the run's thread is %q", run.ThreadID)
+	}
 	_, err := s.store.Get(s.Context(), "two")
 	s.is(err, store.ErrNotFound)
 

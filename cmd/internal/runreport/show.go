@@ -41,6 +41,7 @@ func Show(paint terminal.Painter, run *runtime.Run, events []event.Event) []byte
 	p.section("Questions", questions)
 	if len(events) > 0 && events[0].Settings != nil {
 		p.section("Settings", settingRows(events[0].Settings))
+		p.startingValues(events[0].Settings.Thread)
 	}
 	p.section("Outputs"+asOf, valueRows(run.Outputs))
 	return p.Bytes()

@@ -12,6 +12,7 @@ import { byId, Refusal, serverIsBack } from "./dom.js";
  * @typedef {object} Run
  * @property {string} run_id
  * @property {string} graph
+ * @property {string} [thread_id]
  * @property {string} status
  * @property {Record<string, unknown>} outputs
  * @property {Failure[]} failures

@@ -84,6 +84,7 @@ function heading(run, act) {
     el("button", { id: verb, class: verb === "stop" ? "" : "primary", "data-key": "act", onclick: () => act(verb) }, label);
   return [
     el("h1", {}, el("a", { href: `#/?graph=${run.graph}` }, run.graph), " ", el("span", { class: "quiet" }, run.run_id)), badge(run.status),
+    run.thread_id !== undefined && el("span", { id: "thread", class: "quiet" }, `thread ${run.thread_id}`),
     button("resume", "Resume", "failed", "stopped", "killed"),
     run.dead_letters.length > 0 && button("repair", "Repair", "degraded", "failed"),
     button("stop", "Stop", "running", "paused", "killed"),

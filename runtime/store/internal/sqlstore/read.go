@@ -14,7 +14,7 @@ import (
 func scanRun(row interface{ Scan(...any) error }) (run store.Run, leased bool, err error) {
 	var created, updated, expires, leaseUntil, stop int64
 	err = row.Scan(&run.ID, &run.Graph, &run.Dir, &run.PlanHash, &run.Status, &run.Seq, &created, &updated, &expires,
-		&run.Failures, &run.DeadLetters, &run.Owner, &leaseUntil, &stop, &leased)
+		&run.Failures, &run.DeadLetters, &run.Owner, &leaseUntil, &stop, &run.ThreadID, &leased)
 	if errors.Is(err, sql.ErrNoRows) {
 		err = store.ErrNotFound
 	}
