@@ -74,7 +74,7 @@ func (p *pass) face() *Interface {
 // gaps lists the first nodes that can dead-letter, with those of subgraphs.
 func (p *pass) gaps() (gaps []values.Gap) {
 	for _, n := range p.declared() {
-		if n.deadLetter != nil {
+		if n.canDeadLetter() {
 			gaps = append(gaps, values.Gap{Node: n.Node, InChain: n.catches})
 		}
 		if n.child != nil {

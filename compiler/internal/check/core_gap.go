@@ -53,7 +53,7 @@ func checkCoreGaps(p *pass) {
 
 // unweighedCore returns the core source whose gap at the node decides nothing, or nil.
 func (p *pass) unweighedCore(n *node) *node {
-	if r := p.record(); r.core[n.id] != nil && !p.afterNext(n, r.weighsGaps, seesGap) {
+	if r := p.record(); r.core[n.id] != nil && !r.finallyWeighsGaps && !p.afterNext(n, r.weighsGaps, seesGap) {
 		return r.core[n.id]
 	}
 	return nil

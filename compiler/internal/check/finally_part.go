@@ -2,9 +2,11 @@ package check
 
 import (
 	"slices"
+	"time"
 
 	"github.com/graphc/graphc/compiler/internal/flow"
 	"github.com/graphc/graphc/compiler/plan"
+	"github.com/graphc/graphc/dsl"
 )
 
 // A crossing is a target of a choice that lies on the other side of the line between `finally` and the rest.
@@ -48,8 +50,21 @@ func (p *pass) setFinallyApart() {
 		})
 	}
 	slices.Sort(p.loose)
+	for _, n := range p.declared() {
+		if n.inFinally && n.canFailOutright() { // only its branch ends, so a merge can still run
+			p.choices, p.routes = append(p.choices, flow.Choice{From: n.id, Fallback: true}), append(p.routes, route{})
+		}
+	}
 	p.choices = append(p.choices, flow.Choice{From: p.start.id, To: []int{p.finally.id}, Finally: true})
 	p.routes = append(p.routes, route{})
+}
+
+// canFailOutright reports whether the graph itself says that the node's failure is final.
+func (n *node) canFailOutright() bool {
+	if n.Fallback == nil {
+		return n.spec.AlwaysFails()
+	}
+	return slices.ContainsFunc(n.Fallback.Routes, func(r dsl.Route) bool { return len(r.Targets) == 1 && r.Targets[0].Text == plan.ToFail })
 }
 
 // mayBeInFinally reports whether a node belongs to `finally`, or may once another mistake is mended.
@@ -61,4 +76,44 @@ func (p *pass) mayBeInFinally(n *node) bool {
 // fallback that says so. In `finally` that is the rule.
 func (n *node) carriesOn() bool {
 	return n.inFinally && n.Fallback == nil && !n.spec.AlwaysFails() && (n.Expect != nil || n.Action != nil && n.kind != plan.Wait)
+}
+
+func (n *node) canDeadLetter() bool { return n.deadLetter != nil || n.carriesOn() }
+
+// part names, in a message, what a failure at the node's step limit ends.
+func (n *node) part() string {
+	if n.inFinally {
+		return "`finally`"
+	}
+	return "the run"
+}
+
+func (p *pass) deadlineOf(n *node) dsl.Setting[time.Duration] {
+	if n.inFinally {
+		return dsl.Setting[time.Duration]{}
+	}
+	return p.tree.Limits.Deadline
+}
+
+// firstLoopBeside returns the first loop in the node's part of the graph, which is `finally` or the rest; or nil.
+func (p *pass) firstLoopBeside(n *node) *flow.Level {
+	for _, loop := range p.flow.Levels[1:] {
+		if p.head(loop).inFinally == n.inFinally {
+			return loop
+		}
+	}
+	return nil
+}
+
+// fewestSteps is the length of the shortest way through the node's part of the graph.
+func (p *pass) fewestSteps(n *node) int {
+	if n.inFinally {
+		return p.stepsToEnd()[p.finally.id] - 1 // its edge is no step
+	}
+	return p.stepsToEnd()[p.start.id]
+}
+
+// finallyReads reports whether an expression of `finally` passes the test.
+func (p *pass) finallyReads(test func(*Site) bool) bool {
+	return p.finally != nil && slices.ContainsFunc(p.nodes, func(n *node) bool { return n.inFinally && (n.unparseable || p.reads(n, test)) })
 }

@@ -42,7 +42,7 @@ outputs:
 }
 
 func checkHiddenGaps(p *pass) {
-	if p.outputsRead(seesGap) {
+	if p.outputsRead(seesGap) || p.finallyReads(seesGapAtEnd) {
 		return
 	}
 	for _, n := range p.deadLetterers() {

@@ -43,13 +43,13 @@ func (p *pass) knownIfSound() *values.Result {
 
 // valueAnalysis gathers what the analysis needs. The function that it returns changes nothing in the pass.
 func (p *pass) valueAnalysis(isChild bool) func() *values.Result {
-	if p.flow == nil || p.finally != nil || p.tree.Thread != nil || slices.ContainsFunc(p.nodes, func(n *node) bool { return n.Enough.Given }) || p.tree.Broken || len(p.loose)+len(p.misses) > 0 ||
+	if p.flow == nil || p.tree.Broken || len(p.loose)+len(p.misses) > 0 ||
 		slices.ContainsFunc(p.parsed, func(d diag.Diagnostic) bool { return d.Severity == diag.Error }) {
 		return func() *values.Result { return &values.Result{} }
 	}
 	g := &values.Graph{
 		Tree: p.tree, Flow: p.flow, NodeIDs: p.nodeNames.ids, IsChild: isChild, Uses: p.uses,
-		Contested: map[string]bool{}, MaxSteps: p.maxSteps(), Deadline: p.tree.Limits.Deadline.Value,
+		Contested: map[string]bool{}, MaxSteps: p.maxSteps(p.start), Deadline: p.tree.Limits.Deadline.Value,
 		Reply: func(id int) map[string]any { return p.nodes[id].reply },
 		LacksMeta: func(id int, field string) bool {
 			n := p.nodes[id]
@@ -66,15 +66,18 @@ func (p *pass) valueAnalysis(isChild bool) func() *values.Result {
 		g.Contested[p.keys.list[race.Contest]] = true
 	}
 	g.Updated = p.updatedInParallel()
-	if g.MaxSteps > 0 {
+	if p.finally != nil {
+		g.Finally = values.Finally{Node: p.finally.id, MaxSteps: p.maxSteps(p.finally), CarriesOn: func(id int) bool { return p.nodes[id].carriesOn() }}
+	}
+	if g.MaxSteps > 0 || g.Finally.MaxSteps > 0 {
 		g.StepsToEnd = p.stepsToEnd()
 	}
 	return func() *values.Result { return values.Analyze(g) }
 }
 
-// maxSteps is 0 for no limit.
-func (p *pass) maxSteps() int {
-	if given := p.tree.Limits.MaxSteps; given.Given || len(p.flow.Levels) == 1 {
+// maxSteps is the limit that holds for a node, or 0 for none.
+func (p *pass) maxSteps(n *node) int {
+	if given := p.tree.Limits.MaxSteps; given.Given || p.firstLoopBeside(n) == nil {
 		return given.Value
 	}
 	return DefaultMaxSteps
@@ -131,7 +134,7 @@ func (p *pass) spellPath(path []values.Step) string {
 			word = p.nodes[step.Node].name()
 		}
 		switch {
-		case i == 0 && step.Node != p.flow.Start:
+		case i == 0 && (step.Node == flow.None || !p.isEntry(p.nodes[step.Node])):
 			words = append(words, "…")
 		case step.How != "":
 			words = append(words, fmt.Sprintf("%s (%s)", word, step.How))

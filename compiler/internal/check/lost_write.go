@@ -66,7 +66,10 @@ func checkLostWrites(p *pass) {
 	for _, n := range p.declared() {
 		for _, write := range n.Set {
 			name := write.Key.Text
-			if n.Foreach != nil && !told[name] {
+			if n.inFinally && p.reportLateWrite(write, readers) {
+				continue
+			}
+			if n.writesMany() && !told[name] {
 				p.reportItemsOverwrite(n, write)
 			}
 			if !n.writesResult(name) || told[name] || len(readers[""]) > 0 {
@@ -82,11 +85,30 @@ func checkLostWrites(p *pass) {
 	}
 }
 
+// reportLateWrite reports a write in `finally` that seems meant for the outputs or the thread.
+func (p *pass) reportLateWrite(write dsl.Field, readers map[string][]*Site) (reported bool) {
+	name, meantFor := write.Key.Text, "the outputs"
+	sites := slices.Concat(readers[name], readers[""])
+	switch {
+	case slices.ContainsFunc(sites, func(s *Site) bool { return s.Scope.place == inTool || s.Scope.node != nil && s.Scope.node.inFinally }):
+		return false
+	case p.isCarried(name):
+		meantFor = "the thread"
+	case p.tree.Outputs != nil && !slices.ContainsFunc(sites, func(s *Site) bool { return s.Scope.place == inOutputs }):
+		return false
+	}
+	p.report(write.Key.Span, "this write to `%s` does not reach %s, since it is made in `finally`", name, meantFor).
+		help("write it in a node of the rest of the graph, or remove it")
+	return true
+}
+
 // reportUnread reports a write that no read finds: none comes after it, or another write comes between.
 func (p *pass) reportUnread(n *node, write dsl.Field, readers []*Site, prober *flow.Prober) {
 	name, next := write.Key.Text, p.nextTargets(n)
 	f := p.report(write.Key.Span, "nothing ever reads what `%s` writes to `%s`", n.name(), name)
-	later := slices.IndexFunc(readers, func(s *Site) bool { return s.Scope.node == nil || prober.Leads(next, s.Scope.node.id) })
+	later := slices.IndexFunc(readers, func(s *Site) bool {
+		return s.Scope.node == nil || s.Scope.node.inFinally && !n.inFinally || prober.Leads(next, s.Scope.node.id)
+	})
 	switch first := readers[0]; {
 	case later >= 0:
 		f.note(readers[later].Expr.Span, "this reads the key only after another write has replaced it, or where this one is not made").
@@ -201,7 +223,7 @@ func (p *pass) reportIdleStandIn(n *node) {
 			if !p.choices[c].Fallback || backup == n || backup.kind != n.kind {
 				continue
 			}
-			if backup.Foreach != nil && n.Foreach != nil && backup.Foreach.Parsed.Canonical() == n.Foreach.Parsed.Canonical() && slices.Equal(p.nextTargets(n), p.nextTargets(backup)) {
+			if backup.Foreach != nil && n.writesMany() && backup.Foreach.Parsed.Canonical() == n.Foreach.Parsed.Canonical() && slices.Equal(p.nextTargets(n), p.nextTargets(backup)) {
 				p.report(backup.Foreach.Span, "`%s` does all the items again, also those that `%s` has done", backup.name(), n.name()).
 					note(p.routes[c].span(), "this fallback is taken when any item fails").help("write `foreach: error.items` for just those that failed")
 			}

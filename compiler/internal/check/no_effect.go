@@ -17,7 +17,8 @@ var noEffect = Check{
 	Reason: "By default `retry` leaves out `exit` and `subgraph`, which are how programs and subgraphs usually fail. Settings " +
 		"can also undo each other, as a `delay` above `max_delay` or a `timeout` past the deadline does. Redirects are followed " +
 		"before `ok` is looked at, tools under `params` are never run, and writing `[]` to an `append` key does not clear it. " +
-		"After an `interrupt` the run goes on whatever the answer is, unless a condition tests it, and silence takes the `fallback`.",
+		"After an `interrupt` the run goes on whatever the answer is, unless a condition tests it, and silence takes the `fallback`. " +
+		"A `callback()` needs a question that is open or still to come, and a `form` needs a `callback()`.",
 	Bad: `name: sync
 start: pull
 nodes:
@@ -40,6 +41,7 @@ nodes:
 func checkEffects(p *pass) {
 	p.checkPolicies()
 	p.checkAnswers()
+	p.checkCallbackEffects()
 	for a := range p.actionsInUse() {
 		switch a.kind {
 		case plan.HTTP:
@@ -137,11 +139,11 @@ func (p *pass) checkEmptyWrites(n *node) {
 	}
 }
 
-// mayHoldWrites is false for the first node of a graph, which only spells out the starting value,
-// and for a fallback, which adds nothing in place of what failed.
+// mayHoldWrites is false for the first node of a graph, which only spells out the starting value
+// unless a thread carries the key, and for a fallback, which adds nothing in place of what failed.
 func (p *pass) mayHoldWrites(n *node, key *dsl.StateKey) bool {
 	if p.flow == nil || n.catches {
 		return false
 	}
-	return key.Default != nil || slices.ContainsFunc(p.flow.In[n.id], func(c int) bool { return p.choices[c].From != p.flow.Start })
+	return key.Default != nil || p.isCarried(key.Name.Text) || slices.ContainsFunc(p.flow.In[n.id], func(c int) bool { return p.choices[c].From != p.flow.Start })
 }

@@ -33,7 +33,7 @@ func (p *pass) checkPolicies() {
 			heirs = append(heirs, n)
 		}
 		if n.kind != plan.Interrupt { // a pause does not count towards the deadline
-			p.checkTimeout(n.Timeout, n.Fallback != nil)
+			p.checkTimeout(n.Timeout, p.deadlineOf(n), n.Fallback != nil)
 		}
 		if n.Retry == nil || n.Retry.Off || n.Action == nil {
 			continue
@@ -42,20 +42,19 @@ func (p *pass) checkPolicies() {
 		if n.spec.ReachesOut() && shared.Retry != nil {
 			base = shared.Retry
 		}
-		if !p.checkBackOff(n.Retry, base) {
+		if !p.checkBackOff(n.Retry, base, p.deadlineOf(n)) {
 			p.checkRetried(n, base)
 		}
 	}
-	p.checkTimeout(shared.Timeout, false)
-	if retry := shared.Retry; retry != nil && !retry.Off && len(heirs) > 0 && !p.checkBackOff(retry, &dsl.Retry{}) {
+	p.checkTimeout(shared.Timeout, p.tree.Limits.Deadline, false)
+	if retry := shared.Retry; retry != nil && !retry.Off && len(heirs) > 0 && !p.checkBackOff(retry, &dsl.Retry{}, p.tree.Limits.Deadline) {
 		if !retry.Errors.Given && retry.MaxAttempts.Value != 1 && !slices.ContainsFunc(heirs, func(n *node) bool { return n.kind != plan.Exec || n.Expect != nil }) {
 			p.reportUnretried(retry, heirs[0])
 		}
 	}
 }
 
-func (p *pass) checkTimeout(timeout dsl.Setting[time.Duration], hasFallback bool) {
-	deadline := p.tree.Limits.Deadline
+func (p *pass) checkTimeout(timeout, deadline dsl.Setting[time.Duration], hasFallback bool) {
 	if deadline.Value > 0 && (timeout.Value > deadline.Value || timeout.Value == deadline.Value && hasFallback) {
 		p.report(timeout.Span, "the run's deadline comes before this timeout, so an attempt that hangs fails the run, with no retry or fallback").
 			note(deadline.Span, "the deadline is %s", shortDuration(deadline.Value)).help("shorten the timeout, or raise `limits.deadline`")
@@ -74,10 +73,9 @@ func setting[T any](own, shared dsl.Setting[T], byDefault T) T {
 }
 
 // checkBackOff looks at the number of attempts and the waits between them.
-func (p *pass) checkBackOff(own, base *dsl.Retry) (reported bool) {
+func (p *pass) checkBackOff(own, base *dsl.Retry, deadline dsl.Setting[time.Duration]) (reported bool) {
 	attempts := setting(own.MaxAttempts, base.MaxAttempts, DefaultAttempts)
 	delay, ceiling := setting(own.Delay, base.Delay, DefaultDelay), setting(own.MaxDelay, base.MaxDelay, DefaultMaxDelay)
-	deadline := p.tree.Limits.Deadline
 	switch {
 	case attempts == 1 && (own.Delay.Given || own.Factor.Given || own.Errors.Given) && own != p.tree.Defaults.Retry:
 		p.report(own.Span, "`max_attempts` is 1 and includes the first try, so nothing is retried").help("give `max_attempts: 2` for one retry")

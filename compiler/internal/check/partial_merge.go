@@ -95,7 +95,7 @@ func checkPartialMerges(p *pass) {
 		for _, c := range p.flow.Out[n.id] {
 			choice := p.choices[c]
 			unsure := slices.ContainsFunc(choice.To, func(to int) bool { return p.beforeLoose[to] }) || p.isLoose(n)
-			if !choice.Fallback || unsure || prober.Leads(choice.To, r.merge) || runs.id != r.merge && prober.Leads(choice.To, runs.id) {
+			if !choice.Fallback || p.routes[c].edge == nil || unsure || prober.Leads(choice.To, r.merge) || runs.id != r.merge && prober.Leads(choice.To, runs.id) {
 				continue
 			}
 			f := p.report(p.routes[c].span(), "when `%s` takes this fallback, `%s` still runs, without it", n.name(), runs.name()).

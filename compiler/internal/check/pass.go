@@ -148,6 +148,10 @@ func (p *pass) carried() []dsl.Name {
 	return p.tree.Thread.Keys
 }
 
+func (p *pass) isCarried(key string) bool {
+	return slices.ContainsFunc(p.carried(), func(name dsl.Name) bool { return name.Text == key })
+}
+
 // constantText returns a string that holds no expression.
 func constantText(value *dsl.Value) (string, bool) {
 	if value == nil || len(value.Exprs) > 0 {

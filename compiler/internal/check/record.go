@@ -2,6 +2,7 @@ package check
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/graphc/graphc/dsl"
 	"github.com/graphc/graphc/dsl/expression"
@@ -11,6 +12,7 @@ import (
 // marks those that look, or lead to one that does.
 type record struct {
 	seesFailures, seesGaps, weighsGaps []bool
+	finallyWeighsGaps                  bool
 	core                               []*node // by node: the core source whose chain it can be in
 }
 
@@ -34,13 +36,19 @@ func (p *pass) record() *record {
 		weighsGaps: lookers(func(n *node) bool {
 			return slices.ContainsFunc(n.sites, func(s *Site) bool { return seesGap(s) && bearsOnCondition(s, decisive) })
 		}),
-		core: p.coreChains(),
+		finallyWeighsGaps: p.finallyReads(func(s *Site) bool { return seesGapAtEnd(s) && bearsOnCondition(s, decisive) }),
+		core:              p.coreChains(),
 	}
 	return p.recordFacts
 }
 
 func seesFailure(s *Site) bool { return s.readsKey(failures) || s.readsName("error") }
 func seesGap(s *Site) bool     { return s.readsKey(deadLetters) }
+
+// seesGapAtEnd also holds where `run.status` is used to tell a completed run from a degraded one.
+func seesGapAtEnd(s *Site) bool {
+	return seesGap(s) || s.readsField("run", "status") && strings.Contains(s.Expr.Text, "completed") != strings.Contains(s.Expr.Text, "degraded")
+}
 
 // reads reports whether an expression that the node evaluates passes the test.
 func (p *pass) reads(n *node, test func(*Site) bool) bool {
@@ -124,11 +132,12 @@ func (p *pass) coreChains() []*node {
 	return core
 }
 
-// deadLetterers returns the nodes that can run and dead-letter.
+// deadLetterers returns the nodes that can run and dead-letter. Those of `finally` are
+// left out: by then the result is made, and the run's status tells of their gaps.
 func (p *pass) deadLetterers() []*node {
 	var list []*node
 	for _, n := range p.nodes {
-		if n.deadLetter != nil && p.flow != nil && p.flow.Reached(n.id) && !p.tree.Broken {
+		if n.deadLetter != nil && !n.inFinally && p.flow != nil && p.flow.Reached(n.id) && !p.tree.Broken {
 			list = append(list, n)
 		}
 	}

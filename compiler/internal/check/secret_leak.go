@@ -10,7 +10,8 @@ var secretLeak = Check{
 	Summary:  "A secret is used where its value would be stored or shown.",
 	Reason: "State, outputs, questions, failure messages and a subgraph's inputs are all recorded with the run. A " +
 		"secret may stand only in the arguments of `http`, `exec`, `llm` and `call`, and under `services`, " +
-		"`providers` and `tools`, where it is filled in at the last moment.",
+		"`providers` and `tools`, where it is filled in at the last moment. The URL that `callback()` gives is a secret too, " +
+		"and belongs to one run, so it stands only in an action or a tool.",
 	Bad: `name: lookup
 secrets: [API_KEY]
 state:
@@ -52,6 +53,12 @@ func checkSecretLeaks(p *pass) {
 				help("use it only in the arguments of `http`, `exec`, `llm` or `call`, or under `services`, `providers` or `tools`")
 			if s.Scope.place == inAction && s.Scope.node.runsSubgraph() {
 				f.help("a subgraph's inputs are stored: let the subgraph declare the secret under its own `secrets`")
+			}
+		}
+		for _, call := range s.callbacks() {
+			if !s.mayCallBack() {
+				p.report(s.spanOf(call), "`callback()` cannot be used here: like a secret, its URL is neither stored nor shown").
+					help("use it only in the arguments of `http`, `exec`, `llm` or `call`, or under `tools`")
 			}
 		}
 	}

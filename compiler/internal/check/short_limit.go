@@ -57,12 +57,12 @@ func checkShortLimits(p *pass) {
 	toldOfSteps := !p.tree.Limits.MaxSteps.Given && p.reportWaitingLoop()
 	toldOfTime := false // one setting mends them all
 	for _, o := range p.knownIfSound().Overruns {
-		deadline := p.tree.Limits.Deadline
+		deadline := p.deadlineOf(p.nodes[o.Node])
 		switch inTime := deadline.Value == 0 || o.Waited <= deadline.Value; {
 		case o.Pass > 0 && !p.countsUpTo(o):
 		case inTime && !toldOfSteps:
 			toldOfSteps = true
-			f := p.reportOverrun(o, fmt.Sprintf("%d steps", o.Steps), fmt.Sprintf("`max_steps` of %d", p.maxSteps()), p.tree.Limits.MaxSteps.Span).
+			f := p.reportOverrun(o, fmt.Sprintf("%d steps", o.Steps), fmt.Sprintf("`max_steps` of %d", p.maxSteps(p.nodes[o.Node])), p.tree.Limits.MaxSteps.Span).
 				help("set `limits: {max_steps: ...}` to what the longest run needs: each node that runs is a step")
 			if steps, _, known := p.known().Needs(o); known {
 				f.help("this route needs at least %d steps: %s", steps, f.Help)
@@ -88,7 +88,7 @@ func (p *pass) reportOverrun(o values.Overrun, needs, limit string, setAt dsl.Sp
 	case o.Edge == nil:
 		f = p.report(n.Action.Args.Span, "%sthe run has waited at least %s when `%s` ends, which is past %s", given, needs, n.name(), limit)
 	case o.Pass > 0:
-		f = p.report(o.Edge.Routes[o.Route].Span, "%sthe loop cannot count far enough for this route: the run fails at %s, after %d passes", given, limit, o.Pass-1)
+		f = p.report(o.Edge.Routes[o.Route].Span, "%sthe loop cannot count far enough for this route: %s fails at %s, after %d passes", given, n.part(), limit, o.Pass-1)
 	default:
 		f = p.report(o.Edge.Routes[o.Route].Span, "%sa run that takes this route needs at least %s, which is past %s", given, needs, limit)
 	}
@@ -126,11 +126,14 @@ func (p *pass) reportWaitingLoop() (told bool) {
 			return // it counts its passes, and ends in time
 		}
 		for _, member := range p.flow.Nodes(id) {
-			if n := p.nodes[member]; !told && n.spec.Waits() && p.stepsToEnd()[p.flow.Start] <= DefaultMaxSteps {
+			if n := p.nodes[member]; !told && n.spec.Waits() && p.fewestSteps(n) <= DefaultMaxSteps {
 				told = true
-				p.report(p.head(loop).Name.Span, "the loop at `%s` waits, and the run fails after the default of %d steps", p.head(loop).name(), DefaultMaxSteps).
+				f := p.report(p.head(loop).Name.Span, "the loop at `%s` waits, and %s fails after the default of %d steps", p.head(loop).name(), n.part(), DefaultMaxSteps).
 					note(n.Action.Kind.Span, "`%s` waits", n.name()).
 					help("set `limits: {max_steps: ...}` to what it may need, or to 0 and give a `deadline`")
+				if n.inFinally {
+					f.help("set `limits: {max_steps: ...}` to what it may need, or let the loop count its passes: no deadline ends `finally`")
+				}
 			}
 		}
 	})

@@ -34,15 +34,22 @@ func checkStepLimit(p *pass) {
 	if p.flow == nil {
 		return
 	}
-	switch given := p.tree.Limits.MaxSteps; {
+	p.checkShortest(p.start, "run", "the graph")
+	if p.finally != nil {
+		p.checkShortest(p.finally, "way through `finally`", "it")
+	}
+}
+
+func (p *pass) checkShortest(entry *node, way, part string) {
+	switch given, loop := p.tree.Limits.MaxSteps, p.firstLoopBeside(entry); {
 	case given.Given:
-		if steps := p.stepsToEnd()[p.flow.Start]; given.Value > 0 && steps > given.Value {
-			p.report(given.Span, "even the shortest run takes %d steps, and `max_steps` is %d", steps, given.Value).
+		if steps := p.fewestSteps(entry); given.Value > 0 && steps > given.Value {
+			p.report(given.Span, "even the shortest %s takes %d steps, and `max_steps` is %d", way, steps, given.Value).
 				help("raise `max_steps`, or set it to 0 for no limit")
 		}
-	case len(p.flow.Levels) > 1 && !p.flawed:
-		if steps := p.stepsToEnd()[p.flow.Start]; steps > DefaultMaxSteps {
-			p.report(p.head(p.flow.Levels[1]).Name.Span, "even the shortest run takes %d steps, and this loop gives the graph a default limit of %d", steps, DefaultMaxSteps).
+	case loop != nil && !p.flawed:
+		if steps := p.fewestSteps(entry); steps > DefaultMaxSteps {
+			p.report(p.head(loop).Name.Span, "even the shortest %s takes %d steps, and this loop gives %s a default limit of %d", way, steps, part, DefaultMaxSteps).
 				help("set `limits: {max_steps: ...}` to what the longest run needs")
 		}
 	}

@@ -68,8 +68,8 @@ func checkStuckLoops(p *pass) {
 			for _, name := range n.Reset {
 				changed[name.Text] = true
 			}
-			// Models, tools and subgraphs add to the record even when their node succeeds.
-			if n.deadLetter != nil || n.spec.HasParts() {
+			// Models, tools, subgraphs and the items under `enough` add to the record even when their node succeeds.
+			if n.canDeadLetter() || n.spec.HasParts() || n.Enough.Given {
 				changed[failures], changed[deadLetters] = true, true
 			}
 			for _, s := range n.sites {

@@ -37,12 +37,13 @@ outputs:
 }
 
 func checkSwallowedFailures(p *pass) {
-	if p.flow == nil || p.outputsRead(seesFailure) {
+	if p.flow == nil {
 		return
 	}
+	seenAtEnd := p.outputsRead(seesFailure) || p.finallyReads(func(s *Site) bool { return s.readsKey(failures) })
 	doomed := sync.OnceValue(p.doomed)
 	for _, n := range p.nodes {
-		if n.Fallback == nil || n.Fallback.Broken || !p.flow.Reached(n.id) {
+		if n.Fallback == nil || n.Fallback.Broken || !p.flow.Reached(n.id) || seenAtEnd && !n.inFinally {
 			continue
 		}
 		next := p.nextTargets(n)
@@ -53,7 +54,7 @@ func checkSwallowedFailures(p *pass) {
 				_, same := slices.BinarySearch(next, to)
 				return !same || doomed()[to] || p.flow.Repeats(n.id, to) && len(next) > 1
 			}
-			if !choice.Fallback || slices.ContainsFunc(choice.To, handles) || p.failureIsSeen(n, choice, next) {
+			if !choice.Fallback || p.routes[c].edge == nil || slices.ContainsFunc(choice.To, handles) || p.failureIsSeen(n, choice, next) {
 				continue
 			}
 			if backup, key := p.overwritingStandIn(n, choice); backup != nil {

@@ -28,7 +28,8 @@ type topology struct {
 	hiddenFallback bool
 }
 
-// A route is the source of a choice. Its edge is nil for a node without `next`.
+// A route is the source of a choice. Its edge is nil for a node without `next`, for
+// the way to `finally`, and for a failure that ends a branch there.
 type route struct {
 	edge  *dsl.Edge
 	index int

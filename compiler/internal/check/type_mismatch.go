@@ -86,6 +86,10 @@ func (p *pass) checkSiteType(s *Site) {
 	at, t, place := s.Expr.Span, s.Type, s.Scope.place
 	switch {
 	case t == nil:
+	case place == inThread && s.value.Whole:
+		if !t.Allows("string") && !t.Allows("integer") {
+			p.report(at, "a thread's `id` must be text or a whole number, and this is %s", t.Describe()).help("use a field that tells one thread from another, or fixed text")
+		}
 	case s.value != nil:
 		if !s.value.Whole && t.IsNil() {
 			p.report(at, "this is always nil, which cannot stand inside text").help("give it a value with `?? \"\"`, or remove it")

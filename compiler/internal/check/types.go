@@ -107,8 +107,11 @@ func (p *pass) builtIn(name string) *expression.Type {
 			f = fields{"id": text, "started_at": text, "dir": text}
 			if name == endedRun {
 				cause := expression.Nullable(expression.ObjectOf(p.failureFields()))
+				code := expression.OneOf([]string{ // the last is for a subgraph whose node's timeout has passed
+					"node_failed", "edge_condition", "invalid_route", "reducer", "output", "step_limit", "deadline", "panic", "invalid_input", "timeout",
+				})
 				f["status"] = expression.OneOf(values.Statuses)
-				f["error"] = expression.Nullable(expression.ObjectOf(fields{"code": text, "message": text, "node": expression.Nullable(text), "cause": cause}))
+				f["error"] = expression.Nullable(expression.ObjectOf(fields{"code": code, "message": text, "node": expression.Nullable(text), "cause": cause}))
 			}
 		case "node":
 			f = fields{"key": text}

@@ -219,10 +219,26 @@ func (p *pass) guessName(s *Site, name string) string {
 // reportProblem passes on what the type checker found.
 func (p *pass) reportProblem(s *Site, problem expression.Problem) {
 	at := s.Expr.Sub(problem.Start, problem.End)
+	if read, ok := s.earlyReadOfRun(problem); ok {
+		p.report(s.span(read), "`run.%s` exists only in `finally`", read.Field).
+			help("a run has it once it has ended; until then, read `state.failures`, or `error` after a fallback")
+		return
+	}
 	f := p.report(at, "%s", problem.Message).suggest(at, s.Expr.Text[problem.Start:problem.End], problem.Suggestion)
 	if f.Help = cmp.Or(problem.Help, f.Help); f.Help == "" {
 		f.help("change the expression, or the schema that gives the value its type")
 	}
+}
+
+// earlyReadOfRun finds the read of `run.status` or `run.error` that a problem is about, if it is about one.
+func (s *Site) earlyReadOfRun(problem expression.Problem) (expression.Read, bool) {
+	for _, read := range s.reads {
+		isLate := read.Name == "run" && (read.Field == "status" || read.Field == "error")
+		if isLate && problem.UnknownName && read.Start <= problem.Start && problem.End <= read.End {
+			return read, true
+		}
+	}
+	return expression.Read{}, false
 }
 
 // checkHeaderName reports `meta.headers["ETag"]`, which is always nil.

@@ -35,4 +35,12 @@ func checkUnknownNodes(p *pass) {
 			help("add it under `nodes`, or write `end` to end this branch").
 			suggest(m.target.Span, m.target.Text, m.meant)
 	}
+	for _, n := range p.declared() {
+		for _, name := range n.Undoes {
+			if !p.nodeNames.has(name.Text) {
+				p.report(name.Span, "there is no node named `%s`", name.Text).
+					help("name the node whose work `%s` takes back", n.name()).suggest(name.Span, name.Text, p.nodeNames.guess(name.Text))
+			}
+		}
+	}
 }

@@ -9,7 +9,7 @@ import (
 var unreachableNode = Check{
 	Code:     "unreachable-node",
 	Severity: diag.Error,
-	Summary:  "No path from `start` leads to a node.",
+	Summary:  "No path from `start` or `finally` leads to a node.",
 	Reason: "It can never run, which usually means that an edge was forgotten. Nodes that only name each other are " +
 		"unreachable too.",
 	Bad: `name: article
@@ -49,7 +49,11 @@ func checkUnreachable(p *pass) {
 		if excused == nil || excused[n.id] {
 			continue
 		}
-		f := p.report(n.Name.Span, "no path from `start` leads to `%s`", n.name()).
+		entries := "`start`"
+		if p.finally != nil {
+			entries = "`start` or `finally`"
+		}
+		f := p.report(n.Name.Span, "no path from %s leads to `%s`", entries, n.name()).
 			help("name it in the `next` or `fallback` of a node that runs, or remove it")
 		if from := namedBy[n.id]; from != nil {
 			f.note(from.Name.Span, "`%s` leads to it, but cannot be reached either", from.name())
@@ -84,6 +88,9 @@ func (p *pass) excusedNodes(next [][]int, namedBy []*node) []bool {
 		}
 	}
 	excuse(p.flow.Start)
+	for _, c := range p.crossings {
+		excuse(c.to)
+	}
 	for i := 0; i < len(queue); i++ {
 		n := p.nodes[queue[i]]
 		for _, to := range next[n.id] {

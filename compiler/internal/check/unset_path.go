@@ -18,12 +18,18 @@ func (u unsetKeys) reportHole(id int, r reading, choices []int) {
 		u.report(r.site.span(r.read), "%s `state.%s`, which nothing writes", reader, name).
 			note(key.Name.Span, "`%s` has no default", name).help("set `%s` in an earlier node, or give it a `default`", name)
 	} else {
+		if len(choices) > 0 && u.choices[choices[0]].Finally {
+			choices = choices[1:]
+		}
 		guard := " ?? ..."
 		if strings.HasPrefix(r.site.Expr.Text[r.read.End:], ".") { // `??` after the field would come too late
 			guard = "?.FIELD ?? ..."
 		}
 		f := u.report(r.site.span(r.read), "%s `state.%s`, which is still unset on the path %s", reader, name, u.spell(id, choices, last)).
 			help("give `%s` a `default`, write it on this path too, or guard the read: `state.%[1]s%s`", name, guard)
+		if r.node != nil && r.node.inFinally && slices.ContainsFunc(tries, func(writer int) bool { return !u.nodes[writer].inFinally }) {
+			f.help("the run may fail or be stopped at any point: give `%s` a `default`, guard the read with `state.%[1]s%s`, or go by `run.status`", name, guard)
+		}
 		u.noteWriter(f, id, r, choices)
 	}
 }
@@ -45,7 +51,7 @@ func (u unsetKeys) spell(id int, choices []int, last string) string {
 			step += " (" + how + ")"
 		}
 		switch {
-		case i == 0 && n.id != u.flow.Start:
+		case i == 0 && !u.isEntry(n):
 			steps = append(steps, "…")
 		case i == 0 || step != n.name() || len(choices) <= 8 || i >= len(choices)-3:
 			steps = append(steps, step)
@@ -63,9 +69,14 @@ func (u unsetKeys) noteWriter(f *finding, id int, r reading, choices []int) {
 	if reader != nil && slices.ContainsFunc(choices, func(c int) bool { return len(u.choices[c].To) > 1 }) {
 		why += ", and a node sees no write of a parallel one"
 	}
+	if inFinally := reader != nil && reader.inFinally; inFinally && !writer.inFinally {
+		why = "but `finally` also runs when that has not happened"
+	} else if writer.inFinally && !inFinally {
+		why = "but in `finally`, which comes after the rest and the outputs"
+	}
 	if reader != nil && u.tries(id, reader.id) {
 		writer, why = reader, "but a node's own `set` comes too late for it, or may not happen"
-		if reader.Foreach != nil && r.site.Scope.place == inNext {
+		if reader.Foreach != nil && !reader.Enough.Given && r.site.Scope.place == inNext {
 			why = "but not when its `foreach` has no items"
 		}
 	}

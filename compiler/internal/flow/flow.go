@@ -16,9 +16,9 @@ type Choice struct {
 	From     int   // a node, or the number of nodes for `start`
 	To       []int // distinct nodes; empty when the branch just ends
 	Fallback bool
-	// Finally marks the choice of `start` that leads to the node which stands for `finally`.
-	// As a choice it keeps that part apart from the rest: nothing there is parallel
-	// to the rest, or sure of its writes. No run ends by it.
+	// Finally marks the choice of `start` that leads to the node which stands for `finally`,
+	// and has the highest id. As a choice it keeps that part apart: nothing there is parallel
+	// to the rest, or sure of its writes. The run's end and its steps leave that part out.
 	Finally bool
 }
 
@@ -38,6 +38,8 @@ type Graph struct {
 	// spelt out where it stands. Position is its inverse.
 	Order    []int
 	Position []int
+
+	finally int // the position of the node that stands for `finally`, or one past the last
 }
 
 // Level is acyclic, as its inner loops are collapsed and its repeat edges left out.
@@ -101,12 +103,21 @@ func New(nodes int, choices []Choice) (*Graph, error) {
 	if err := newArranger(g).arrange(0, top); err != nil {
 		return nil, err
 	}
-	g.Levels[0].First = 0
+	g.Levels[0].First, g.finally = 0, len(g.Order)
+	for _, c := range g.Out[g.Start] {
+		if choices[c].Finally {
+			g.finally = g.Position[choices[c].To[0]]
+		}
+	}
 	return g, nil
 }
 
 // Reached reports whether a path from `start` leads to the node.
 func (g *Graph) Reached(node int) bool { return g.LevelOf[node] != None }
+
+// InFinally reports whether a node, which may be None, is `finally` or one that it leads to.
+// They come last in canonical order, since `finally` has the highest id.
+func (g *Graph) InFinally(node int) bool { return node != None && g.Position[node] >= g.finally }
 
 // Holds reports whether the node is in the level, at any depth.
 func (g *Graph) Holds(level, node int) bool {

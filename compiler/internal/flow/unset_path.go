@@ -68,7 +68,7 @@ func (u *unsetter) rankWaysIn(node int, keys uint64, taken []int) (best [64]int)
 		return best
 	}
 	for c, choice := range u.Choices {
-		if len(choice.To) == 0 && u.Reached(choice.From) {
+		if len(choice.To) == 0 && u.Reached(choice.From) && !u.InFinally(choice.From) {
 			consider(c, u.at(choice.From)&u.spared(c))
 		}
 	}

@@ -101,6 +101,9 @@ func failureCodes(n *dsl.Node) []any {
 			codes = append(codes, code)
 		}
 	}
+	if n.Enough.Given && !slices.Contains(codes, "failed") { // of a list that is too short
+		codes = append(codes, "failed")
+	}
 	if specOf(n).AlwaysFails() && !isComputed(n.Action.Args) && n.If == nil && n.Foreach == nil {
 		return codes[:1]
 	}

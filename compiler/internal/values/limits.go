@@ -37,8 +37,9 @@ type passageKey struct {
 	route int
 }
 
-func (g *Graph) isLate(steps int, waited time.Duration) bool {
-	return g.MaxSteps > 0 && steps > g.MaxSteps || g.Deadline > 0 && waited > g.Deadline
+func (g *Graph) isLate(node, steps int, waited time.Duration) bool {
+	maxSteps, deadline := g.limitsAt(node)
+	return maxSteps > 0 && steps > maxSteps || deadline > 0 && waited > deadline
 }
 
 func (f *findings) notePassage(v *visit, o Overrun) {
@@ -62,12 +63,13 @@ func (f *findings) noteTaken(r *run, v *visit, edge *dsl.Edge, route int) {
 	if v.pass.level > 0 && !v.pass.general && edge.Key.Text == "next" {
 		f.noteExit(g, v.pass, edge.Routes[route])
 	}
-	if g.MaxSteps == 0 && g.Deadline == 0 && v.pass.level == 0 {
+	maxSteps, deadline := g.limitsAt(v.node)
+	if maxSteps == 0 && deadline == 0 && v.pass.level == 0 {
 		return
 	}
 	rest := 0
 	for _, target := range edge.Routes[route].Targets {
-		if to, isNode := g.NodeIDs[target.Text]; isNode && g.MaxSteps > 0 && !g.Flow.Repeats(v.node, to) {
+		if to, isNode := g.NodeIDs[target.Text]; isNode && maxSteps > 0 && !g.Flow.Repeats(v.node, to) {
 			rest = max(rest, g.StepsToEnd[to])
 		}
 	}
@@ -102,7 +104,7 @@ func (f *findings) traps() []int {
 }
 
 func (f *findings) noteWait(r *run, v *visit, takes time.Duration) {
-	if r.graph.Deadline > 0 {
+	if _, deadline := r.graph.limitsAt(v.node); deadline > 0 {
 		f.notePassage(v, Overrun{Node: v.node, Waited: v.waited + min(takes, math.MaxInt64-v.waited)})
 	}
 }
@@ -110,7 +112,7 @@ func (f *findings) noteWait(r *run, v *visit, takes time.Duration) {
 // unconfirmed reports whether more exact passes might take a route that only the general one has taken.
 func (f *findings) unconfirmed(g *Graph) bool {
 	for level, e := range f.exits {
-		if e.traps() && f.cutShort[level] && g.MaxSteps > 0 {
+		if maxSteps, _ := g.limitsAt(g.Flow.Levels[level].Heads[0]); e.traps() && f.cutShort[level] && maxSteps > 0 {
 			return true
 		}
 	}
@@ -130,7 +132,7 @@ func (f *findings) isCutShort(g *Graph, node int) bool {
 func (f *findings) overruns(g *Graph) []Overrun {
 	var found []Overrun
 	for _, p := range f.passages {
-		if p.exact && g.isLate(p.Steps, p.Waited) || !p.exact && p.Edge != nil && f.reached[p.Node+1] && !f.isCutShort(g, p.Node) {
+		if p.exact && g.isLate(p.Node, p.Steps, p.Waited) || !p.exact && p.Edge != nil && f.reached[p.Node+1] && !f.isCutShort(g, p.Node) {
 			found = append(found, p.Overrun)
 		}
 	}
@@ -142,11 +144,7 @@ func (r *Result) Needs(o Overrun) (steps int, waited time.Duration, known bool) 
 	if o.Pass == 0 {
 		return 0, 0, false
 	}
-	unlimited := *r.graph
-	if unlimited.Deadline = 0; unlimited.MaxSteps > 0 {
-		unlimited.MaxSteps = math.MaxInt // and not 0, so that the steps after the route still count
-	}
-	f := deepen(&unlimited, o.AtDefaults)
+	f := deepen(r.graph.withoutLimits(), o.AtDefaults)
 	i, taken := f.passageIndex[passageKey{o.Node, o.Edge, o.Route}]
 	if !f.Complete || !taken {
 		return 0, 0, false

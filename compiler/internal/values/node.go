@@ -52,7 +52,7 @@ const maxExactItems = 8
 func (r *run) visitNode(v *visit, n *dsl.Node) (lost formula) {
 	s := &setting{run: r, visit: v, guard: v.guard, view: r.newView(v, v.guard)}
 	acting, failed := s, never
-	v.hasFallback = n.Fallback != nil
+	v.hasFallback = r.graph.survivesFailure(v.node)
 	if n.If != nil {
 		yes, no := s.test(n.If)
 		s.noteCondition(n.If, yes, no)
@@ -75,7 +75,7 @@ func (r *run) visitNode(v *visit, n *dsl.Node) (lost formula) {
 			r.recordParts(v, n, acting.guard)
 		}
 	}
-	if n.Fallback != nil && failed != never {
+	if v.hasFallback && failed != never {
 		// A run can also lack a value because it cannot happen. So a failure with no known cause is only assumed.
 		if n.Action != nil {
 			v.failing = r.or(v.failing, acting.guard)
@@ -83,13 +83,20 @@ func (r *run) visitNode(v *visit, n *dsl.Node) (lost formula) {
 		failed = r.and(failed, r.or(v.failing, r.guess()))
 		failure := r.failureOf(v, n, failedIf)
 		r.recordFailure(failures, v, n, failed, failure)
-		r.follow(s.onEdge(failed).with("error", failure), n.Fallback, failure)
+		if n.Fallback != nil {
+			r.follow(s.onEdge(failed).with("error", failure), n.Fallback, failure)
+		} else {
+			v.deadLettered = failed
+		}
 		if v.deadLettered != never {
 			r.recordFailure(deadLetters, v, n, v.deadLettered, failure)
 		}
 	}
 	if onward := r.or(r.or(v.skipped, succeeded), v.deadLettered); onward != never && n.Next != nil {
 		r.follow(after.onEdge(onward), n.Next, nil)
+	}
+	if r.graph.Flow.InFinally(v.node) { // a failure ends no more than its branch
+		return never
 	}
 	return r.minus(v.guard, v.routed)
 }
@@ -105,7 +112,7 @@ func (s *setting) onEdge(runs formula) *setting {
 // node. Without a fallback those runs just end, and need not be told apart.
 func (r *run) mayFail(v *visit, n *dsl.Node) formula {
 	switch spec := specOf(n); {
-	case n.Fallback == nil:
+	case !v.hasFallback:
 		return never
 	case n.Action == nil, spec.Waits() && spec.ScalarArg() != "":
 		v.failing = r.or(v.failing, v.risky)
@@ -147,11 +154,20 @@ func (r *run) write(v *view, n *dsl.Node, when formula, updates []value, change 
 	}
 }
 
+// An itemVisit is one item of a `foreach`, or one that stands for many.
+type itemVisit struct {
+	attempt
+	there  formula // the runs that have it
+	passes formula // those of them in which only the world outside can fail it
+	// times gives the change for [run.write] that makes its updates into those of so many items.
+	times func(count value) func(int, *key) (value, bool)
+}
+
 // visitItems follows a `foreach` node. It gives the runs in which all items succeed, and those in which one fails.
 func (r *run) visitItems(s *setting, n *dsl.Node) (succeeded, failed formula) {
 	list := s.refuseNil(s.evaluate(n.Foreach), always, func() subject { return subjectOfExpr(n.Foreach) }, "`foreach` needs an array")
 	parts := r.allParts(list)
-	if len(parts) > maxExactItems {
+	if len(parts) > maxExactItems || n.Enough.Given && len(parts) > 1 && slices.ContainsFunc(parts, func(p part) bool { return p.many != nil }) {
 		parts = []part{{when: always, many: r.blend(parts)}}
 	}
 	succeeded, failed = r.and(s.guard, r.defined(list)), r.minus(s.guard, r.defined(list))
@@ -166,28 +182,36 @@ func (r *run) visitItems(s *setting, n *dsl.Node) (succeeded, failed formula) {
 		s.forItem = true
 		return r.attempt(s, n), there
 	}
-	var commits []func()
-	wrote := never
-	for at, p := range parts {
+	try := func(at int) itemVisit {
 		tag := tagOf("foreach", r.newSymbol(kindUnknown).id)
 		a, there := forItem(s, at, tag)
-		passes, fails := r.and(r.and(s.guard, there), a.ok), r.mayFail(s.visit, n)
-		writes := r.minus(passes, fails)
-		succeeded = r.minus(succeeded, r.minus(r.filled(p), writes))
-		failed = r.or(failed, r.minus(r.and(s.guard, there), writes))
-		var change func(int, *key) (value, bool)
-		if p.many != nil {
-			// When an item fails, others may still succeed.
-			count := r.either(fails, only(r.estimate(1, inf, always)), p.many.length)
-			writes = r.or(writes, r.and(r.and(passes, fails), r.newBit()))
-			change = func(i int, k *key) (value, bool) {
+		return itemVisit{a, there, r.and(r.and(s.guard, there), a.ok), func(count value) func(int, *key) (value, bool) {
+			return func(i int, k *key) (value, bool) {
 				return r.repeated(k, count, a.updates[i], func(other string) value {
 					another, there := forItem(s.silenced(), at, tag+other)
 					return r.restrict(another.updates[i], r.and(there, another.ok))
 				})
 			}
+		}}
+	}
+	if n.Enough.Given {
+		succeeded = r.race(s.under(r.defined(list)), n, parts, try)
+		return succeeded, r.minus(s.guard, succeeded)
+	}
+	var commits []func()
+	wrote := never
+	for at, p := range parts {
+		item, fails := try(at), r.mayFail(s.visit, n)
+		writes := r.minus(item.passes, fails)
+		succeeded = r.minus(succeeded, r.minus(r.filled(p), writes))
+		failed = r.or(failed, r.minus(r.and(s.guard, item.there), writes))
+		var change func(int, *key) (value, bool)
+		if p.many != nil {
+			// When an item fails, others may still succeed.
+			count := r.either(fails, only(r.estimate(1, inf, always)), p.many.length)
+			writes, change = r.or(writes, r.and(r.and(item.passes, fails), r.newBit())), item.times(count)
 		}
-		wrote, commits = r.or(wrote, writes), append(commits, func() { r.write(s.view, n, writes, a.updates, change) })
+		wrote, commits = r.or(wrote, writes), append(commits, func() { r.write(s.view, n, writes, item.updates, change) })
 	}
 	r.reset(s.view, n, r.or(succeeded, wrote))
 	for _, commit := range commits {

@@ -63,6 +63,8 @@ func (s *setting) name(name string) value {
 		return s.env
 	case name == "state":
 		return s.wholeState()
+	case name == "run" && s.endedRun != nil:
+		return s.endedRun
 	case name == "error":
 		return s.causeOf(s.visit)
 	}

@@ -25,6 +25,8 @@ type write struct {
 	// noted marks a value that a node has read, so that the next reader need not work it out again.
 	noted   bool
 	isReset bool
+	// standsForAny marks the value that a run leaves when it is cut short, which any earlier write may have made.
+	standsForAny bool
 }
 
 // A view is the state as a node sees it at one moment, in some runs.
@@ -110,6 +112,9 @@ func (r *run) readKey(v *view, k *key) value {
 		default:
 			if !w.noted {
 				r.found.seen[keyAt{w.node, k.Name.Text}] = true
+			}
+			if w.standsForAny {
+				r.found.unsure[k.Name.Text] = true
 			}
 			if seen = append(seen, w); w.whole {
 				open = r.minus(open, w.when)
@@ -213,7 +218,7 @@ func (r *run) custom(s *setting, k *key, current, update value) value {
 // sees reports whether a write that came earlier in canonical order is before a view, and not parallel to it.
 func (r *run) sees(v *view, w write) bool {
 	f := r.graph.Flow
-	if !r.forks || v.node == w.node || v.node < 0 {
+	if !r.forks || v.node == w.node || v.node < 0 || w.node == f.Start || f.InFinally(v.node) && !f.InFinally(w.node) {
 		return true
 	}
 	level := f.Common(w.node, v.node)

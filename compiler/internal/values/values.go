@@ -51,6 +51,8 @@ type Graph struct {
 	MaxSteps   int
 	Deadline   time.Duration
 	StepsToEnd []int
+
+	Finally Finally // if the tree has one
 }
 
 // Child is what a graph knows of one that it runs.
@@ -193,7 +195,7 @@ func deepen(g *Graph, atDefaults bool) *findings {
 		return follow(precision{passes: 1, maxHeight: 8, maxWorkForNode: 400, maxWorkForRead: cheapRead}).withFaultsOf(f)
 	}
 	for _, passes := range [...]int{manyPasses, mostPasses} {
-		doubts := passes == manyPasses && len(f.cutShort) > 0 && (g.MaxSteps > 0 && g.MaxSteps <= manyPasses ||
+		doubts := passes == manyPasses && len(f.cutShort) > 0 && (g.mostSteps() > 0 && g.mostSteps() <= manyPasses ||
 			slices.ContainsFunc(f.doubted, func(d doubtedFault) bool { return !f.told[faultKey{d.Span, d.Nil}] }))
 		costly := f.spent > 0.5 || passes == mostPasses && f.spent > 0.125 // more passes would only run out of the budget
 		if costly || !doubts && !f.unconfirmed(g) {
@@ -221,7 +223,7 @@ func (f *findings) withFaultsOf(other *findings) *findings {
 
 // countsToAnInput reports whether a loop's condition reads an input whose default is a number.
 func countsToAnInput(g *Graph, conditions []Condition) bool {
-	if g.MaxSteps == 0 && g.Deadline == 0 || len(g.Flow.Levels) == 1 {
+	if g.mostSteps() == 0 && g.Deadline == 0 || len(g.Flow.Levels) == 1 {
 		return false
 	}
 	numeric := map[string]bool{}

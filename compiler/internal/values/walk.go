@@ -17,6 +17,7 @@ type run struct {
 
 	inputs   value
 	env      value
+	endedRun value // `run`, once `finally` has begun
 	keys     map[string]*key
 	clock    int // counts the writes
 	arrivals [][]arrival
@@ -58,7 +59,7 @@ type repeat struct {
 }
 
 func newRun(g *Graph, p precision, atDefaults bool) *run {
-	nodes := len(g.Tree.Nodes)
+	nodes := g.Flow.Start
 	r := &run{
 		world: newWorld(budgetFor(nodes)), graph: g, precision: p, found: newFindings(nodes),
 		keys: make(map[string]*key, len(g.Tree.State)), arrivals: make([][]arrival, nodes), searched: make([]int, nodes),
@@ -102,17 +103,22 @@ func (r *run) walk() {
 	}
 	top := &pass{}
 	start := &visit{node: r.graph.Flow.Start, pass: top, guard: always}
+	if tree.Thread != nil {
+		r.joinThread(&setting{run: r, visit: start, guard: always, view: r.newView(start, always)})
+	}
 	r.follow(&setting{run: r, visit: start, guard: always, view: r.newView(start, always)}, tree.Start, nil)
 	ended := r.not(r.level(top, r.not(start.routed)))
 	if !r.forks {
 		ended = r.arriving(r.ends)
 	}
-	if ended == never {
-		return
+	if ended != never {
+		end := &visit{node: flow.None, pass: top, guard: ended, arrivals: r.ends}
+		r.found.reached[end.node+1] = r.unguessed(ended) != never
+		r.outputs(&setting{run: r, visit: end, guard: ended, view: r.newView(end, ended)})
 	}
-	end := &visit{node: flow.None, pass: top, guard: ended, arrivals: r.ends}
-	r.found.reached[end.node+1] = r.unguessed(ended) != never
-	r.outputs(&setting{run: r, visit: end, guard: ended, view: r.newView(end, ended)})
+	if tree.Finally != nil {
+		r.finally(top, ended)
+	}
 }
 
 // level follows one pass. Lost has the runs that a failure has ended: an edge from a
@@ -223,7 +229,7 @@ func (r *run) loop(level int, outer *pass, lost formula) formula {
 			return lost
 		}
 		p := &pass{level: level, number: number, outer: outer}
-		late := !slices.ContainsFunc(waiting, func(a arrival) bool { return !r.graph.isLate(a.steps+1, a.waited) })
+		late := !slices.ContainsFunc(waiting, func(a arrival) bool { return !r.graph.isLate(l.Heads[0], a.steps+1, a.waited) })
 		if p.general = outer.general || late || number > r.passes || r.work > r.budget/4 || l.Depth > deepestExact; p.general {
 			r.found.Open[level] = r.found.Open[level] || !outer.general
 			if !outer.general && !late {
@@ -277,8 +283,10 @@ func (r *run) generalise(level int, first arrival, entering formula) {
 		for _, name := range n.Reset {
 			changed[name.Text] = true
 		}
-		if n.Fallback != nil || specOf(n).HasParts() {
+		if r.graph.survivesFailure(id) || specOf(n).HasParts() {
 			changed[failures], changed[deadLetters] = true, true
+		} else if n.Enough.Given {
+			changed[failures] = true
 		}
 	}
 	for _, name := range sortedNames(changed) {
