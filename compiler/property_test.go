@@ -266,11 +266,10 @@ func (e *explorer) loop(level, entered, seen uint) (ways []outcome) {
 
 type verdicts struct{ graphs, right, alarms, graphsWithAlarm int }
 
-func TestAnalysesAgreeWithExhaustiveExecution(t *testing.T) {
-	r := rand.New(rand.NewPCG(1, 2))
-	var plain, looping verdicts
-	for plain.graphs+looping.graphs < *graphCount {
-		g := randomToy(r, looping.graphs < plain.graphs)
+// connectedToy gives a toy whose nodes can all be reached, with a loop or without.
+func connectedToy(r *rand.Rand, loops bool) toy {
+	for {
+		g := randomToy(r, loops)
 		e := &explorer{toy: g}
 		for _, n := range g.nodes {
 			e.next = append(e.next, mask(slices.Concat(slices.Concat(n.next, n.fallback)...)))
@@ -283,9 +282,18 @@ func TestAnalysesAgreeWithExhaustiveExecution(t *testing.T) {
 		for node := range g.nodes {
 			cyclic = cyclic || has(reach[node], node)
 		}
-		if reached != all || cyclic != (looping.graphs < plain.graphs) {
-			continue
+		if reached == all && cyclic == loops {
+			return g
 		}
+	}
+}
+
+func TestAnalysesAgreeWithExhaustiveExecution(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	var plain, looping verdicts
+	for plain.graphs+looping.graphs < *graphCount {
+		cyclic := looping.graphs < plain.graphs
+		g := connectedToy(r, cyclic)
 		text, nodeAt := g.yaml(r)
 		found, usable := findings(t, text, nodeAt)
 		if !usable {

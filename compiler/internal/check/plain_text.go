@@ -71,6 +71,9 @@ func checkPlainText(p *pass) {
 			p.checkTexts(write.Value, &Scope{pass: p, node: n, place: inSet})
 		}
 	}
+	if thread := p.tree.Thread; thread != nil {
+		p.checkTexts(thread.ID, &Scope{pass: p, place: inThread})
+	}
 	p.checkTexts(p.tree.Outputs, &Scope{pass: p, place: inOutputs})
 	for _, settings := range p.accessSettings() {
 		p.checkTokenText(settings)
