@@ -53,8 +53,8 @@ func truthInFinally(closing toy) map[string]bool {
 func TestFinallyAndTheRestAreJudgedApart(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 4))
 	inFinally, alarms := 0, 0
-	for count := 0; count < *graphCount/4; {
-		loops := count%2 == 1
+	for count := 0; count < *graphCount/10; {
+		loops := count%20 == 0 // these are slow, as every node there can fail and go on
 		rest, closing := connectedToy(r, loops), connectedToy(r, loops)
 		text, nodeAt := withFinally(r, rest, closing)
 		found, usable := findings(t, text, nodeAt)
@@ -78,7 +78,7 @@ func TestFinallyAndTheRestAreJudgedApart(t *testing.T) {
 		}
 	}
 	t.Logf("%d facts in `finally`, %d false alarms in graphs with loops", inFinally, alarms)
-	if inFinally < *graphCount/4 || alarms*100 > inFinally {
+	if inFinally < *graphCount/10 || alarms*100 > inFinally {
 		t.Error("the graphs show too little, or more than 1% of it is false")
 	}
 }

@@ -28,6 +28,9 @@ func build(p *plan.Plan, run *Overlay) *picture {
 	start := b.add(&node{id: ":start", kind: startNode, title: "start"})
 	b.drawGraph(&use{graph: main}, start)
 	b.markCrowds()
+	if main.Thread != nil {
+		b.drawThread(main.Thread, start)
+	}
 	if run != nil {
 		b.markRun()
 	}
@@ -38,11 +41,13 @@ func build(p *plan.Plan, run *Overlay) *picture {
 func (b *builder) markCrowds() {
 	leaving, arriving := map[*node]int{}, map[*node]int{}
 	for _, e := range b.edges {
-		leaving[e.from]++
-		arriving[e.to]++
+		if !e.link {
+			leaving[e.from]++
+			arriving[e.to]++
+		}
 	}
 	for i := range b.edges {
-		if e := &b.edges[i]; !e.fallback && !e.repeat && e.to.kind == stepNode {
+		if e := &b.edges[i]; !e.fallback && !e.repeat && !e.link && e.to.kind == stepNode {
 			e.fansOut, e.merges = leaving[e.from] > 5, arriving[e.to] > 3
 		}
 	}
@@ -53,7 +58,7 @@ func (b *builder) markRun() {
 	b.overlaid, b.caption = true, runCaption(b.run)
 	for i := range b.edges {
 		e := &b.edges[i]
-		e.faded, e.to.reached = !e.taken, e.to.reached || e.taken
+		e.faded, e.to.reached = !e.taken && !e.link, e.to.reached || e.taken
 	}
 	for _, n := range b.nodes {
 		if n.kind == stepNode {
@@ -76,13 +81,15 @@ func (b *builder) addBox(kind boxKind, label string, parent *box) *box {
 	return added
 }
 
-// A use is the main graph, or one node's copy of a subgraph.
+// A use is the main graph, or one node's copy of a subgraph. Its `finally` is a use of its own, with the same steps.
 type use struct {
 	graph *plan.Graph
 	owner *node // nil for the main graph
 	box   *box
 	steps map[string]*step
 	end   *node
+
+	isFinally bool
 }
 
 // A step is a graph's node as it is drawn.
@@ -102,35 +109,53 @@ func (u *use) id(name string) string {
 
 // drawGraph draws the nodes and edges of a graph, which begins at start.
 func (b *builder) drawGraph(u *use, start *node) {
-	b.placeSteps(u)
-	normal := reachedWithoutFailure(u.graph)
+	g := u.graph
+	u.steps = make(map[string]*step, len(g.Nodes))
+	b.drawPart(u, start, &g.Start, g.Levels, g.Limits.MaxSteps)
+	if g.Finally != nil {
+		closing := &use{graph: g, owner: u.owner, box: b.addBox(finallyBox, "once the rest has ended, in any way", u.box), steps: u.steps, isFinally: true}
+		entry := b.add(&node{id: u.id(":finally"), kind: finallyNode, box: closing.box, title: "finally"})
+		b.drawPart(closing, entry, &g.Finally.Edge, g.Finally.Levels, g.Finally.MaxSteps)
+	}
+	for i := range g.Nodes {
+		b.drawLinks(u, &g.Nodes[i])
+	}
+}
+
+// drawPart draws `finally`, or the rest of a graph.
+func (b *builder) drawPart(u *use, entry *node, first *plan.Edge, levels []plan.Level, maxSteps int) {
+	b.placeSteps(u, levels, maxSteps)
+	var nodes []*plan.Node
 	for i := range u.graph.Nodes {
-		n := &u.graph.Nodes[i]
+		if s := u.steps[u.graph.Nodes[i].Name]; s != nil && s.node == nil {
+			nodes = append(nodes, &u.graph.Nodes[i])
+		}
+	}
+	normal := reachedWithoutFailure(first, nodes)
+	for _, n := range nodes {
 		b.drawStep(u, n, !normal[n.Name] || (u.owner != nil && u.owner.standby))
 	}
-	b.drawEdge(u, &step{node: start, exit: start, level: u.box}, &u.graph.Start, false)
-	for i := range u.graph.Nodes {
-		n := &u.graph.Nodes[i]
+	b.drawEdge(u, &step{node: entry, exit: entry, level: u.box}, first, false)
+	for _, n := range nodes {
 		b.drawEdge(u, u.steps[n.Name], n.Next, false)
 		b.drawEdge(u, u.steps[n.Name], n.Fallback, true)
 	}
 }
 
 // placeSteps makes a box for each loop, and finds each node's box.
-func (b *builder) placeSteps(u *use) {
-	u.steps = make(map[string]*step, len(u.graph.Nodes))
-	boxes := make([]*box, len(u.graph.Levels))
+func (b *builder) placeSteps(u *use, levels []plan.Level, maxSteps int) {
+	boxes := make([]*box, len(levels))
 	boxes[0] = u.box
-	for i, level := range u.graph.Levels {
+	for i, level := range levels {
 		for _, member := range level.Members {
 			if member.Node != "" {
 				u.steps[member.Node] = &step{level: boxes[i]}
 			} else {
-				boxes[member.Loop] = b.addBox(loopBox, loopLabel(u.graph, i == 0), boxes[i])
+				boxes[member.Loop] = b.addBox(loopBox, loopLabel(maxSteps, i == 0), boxes[i])
 			}
 		}
 	}
-	for i, level := range u.graph.Levels {
+	for i, level := range levels {
 		for _, head := range level.Heads {
 			u.steps[head].heads = boxes[i]
 		}
@@ -143,6 +168,9 @@ func (b *builder) drawStep(u *use, n *plan.Node, standby bool) {
 		id: u.id(n.Name), box: s.level, title: clip(n.Name), about: wrap(n.Description), details: describe(b.plan, n),
 		spares: spareModels(n), fatal: fatalNote(n, u.owner != nil), core: n.Core, standby: standby,
 	})
+	if u.isFinally && s.node.fatal != "" {
+		s.node.fatal, s.node.spares = "", append(s.node.spares, "a failure leaves a dead letter")
+	}
 	s.exit = s.node
 	if n.Action == nil || n.Action.Kind != plan.Subgraph {
 		return
@@ -160,7 +188,11 @@ func (b *builder) drawStep(u *use, n *plan.Node, standby bool) {
 
 func (b *builder) endOf(u *use) *node {
 	if u.end == nil {
-		u.end = b.add(&node{id: u.id(":end"), kind: endNode, box: u.box, title: plan.ToEnd})
+		id := u.id(":end")
+		if u.isFinally {
+			id = u.id(":finally:end")
+		}
+		u.end = b.add(&node{id: id, kind: endNode, box: u.box, title: plan.ToEnd})
 	}
 	return u.end
 }
@@ -180,7 +212,7 @@ func (b *builder) drawEdge(u *use, from *step, e *plan.Edge, fallback bool) {
 				drawn.to, drawn.repeat = to.node, to.heads.holds(from.level)
 			case fallback:
 				if sinks[target] == nil {
-					sinks[target] = b.add(sink(from, target))
+					sinks[target] = b.add(u.sink(from, target))
 				}
 				drawn.to = sinks[target]
 			default:
@@ -194,12 +226,12 @@ func (b *builder) drawEdge(u *use, from *step, e *plan.Edge, fallback bool) {
 	}
 }
 
-func sink(owner *step, target string) *node {
+func (u *use) sink(owner *step, target string) *node {
 	kind := endNode
-	switch target {
-	case plan.ToDeadLetter:
+	switch {
+	case target == plan.ToDeadLetter, target == plan.ToFail && u.isFinally:
 		kind = deadLetterNode
-	case plan.ToFail:
+	case target == plan.ToFail:
 		kind = failNode
 	}
 	return &node{id: fmt.Sprintf("%s:%s", owner.node.id, target), kind: kind, box: owner.level, title: target}
@@ -215,14 +247,14 @@ func (b *box) holds(inner *box) bool {
 	return false
 }
 
-// reachedWithoutFailure finds the nodes that `start` and `next` alone lead to.
-func reachedWithoutFailure(g *plan.Graph) map[string]bool {
-	next := make(map[string]*plan.Edge, len(g.Nodes))
-	for i := range g.Nodes {
-		next[g.Nodes[i].Name] = g.Nodes[i].Next
+// reachedWithoutFailure finds the nodes that the first edge and `next` alone lead to.
+func reachedWithoutFailure(first *plan.Edge, nodes []*plan.Node) map[string]bool {
+	next := make(map[string]*plan.Edge, len(nodes))
+	for _, n := range nodes {
+		next[n.Name] = n.Next
 	}
 	reached := map[string]bool{}
-	for queue := []*plan.Edge{&g.Start}; len(queue) > 0; queue = queue[1:] {
+	for queue := []*plan.Edge{first}; len(queue) > 0; queue = queue[1:] {
 		for _, route := range queue[0].Routes {
 			for _, target := range route.To {
 				if !reached[target] && next[target] != nil {

@@ -12,6 +12,7 @@ const (
 	cool     = "#1e40af" // core sources, and what is under way
 	coolTint = "#dbeafe"
 	alarm    = "#b91c1c"
+	linked   = "#0f766e"
 
 	// Where a run has not been.
 	faint     = "#cbd5e1"
@@ -35,16 +36,21 @@ type look struct {
 }
 
 func (b *box) fill() string {
-	if b.kind == subgraphBox {
+	switch b.kind {
+	case subgraphBox:
 		return "#f5f3ff"
+	case finallyBox:
+		return "#f0fdfa"
 	}
 	return "#f1f5f9"
 }
 
 func (n *node) look() look {
 	switch {
-	case n.kind == startNode:
+	case n.kind == startNode, n.kind == finallyNode:
 		return look{ink, ink, white, 1}
+	case n.kind == threadNode:
+		return look{linked, white, ink, 1}
 	case n.faded && (n.standby || n.kind == deadLetterNode || n.kind == failNode):
 		return look{faintWarm, white, faintInk, 1}
 	case n.faded:
@@ -65,6 +71,8 @@ func (n *node) look() look {
 
 func (e edge) look() look {
 	switch {
+	case e.link:
+		return look{stroke: linked, text: linked, width: 1.5}
 	case e.fallback && e.taken:
 		return look{stroke: warm, text: warm, width: 3}
 	case e.fallback && e.faded:

@@ -79,7 +79,10 @@ func styleNode(a dot.Node, n *node) {
 		}
 		a.Attrs("class", class, "shape", "box", "style", style, "width", "1.2", "height", "0", "margin", "0.12,0.05", "label", dot.HTML(stepLabel(n)))
 		return
-	case startNode:
+	case threadNode:
+		a.Attrs("shape", "cylinder", "style", "filled", "label", dot.HTML(stepLabel(n)))
+		return
+	case startNode, finallyNode:
 		a.Attrs("shape", "circle", "margin", "0.03")
 	case endNode:
 		a.Attrs("shape", "doublecircle", "margin", "0.02")
@@ -93,7 +96,7 @@ func styleNode(a dot.Node, n *node) {
 
 func stepLabel(n *node) string {
 	detail, spare, warning := muted, warm, alarm
-	if n.faded {
+	if n.faded && n.kind == stepNode {
 		detail, spare = faintInk, faintInk
 	}
 	if n.badge != nil { // with a run on the picture, red is for what did fail
@@ -143,6 +146,10 @@ func styleEdge(a dot.Edge, e edge) {
 	a.Attrs("arrowsize", "0.7", "color", colours.stroke, "penwidth", fmt.Sprint(colours.width))
 	var classes []string
 	switch {
+	case e.link:
+		// Only the thread's has a say in the layout, to put the thread before `start`.
+		a.Attrs("style", "dotted", "arrowhead", "vee", "constraint", fmt.Sprint(e.from.kind == threadNode))
+		classes = append(classes, "link")
 	case e.fallback:
 		// The weight keeps a stand-in level with the node that it stands in for.
 		a.Attrs("style", "dashed", "weight", "4")

@@ -30,6 +30,11 @@ func describe(p *plan.Plan, n *plan.Node) []string {
 	if n.Foreach != "" {
 		lines = append(lines, wrap("for each of "+n.Foreach)...)
 	}
+	if n.Enough == 1 {
+		lines = append(lines, "the first to succeed is enough")
+	} else if n.Enough > 1 {
+		lines = append(lines, fmt.Sprintf("the first %d to succeed are enough", n.Enough))
+	}
 	var facts []string
 	switch {
 	case n.Action == nil && len(n.Set) > 0:
@@ -109,6 +114,10 @@ func actionName(p *plan.Plan, a *plan.Action) string {
 		if _, isDate := expression.ParseMoment(jsonvalue.Text(subject)); isDate {
 			subject = "until " + jsonvalue.Text(subject)
 		}
+	case plan.Interrupt:
+		if a.Args["form"] == true {
+			subject = "with a form"
+		}
 	case plan.Subgraph:
 		subject = p.Graphs[a.Graph].Name
 	}
@@ -174,11 +183,11 @@ func routeLabel(e *plan.Edge, i int) []string {
 	return wrap(route.When)
 }
 
-func loopLabel(g *plan.Graph, outermost bool) string {
-	if !outermost || g.Limits.MaxSteps == 0 {
+func loopLabel(maxSteps int, outermost bool) string {
+	if !outermost || maxSteps == 0 {
 		return "loop"
 	}
-	return fmt.Sprintf("loop · max_steps %d", g.Limits.MaxSteps)
+	return fmt.Sprintf("loop · max_steps %d", maxSteps)
 }
 
 func runCaption(run *Overlay) string {

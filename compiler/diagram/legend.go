@@ -27,6 +27,7 @@ func (p *picture) explain() []legendEntry {
 	anyNode := func(is func(*node) bool) bool { return slices.ContainsFunc(p.nodes, is) }
 	add(true, legendEntry{line: &edge{}, meaning: "on success"})
 	add(anyEdge(func(e edge) bool { return e.fallback }), legendEntry{line: &edge{fallback: true}, meaning: "on failure, after any retries"})
+	add(anyEdge(func(e edge) bool { return e.link }), legendEntry{line: &edge{link: true}, meaning: "a link, not a step"})
 	add(p.overlaid, legendEntry{line: &edge{taken: true}, meaning: "thick: the run went this way"})
 	add(p.overlaid, legendEntry{line: &edge{faded: true}, meaning: "thin and pale: it did not"})
 	add(anyEdge(func(e edge) bool { return e.repeat }), legendEntry{line: &edge{repeat: true}, meaning: "starts another pass"})
@@ -90,6 +91,8 @@ func (e edge) inCharacters() string {
 	switch {
 	case e.fallback:
 		return "<b>– – – –</b>"
+	case e.link:
+		return "<b>· · · · · ·</b>"
 	case e.repeat:
 		return "——▸▸"
 	case e.taken:

@@ -35,6 +35,9 @@ func writeMermaid(p *picture) []byte {
 		}
 		fmt.Fprintf(&out, "\t%s %s %s\n", from, mermaidArrow(e), ids[e.to])
 		style := fmt.Sprintf("stroke:%s,stroke-width:%vpx", e.look().stroke, e.look().width)
+		if e.link {
+			style += ",stroke-dasharray:2 4"
+		}
 		lineStyles[style] = append(lineStyles[style], fmt.Sprint(i))
 	}
 	fmt.Fprintf(&out, "\tlegend[\"%s\"]\n\tstyle legend fill:%s,stroke:%s,color:%s,text-align:left\n", mermaidLegend(p), white, faint, muted)
@@ -51,7 +54,7 @@ func writeMermaid(p *picture) []byte {
 // mermaidNode gives a node's label inside the brackets of its shape.
 func mermaidNode(n *node) string {
 	switch n.kind {
-	case startNode:
+	case startNode, finallyNode:
 		return `(("` + n.title + `"))`
 	case endNode:
 		return `((("` + n.title + `")))`
@@ -72,6 +75,9 @@ func mermaidNode(n *node) string {
 	if n.note != "" {
 		label += "<br/>" + mermaidText(n.note)
 	}
+	if n.kind == threadNode {
+		return `[("` + label + `")]`
+	}
 	return `("` + label + `")`
 }
 
@@ -91,7 +97,7 @@ func mermaidStyle(n *node) string {
 func mermaidArrow(e edge) string {
 	arrow, label := "-->", e.label
 	switch {
-	case e.fallback:
+	case e.fallback, e.link:
 		arrow = "-.->"
 	case e.merges:
 		arrow = "--->"

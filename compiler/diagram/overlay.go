@@ -19,7 +19,7 @@ type Overlay struct {
 type Step struct {
 	State State
 	Note  string // a few words under the state, such as "2× timeout"
-	// First says that no other node led to it, so its graph's `start` did.
+	// First says that no other node led to it, so its graph's `start` or `finally` did.
 	First bool
 	// Next and Fallback have the targets of each route that it took.
 	Next, Fallback [][]string
@@ -80,7 +80,7 @@ func (o *Overlay) took(u *use, from *node, e *plan.Edge, route plan.Route, fallb
 	if o == nil {
 		return false
 	}
-	if e == &u.graph.Start {
+	if e == &u.graph.Start || from.kind == finallyNode {
 		return o.startedAlong(u, e, route)
 	}
 	taken := o.Steps[from.id].Next
@@ -90,7 +90,7 @@ func (o *Overlay) took(u *use, from *node, e *plan.Edge, route plan.Route, fallb
 	return slices.ContainsFunc(taken, func(targets []string) bool { return slices.Equal(targets, route.To) })
 }
 
-// startedAlong tells the route of a `start`, which no event names, from the nodes that came first.
+// startedAlong tells the route of a `start` or a `finally`, which no event names, from the nodes that came first.
 func (o *Overlay) startedAlong(u *use, e *plan.Edge, route plan.Route) bool {
 	firsts := func(r plan.Route) (count int) {
 		for _, target := range r.To {

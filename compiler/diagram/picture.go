@@ -24,9 +24,10 @@ type boxKind int
 const (
 	loopBox boxKind = iota
 	subgraphBox
+	finallyBox
 )
 
-// A box surrounds a loop or a subgraph.
+// A box surrounds a loop, a subgraph or a `finally`.
 type box struct {
 	kind   boxKind
 	number int // its place in picture.boxes
@@ -39,6 +40,8 @@ type nodeKind int
 const (
 	stepNode nodeKind = iota // a node of the graph; the other kinds are markers
 	startNode
+	finallyNode
+	threadNode
 	endNode
 	deadLetterNode
 	failNode
@@ -73,6 +76,7 @@ type edge struct {
 	label    []string
 	fallback bool
 	repeat   bool // it starts another pass of a loop
+	link     bool // no run goes along it: see links.go
 	// The lines of a wide fan-out or merge span one more column, so that they
 	// part in front of the steps and gather behind the sinks.
 	fansOut, merges bool

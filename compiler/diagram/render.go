@@ -24,7 +24,7 @@ func Formats() []string { return []string{"dot", "mermaid", "svg", "png"} }
 //
 // In an SVG, a step is a group whose title is its name in a run. Its classes
 // are "step" and, with a run, its [State]. An edge may have the classes
-// "fallback" and "taken".
+// "fallback", "taken" and "link".
 func Render(ctx context.Context, p *plan.Plan, run *Overlay, format string) ([]byte, error) {
 	switch format {
 	case "dot":

@@ -13,18 +13,41 @@ type clock struct {
 	graph      *graph
 	retryAfter bool // a server asks for the longest pause each time
 	whole      cost // of the graph, within its own limits
+	finally    cost // of that part, which whole leaves out
 	chains     map[*plan.Node]cost
 }
 
 func newClock(g *graph, retryAfter bool) *clock {
 	c := &clock{graph: g, retryAfter: retryAfter, chains: map[*plan.Node]cost{}}
-	c.whole = c.allNodes().withSlots(g.Limits.Concurrency).within(limit(g.Limits.Deadline))
+	c.whole = c.allNodes(g.Levels).withSlots(g.Limits.Concurrency).within(limit(g.Limits.Deadline))
+	if g.Finally != nil {
+		c.finally = c.allNodes(g.Finally.Levels).withSlots(g.Limits.Concurrency).inFinally()
+	}
 	return c
 }
 
 // node is the cost of a node, or of one of its items or turns.
 func (c *clock) node(n *plan.Node) cost {
-	return c.withRetries(n, c.oneAttempt(n)).times(max(len(models(n)), 1))
+	return c.withFinally(n, c.withRetries(n, c.oneAttempt(n))).times(max(len(models(n)), 1))
+}
+
+// withFinally adds that of a node's subgraph to the cost of its attempts. It runs
+// after the last one, and after each whose outputs are turned down.
+func (c *clock) withFinally(n *plan.Node, work cost) cost {
+	switch {
+	case !is(n, plan.Subgraph):
+		return work
+	case hasCheck(n):
+		return work.then(c.ofChild(n).finally.times(attempts(n)))
+	}
+	return work.then(c.ofChild(n).finally)
+}
+
+func (c *clock) ofChild(n *plan.Node) *clock {
+	if c.retryAfter {
+		return c.graph.child(n).retryAfterClock
+	}
+	return c.graph.child(n).clock
 }
 
 func (c *clock) oneAttempt(n *plan.Node) cost {
@@ -34,11 +57,7 @@ func (c *clock) oneAttempt(n *plan.Node) cost {
 	case is(n, plan.Interrupt):
 		return questionCost(limit(n.Timeout))
 	case is(n, plan.Subgraph):
-		child := c.graph.child(n)
-		if c.retryAfter {
-			return child.retryAfterClock.whole.within(limit(n.Timeout))
-		}
-		return child.clock.whole.within(limit(n.Timeout))
+		return c.ofChild(n).whole.within(limit(n.Timeout))
 	case is(n, plan.Wait):
 		duration, err := time.ParseDuration(jsonvalue.Text(n.Action.Args["duration"]))
 		if err != nil { // a template, or a date: the run may start at any time before it
@@ -65,7 +84,7 @@ func (c *clock) chain(n *plan.Node) cost {
 	if known, ok := c.chains[n]; ok {
 		return known
 	}
-	c.chains[n] = endlessCost(c.graph.asksQuestions) // for a way round a ring
+	c.chains[n] = c.endless() // for a way round a ring
 	c.chains[n] = c.node(n).then(c.fallbacks(n))
 	return c.chains[n]
 }
@@ -83,19 +102,19 @@ func (c *clock) fallbacks(n *plan.Node) (slowest cost) {
 	return slowest
 }
 
-// allNodes is the cost of a run in which every node takes its worst case.
-func (c *clock) allNodes() cost {
-	if len(c.graph.Levels) > 1 {
-		return endlessCost(c.graph.asksQuestions)
+// allNodes is the cost of `finally`, or of the rest, when every node takes its worst case.
+func (c *clock) allNodes(levels []plan.Level) cost {
+	if len(levels) > 1 {
+		return c.endless()
 	}
-	members := c.graph.Levels[0].Members
+	members := levels[0].Members
 	var total cost
 	var longestPath Seconds
 	finish, widths := make([]Seconds, len(members)), make([]float64, len(members))
 	for i, member := range members {
 		n := c.graph.nodes[member.Node]
 		if n.Action != nil && n.Foreach != "" || hasTurns(n) {
-			return endlessCost(c.graph.asksQuestions)
+			return c.endless()
 		}
 		own := c.node(n)
 		for _, earlier := range member.WaitsFor {
@@ -106,6 +125,14 @@ func (c *clock) allNodes() cost {
 	}
 	total.elapsed, total.width = longestPath, slotsNeeded(members, widths)
 	return total
+}
+
+// endless is the cost of passes, items or turns. No deadline bounds it if a subgraph has a `finally`.
+func (c *clock) endless() cost {
+	if c.graph.runsFinally {
+		return endlessCost(c.graph.asksQuestions).inFinally()
+	}
+	return endlessCost(c.graph.asksQuestions)
 }
 
 // slotsNeeded gives a number of slots with which no member has to wait. Each

@@ -9,6 +9,8 @@ type cost struct {
 	// These two are sums, as if no two parts ran at once. They are kept apart
 	// because a deadline stands still while the run is paused for an answer.
 	running, paused Seconds
+	// closing is the part of running that is spent in a `finally`, which no deadline around it cuts off.
+	closing Seconds
 
 	width    float64 // the slots that it can use at once
 	attempts float64
@@ -38,7 +40,8 @@ func endlessCost(asksQuestions bool) cost {
 func (c cost) then(next cost) cost {
 	return cost{
 		elapsed: c.elapsed + next.elapsed, running: c.running + next.running, paused: c.paused + next.paused,
-		width: max(c.width, next.width), attempts: c.attempts + next.attempts,
+		closing: c.closing + next.closing,
+		width:   max(c.width, next.width), attempts: c.attempts + next.attempts,
 		slotTime: c.slotTime + next.slotTime, longest: max(c.longest, next.longest),
 	}
 }
@@ -54,7 +57,8 @@ func (c cost) beside(other cost) cost {
 func (c cost) or(other cost) cost {
 	return cost{
 		elapsed: max(c.elapsed, other.elapsed), running: max(c.running, other.running), paused: max(c.paused, other.paused),
-		width: max(c.width, other.width), attempts: max(c.attempts, other.attempts),
+		closing: max(c.closing, other.closing),
+		width:   max(c.width, other.width), attempts: max(c.attempts, other.attempts),
 		slotTime: max(c.slotTime, other.slotTime), longest: max(c.longest, other.longest),
 	}
 }
@@ -63,6 +67,7 @@ func (c cost) or(other cost) cost {
 func (c cost) times(count int) cost {
 	n := Seconds(count)
 	c.elapsed, c.running, c.paused, c.slotTime = n*c.elapsed, n*c.running, n*c.paused, n*c.slotTime
+	c.closing *= n
 	c.attempts *= float64(count)
 	return c
 }
@@ -87,8 +92,14 @@ func (c cost) withSlots(slots int) cost {
 
 // within cuts the work off at a deadline, or at a subgraph's timeout.
 func (c cost) within(deadline Seconds) cost {
-	c.running = min(c.running, deadline)
+	c.running = min(c.running, deadline+c.closing)
 	c.elapsed = min(c.elapsed, c.running+c.paused)
+	return c
+}
+
+// inFinally is the cost of the same work in a `finally`.
+func (c cost) inFinally() cost {
+	c.closing = c.running
 	return c
 }
 

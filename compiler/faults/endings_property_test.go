@@ -15,9 +15,10 @@ const maxFlags = 3
 // node and its fallbacks, and nothing else.
 type tree struct {
 	*project
-	random *rand.Rand
-	names  int
-	flags  int
+	random  *rand.Rand
+	names   int
+	flags   int
+	endings bool // graphs may have a `finally`
 	// timingDecides is set by a deadline, and by a fan-out in a subgraph, where a
 	// failure may come before or after a gap. The runs here try only some timings.
 	timingDecides bool
@@ -50,6 +51,9 @@ func (g *tree) graph(name string, at place) object {
 	at.nodes = object{}
 	start, _ := g.node(at, false)
 	graph := object{"name": name, "inputs": object{"flags": "array"}, "start": start, "nodes": at.nodes}
+	if g.endings && g.oneIn(2) {
+		graph["finally"], _ = g.node(at, false)
+	}
 	if g.oneIn(8) { // never at the very moment of a timeout, where either could come first
 		graph["limits"], g.timingDecides = object{"deadline": fmt.Sprintf("%d.5s", g.random.IntN(6))}, true
 	}
@@ -150,6 +154,7 @@ func TestRunsEndAsTheAnalysisSays(t *testing.T) {
 	claims := map[string]int{}
 	for seed := range *cases {
 		g := &tree{project: newProject(t), random: rand.New(rand.NewPCG(uint64(seed), 2)), calm: object{}, subjects: map[string][]string{}}
+		g.endings = seed%2 == 1
 		main := g.graph("main", place{depth: 4, normal: true, chooses: true})
 		main["outputs"] = object{"seen": `${{ any(state.dead_letters, .tier == "core") }}`}
 		g.write("main.yaml", main)

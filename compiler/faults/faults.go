@@ -30,6 +30,10 @@ type Fault struct {
 	Node   string          `json:"node"` // "node/child" inside a subgraph
 	Action plan.ActionKind `json:"action,omitempty"`
 	Tier   string          `json:"tier"` // "core" or "supplementary"
+	// InFinally says that the node, or a subgraph's node around it, belongs to a `finally`.
+	InFinally bool `json:"in_finally,omitempty"`
+	// Enough is the node's `enough`: it fails only if fewer items succeed.
+	Enough int `json:"enough,omitempty"`
 	// SinglePoint says that this failure can fail the run with no other before or after it.
 	SinglePoint bool `json:"single_point_of_failure"`
 	// Attempts is for each of Models, which an `llm` node tries in turn.
@@ -113,11 +117,11 @@ func (l *lister) addNodes(s *scope, prefix string, escape []Link) {
 func describe(s *scope, n *plan.Node) Fault {
 	ends := s.runEndings(n)
 	f := Fault{
-		Tier: "supplementary", SinglePoint: s.isSinglePoint(n),
+		Tier: "supplementary", SinglePoint: s.isSinglePoint(n), InFinally: s.isInFinally(n), Enough: n.Enough,
 		Attempts: attempts(n), Models: models(n), Timeout: limit(n.Timeout), WaitsFor: waitsFor(s.graph.Graph, n),
-		WorstCase:           s.worstCase(s.graph.clock.node(n)),
-		RetryAfterWorstCase: s.worstCase(s.graph.retryAfterClock.node(n)),
-		ChainWorstCase:      s.worstCase(s.graph.clock.chain(n)),
+		WorstCase:           s.worstCase(n, s.graph.clock.node(n)),
+		RetryAfterWorstCase: s.worstCase(n, s.graph.retryAfterClock.node(n)),
+		ChainWorstCase:      s.worstCase(n, s.graph.clock.chain(n)),
 		Ends:                ends.statuses(), CoreGap: ends.hasCoreGap(),
 	}
 	if n.Core {
@@ -136,7 +140,7 @@ func describe(s *scope, n *plan.Node) Fault {
 }
 
 func canFail(n *plan.Node) bool {
-	return n.Action != nil && !is(n, plan.Wait) || hasCheck(n) || n.Fallback != nil
+	return n.Action != nil && !is(n, plan.Wait) || hasCheck(n) || n.Enough > 0 || n.Fallback != nil
 }
 
 func hasCheck(n *plan.Node) bool { return n.Expect != "" || n.Returns != nil }

@@ -25,6 +25,7 @@ func TestTimes(t *testing.T) {
 		one      = "start: w\nnodes: {w: " + work + "}"
 		four     = "start: [w, x, y, z]\nnodes: {w: &n " + work + ", x: *n, y: *n, z: *n}"
 		loop     = "start: w\nnodes: {w: {call: {func: f}, next: end, fallback: w}}"
+		closes   = "start: w\nfinally: x\nnodes: {w: &n " + work + ", x: *n}"
 		model    = "\nproviders: {p: {base_url: \"http://127.0.0.1:8099\"}}"
 	)
 	// Each wants the attempts, the worst case, that with Retry-After, and that with fallbacks.
@@ -50,6 +51,11 @@ func TestTimes(t *testing.T) {
 		{"a loop", `{` + subgraph + `}`, loop, "a", "1 no limit no limit no limit"},
 		{"a loop with a deadline", `{` + subgraph + `}`, loop + "\nlimits: {deadline: 9s}", "a", "1 9s 9s 9s"},
 		{"the timeout around a node", `{` + subgraph + `, timeout: 500ms}`, one, "a/w", "1 500ms 500ms 500ms"},
+		{"no deadline in finally", "{next: end}\n  z: {" + get + ", retry: true}\nfinally: z\nlimits: {deadline: 5s}", "", "z", "4 11s 1m34s 11s"},
+		{"a subgraph's finally, once and past its timeout", `{` + subgraph + `, timeout: 500ms, retry: {errors: [timeout], max_attempts: 2}}`, closes, "a", "2 3s 3s 3s"},
+		{"a subgraph's finally, after each result", `{` + subgraph + `, expect: 1 > 2, retry: {max_attempts: 2}}`, closes, "a", "2 5s 5s 5s"},
+		{"a subgraph's finally, past the run's deadline", "{" + subgraph + "}\nlimits: {deadline: 500ms}", closes, "a", "1 1.5s 1.5s 1.5s"},
+		{"a subgraph's deadline in finally", "{next: end}\n  z: {" + subgraph + "}\nfinally: z\nlimits: {deadline: 100ms}", one + "\nlimits: {deadline: 500ms}", "z/w", "1 500ms 500ms 500ms"},
 		{"a pause is outside the deadline", "{interrupt: {message: Hi}, timeout: 1h, next: end}\nlimits: {deadline: 5s}", "", "a", "1 1h 1h 1h"},
 	} {
 		t.Run(test.name, func(t *testing.T) {

@@ -19,6 +19,8 @@ type graph struct {
 	nodes         map[string]*plan.Node
 	normal        map[*plan.Node]bool // reached with no failure
 	asksQuestions bool                // it or a subgraph has an `interrupt`
+	runsFinally   bool                // a subgraph, at any depth, has a `finally`
+	inFinally     map[string]bool
 
 	clock, retryAfterClock *clock
 	routing                *routing
@@ -33,13 +35,26 @@ func newGraph(source *plan.Graph, all []*graph) *graph {
 		if is(n, plan.Interrupt) || is(n, plan.Subgraph) && g.child(n).asksQuestions {
 			g.asksQuestions = true
 		}
+		if is(n, plan.Subgraph) && (g.child(n).Finally != nil || g.child(n).runsFinally) {
+			g.runsFinally = true
+		}
 	}
+	g.inFinally = source.InFinally()
 	g.markNormal(&g.Start)
+	g.markNormal(g.finallyEdge())
 	g.clock, g.retryAfterClock, g.routing = newClock(g, false), newClock(g, true), newRouting(g)
 	return g
 }
 
 func (g *graph) child(n *plan.Node) *graph { return g.all[n.Action.Graph] }
+
+// finallyEdge is nil for a graph without one.
+func (g *graph) finallyEdge() *plan.Edge {
+	if g.Finally == nil {
+		return nil
+	}
+	return &g.Finally.Edge
+}
 
 // routes is empty for an edge that is not there.
 func routes(e *plan.Edge) []plan.Route {
@@ -82,7 +97,13 @@ func (g *graph) chain(n *plan.Node, prefix string, escape []Link) []Link {
 			return append(links, Link{[][]string{{cutShort}}})
 		}
 	}
-	return append(links, escape...)
+	switch {
+	case !g.inFinally[n.Name]:
+		return append(links, escape...)
+	case n.Fallback == nil:
+		return append(links, Link{[][]string{{plan.ToDeadLetter}}})
+	}
+	return links
 }
 
 func (g *graph) link(e *plan.Edge, prefix string) (link Link) {

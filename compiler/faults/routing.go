@@ -38,7 +38,7 @@ func newRouting(g *graph) *routing {
 	r.spread(all, fallsBackFrom)
 	for _, n := range all {
 		if r.ifAllFail[n] == 0 { // a ring with no way out meets the step limit
-			r.ifAllFail[n] = only(failed)
+			r.ifAllFail[n] = only(r.uncovered(n))
 		}
 	}
 	r.spread(all, fallsBackFrom)
@@ -60,15 +60,18 @@ func (r *routing) spread(nodes []*plan.Node, fallsBackFrom map[string][]*plan.No
 // what comes of each node that they lead to.
 func (r *routing) afterFailure(n *plan.Node, follow func(*plan.Node) endings) (all endings) {
 	if n.Fallback == nil {
-		return only(failed)
+		all = only(r.uncovered(n))
+		if r.graph.inFinally[n.Name] {
+			all = all.plus(r.mildest(n.Next))
+		}
 	}
-	for _, route := range n.Fallback.Routes {
+	for _, route := range routes(n.Fallback) {
 		together := only(0)
 		for _, target := range route.To {
 			switch target {
 			case plan.ToEnd:
 			case plan.ToFail:
-				together = together.plus(failed)
+				together = together.plus(r.uncovered(n))
 			case plan.ToDeadLetter:
 				together = together.plus(gap | chainGap | r.mildest(n.Next))
 			default:
@@ -85,6 +88,17 @@ func (r *routing) afterFailure(n *plan.Node, follow func(*plan.Node) endings) (a
 	})
 }
 
+// uncovered is what comes of a failure that nothing covers.
+func (r *routing) uncovered(n *plan.Node) ending {
+	if r.graph.inFinally[n.Name] {
+		return gap | chainGap
+	}
+	return failed
+}
+
+// ofFinally gives what the graph's `finally` cannot avoid adding to any ending.
+func (r *routing) ofFinally() ending { return r.mildest(r.graph.finallyEdge()) }
+
 // failing follows a node that fails if it can.
 func (r *routing) failing(n *plan.Node) endings {
 	if canFail(n) {
@@ -99,6 +113,9 @@ func (r *routing) succeeding(n *plan.Node) endings { return only(r.reached(n)) }
 // failsAlone says whether a node's failure can fail the graph though all else
 // succeeds. A dead letter takes the way of success, so it is never the cause.
 func (r *routing) failsAlone(n *plan.Node) bool {
+	if r.graph.inFinally[n.Name] {
+		return false
+	}
 	return n.Fallback == nil || slices.ContainsFunc(n.Fallback.Routes, func(route plan.Route) bool {
 		return slices.Contains(route.To, plan.ToFail) || r.route(route).fails()
 	})
@@ -132,12 +149,12 @@ func (r *routing) reached(n *plan.Node) ending {
 	r.ifReached[n] = 0 // for a way round a loop
 	var own ending
 	switch {
-	case n.If != "" || n.Foreach != "": // it may do nothing
+	case n.If != "" || n.Foreach != "" && n.Enough == 0: // it may do nothing
 	case is(n, plan.Fail):
 		own = failed
 	case is(n, plan.Subgraph):
 		child := r.graph.child(n)
-		own = child.routing.mildest(&child.Start)
+		own = child.routing.mildest(&child.Start) | child.routing.ofFinally()
 	}
 	if own.fails() {
 		after := slices.Min(slices.Collect(r.afterFailure(n, r.succeeding).all()))

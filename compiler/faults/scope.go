@@ -28,21 +28,29 @@ func (s *scope) inside(owner *plan.Node) *scope {
 }
 
 // worstCase counts for one attempt of each subgraph around the work.
-func (s *scope) worstCase(c cost) Seconds {
+func (s *scope) worstCase(n *plan.Node, c cost) Seconds {
 	c = c.withSlots(s.slots)
-	for ; s != nil; s = s.parent {
+	for ; s != nil; s, n = s.parent, s.owner {
+		if s.graph.inFinally[n.Name] {
+			c = c.inFinally()
+		}
 		c = c.within(s.deadline)
 	}
 	return c.elapsed
+}
+
+// overruns says whether work at a node can run into the deadline. None holds in `finally`.
+func (s *scope) overruns(n *plan.Node, work cost) bool {
+	return !s.graph.inFinally[n.Name] && work.reaches(s.deadline)
 }
 
 // runEndings gives the endings of the run when a node fails, and so do all its
 // fallbacks that can. A failure may come at once, or so late that a deadline is first.
 func (s *scope) runEndings(n *plan.Node) endings {
 	ends, spent := s.graph.routing.ifAllFail[n], s.graph.clock.chain(n)
-	for ; ; s = s.parent {
-		spent = spent.withSlots(s.slots)
-		if spent.reaches(s.deadline) {
+	for ; ; s, n = s.parent, s.owner {
+		ends, spent = ends.plus(s.graph.routing.ofFinally()), spent.withSlots(s.slots)
+		if s.overruns(n, spent) {
 			ends |= only(failed)
 		}
 		if s.parent == nil {
@@ -63,7 +71,7 @@ func (s *scope) isSinglePoint(n *plan.Node) bool {
 	}
 	fails, spent := s.graph.routing.failsAlone(n), s.graph.clock.node(n).withSlots(s.slots)
 	for ; s.graph.normal[n]; s, n = s.parent, s.owner {
-		fails = fails || spent.reaches(s.deadline)
+		fails = fails || s.overruns(n, spent)
 		if s.parent == nil {
 			return fails
 		}
@@ -74,4 +82,8 @@ func (s *scope) isSinglePoint(n *plan.Node) bool {
 		}
 	}
 	return false
+}
+
+func (s *scope) isInFinally(n *plan.Node) bool {
+	return s.graph.inFinally[n.Name] || s.parent != nil && s.parent.isInFinally(s.owner)
 }

@@ -3,11 +3,31 @@ package expression
 import (
 	"maps"
 	"slices"
+	"strings"
 )
 
 // callbackURLs is where a held-back expression finds the URL for each node.
 // No expression can name it.
 const callbackURLs = "callback()"
+
+// Callbacks returns the strings that the expression gives to `callback`, in the order of its text.
+func (e *Expr) Callbacks() (names []Term) {
+	var within func(t Term)
+	within = func(t Term) {
+		if t.Form() == "call" && t.Name() == "callback" && t.Len() == 1 {
+			if _, written := t.Arg(0).Value().(string); written && t.Arg(0).Form() == "literal" {
+				names = append(names, t.Arg(0))
+			}
+		}
+		for i := range t.Len() {
+			within(t.Arg(i))
+		}
+	}
+	if strings.Contains(e.text, "callback") {
+		within(e.Term())
+	}
+	return names
+}
 
 // callbacksIn lists the nodes that t gives to `callback`.
 func callbacksIn(t *term) (nodes []string) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/graphc/graphc/cmd/internal/terminal"
 	"github.com/graphc/graphc/compiler/faults"
 )
 
@@ -16,6 +17,12 @@ func (r Report) Story(node string) string {
 	f, m := &r.Faults[i], markdown()
 	story := fmt.Sprintf("- Attempts: %s\n- Worst case: %s\n- Falls back to: %s\n- If all fail, the run is %s",
 		attemptsCell(f), timeCell(f), chainCell(f, m), endsCell(f, m))
+	if f.InFinally {
+		story += "\n\nIt belongs to `finally`, so a run that has failed or was stopped keeps that status."
+	}
+	if f.Enough > 0 {
+		story += fmt.Sprintf("\n\nIt fails only when it cannot get %s to succeed.", terminal.Count(f.Enough, "item"))
+	}
 	if f.SinglePoint {
 		story += "\n\nIt is a **single point of failure**."
 	}

@@ -144,10 +144,20 @@ func (r Report) sections(m markup) []section {
 }
 
 func nodeCell(f *faults.Fault, m markup) string {
+	var marks []string
 	if f.Tier == string(event.Core) {
-		return m.name(f.Node) + " (core)"
+		marks = append(marks, "core")
 	}
-	return m.name(f.Node)
+	if f.InFinally {
+		marks = append(marks, "finally")
+	}
+	if f.Enough > 0 {
+		marks = append(marks, fmt.Sprint("enough: ", f.Enough))
+	}
+	if marks == nil {
+		return m.name(f.Node)
+	}
+	return m.name(f.Node) + " (" + strings.Join(marks, ", ") + ")"
 }
 
 func attemptsCell(f *faults.Fault) string {
@@ -233,6 +243,12 @@ func (r Report) notes() []string {
 	}
 	if some(func(f faults.Fault) bool { return f.CoreGap }) {
 		notes = append(notes, "After a core gap, the graph's own condition on `state.dead_letters` may still hold or fail the run.")
+	}
+	if some(func(f faults.Fault) bool { return f.InFinally }) {
+		notes = append(notes, "No deadline holds in `finally`. A run that has failed or was stopped keeps that status, whatever fails there.")
+	}
+	if some(func(f faults.Fault) bool { return f.Enough > 0 }) {
+		notes = append(notes, "A node with `enough` fails only when too few of its items succeed.")
 	}
 	if r.Truncated {
 		notes = append(notes, fmt.Sprintf("Only the first %d nodes inside subgraphs are listed.", faults.MaxSubgraphNodes))

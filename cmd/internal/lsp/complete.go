@@ -3,9 +3,12 @@ package lsp
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/dsl"
 	"github.com/graphc/graphc/dsl/expression"
 )
@@ -37,6 +40,10 @@ func (d *document) complete(p *params) ([]completionItem, error) {
 		return m.items, nil
 	}
 	if before, ok := at.expression(); ok {
+		if opensCallback().MatchString(before) {
+			m.offerNodes(d.wholeTreeOf(at.text), isQuestion)
+			return m.items, nil
+		}
 		m.offerNames(newFragment(before), d.scopeAt(at))
 		m.describe(d.replyDescriptions(at, newFragment(before)))
 		return m.items, nil
@@ -106,11 +113,28 @@ func (m *menu) offerState(g *dsl.Graph, except []string, suffix string) {
 	}
 }
 
+func (m *menu) offerNodes(g *dsl.Graph, wanted func(*dsl.Node) bool) {
+	for _, node := range g.Nodes {
+		if wanted(node) {
+			m.offer(kindModule, node.Name.Text, "", node.Description, "")
+		}
+	}
+}
+
+var opensCallback = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bcallback\(\s*["']$`) })
+
+// isQuestion reports whether `callback` can name the node.
+func isQuestion(node *dsl.Node) bool {
+	return node.Action != nil && node.Action.Kind.Text == string(plan.Interrupt) && node.Foreach == nil
+}
+
 func (m *menu) offerValues(g *dsl.Graph, at *spot) {
 	path := at.path()
 	switch {
-	case inNode(path, "reset", listItem):
+	case inNode(path, "reset", listItem), slices.Equal(path, []string{"thread", "keys", listItem}):
 		m.offerState(g, nil, "")
+	case inNode(path, "undoes", listItem):
+		m.offerNodes(g, func(node *dsl.Node) bool { return node.Name.Text != path[1] })
 	case inNode(path, "llm", "tools", listItem):
 		for _, tool := range g.Tools {
 			m.offer(kindFunction, tool.Name.Text, "", tool.Description, "")
@@ -128,9 +152,7 @@ func (m *menu) offerValues(g *dsl.Graph, at *spot) {
 			m.offer(kindModule, named.Name.Text, "", expression.TypeOf(named.Schema.JSON).String(), "")
 		}
 	case isTarget(path):
-		for _, node := range g.Nodes {
-			m.offer(kindModule, node.Name.Text, "", node.Description, "")
-		}
+		m.offerNodes(g, func(*dsl.Node) bool { return true })
 		m.offer(kindKeyword, "end", "", "", "Ends this branch.")
 	}
 	for _, word := range shapesAt(path).words() {

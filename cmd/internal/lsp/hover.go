@@ -78,7 +78,7 @@ func aboutTarget(name string) []string {
 	case "end":
 		return []string{"Ends this branch."}
 	case "fail":
-		return []string{"Fails the run."}
+		return []string{"Fails the run. In `finally` it leaves a dead letter, and ends this branch."}
 	case "dead_letter":
 		return []string{"Records the gap in `state.dead_letters`, then follows the node's `next`."}
 	}
@@ -123,6 +123,9 @@ func (d *document) aboutKey(key *dsl.StateKey) []string {
 	about = append(about, "Written by: "+codeList(writers))
 	if resetters != nil {
 		about = append(about, "Reset by: "+codeList(resetters))
+	}
+	if thread := d.tree().Thread; thread != nil && slices.ContainsFunc(thread.Keys, func(carried dsl.Name) bool { return carried.Text == name }) {
+		about = append(about, "The thread carries it from run to run.")
 	}
 	return about
 }

@@ -59,7 +59,7 @@ func (d *document) lineOf(offset int) int { return d.position(offset).Line + 1 }
 
 // computed refuses a node whose name a `choose` takes from data.
 func (d *document) computed(s symbol) error {
-	edges := []*dsl.Edge{d.tree().Start}
+	edges := []*dsl.Edge{d.tree().Start, d.tree().Finally}
 	for _, node := range d.tree().Nodes {
 		edges = append(edges, node.Next, node.Fallback)
 	}

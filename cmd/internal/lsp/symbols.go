@@ -77,7 +77,12 @@ func indexOf(g *dsl.Graph) *index {
 		x.add(aTool, declares, tool.Name)
 		x.action(tool.Action)
 	}
+	if g.Thread != nil {
+		x.template(g.Thread.ID)
+		x.add(aStateKey, names, g.Thread.Keys...)
+	}
 	x.edge(g.Start)
+	x.edge(g.Finally)
 	for _, node := range g.Nodes {
 		x.node(node)
 	}
@@ -117,6 +122,7 @@ func (x *index) node(node *dsl.Node) {
 		x.template(write.Value)
 	}
 	x.add(aStateKey, names, node.Reset...)
+	x.add(aNode, names, node.Undoes...)
 	x.overFailures = false
 	x.edge(node.Next)
 	x.edge(node.Fallback)
@@ -187,6 +193,10 @@ func (x *index) expression(expr *dsl.Expr) {
 			x.add(kind, reads, wordOf(expr, read.Start+at, read.Start+at+len(read.Field)))
 		}
 	}
+	for _, name := range expr.Parsed.Callbacks() {
+		start, end := name.Bounds()
+		x.add(aNode, reads, wordOf(expr, start+1, end-1))
+	}
 	if x.seesFailures(expr) {
 		x.add(aNode, reads, blamed(expr)...)
 		x.failureReads = append(x.failureReads, expr)
@@ -195,7 +205,7 @@ func (x *index) expression(expr *dsl.Expr) {
 
 func (x *index) seesFailures(expr *dsl.Expr) bool {
 	return expr.Parsed != nil && slices.ContainsFunc(expr.Parsed.Reads(), func(read expression.Read) bool {
-		return read.Name == "error" || read.Name == "item" && x.overFailures ||
+		return read.Name == "error" || read.Name == "run" && read.Field == "error" || read.Name == "item" && x.overFailures ||
 			read.Name == "state" && (read.Field == "failures" || read.Field == "dead_letters")
 	})
 }

@@ -1,8 +1,6 @@
 package check
 
 import (
-	"strings"
-
 	"github.com/graphc/graphc/compiler/internal/flow"
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/dsl/diag"
@@ -38,17 +36,8 @@ nodes:
 	run: checkCallbacks,
 }
 
-// callbacks returns the calls of `callback` in an expression, but for those with a wrong number of arguments.
-func (s *Site) callbacks() (calls []expression.Term) {
-	if strings.Contains(s.Expr.Text, "callback") {
-		walkTerms(s.term(), func(t expression.Term) {
-			if isCall(t, "callback") && t.Len() == 1 {
-				calls = append(calls, t)
-			}
-		})
-	}
-	return calls
-}
+// callbacks returns the names that an expression gives to `callback`. The type checker refuses any other argument.
+func (s *Site) callbacks() []expression.Term { return s.Expr.Parsed.Callbacks() }
 
 // mayCallBack holds in the arguments that are filled in at the last moment, for one run.
 func (s *Site) mayCallBack() bool {
@@ -56,8 +45,8 @@ func (s *Site) mayCallBack() bool {
 }
 
 // questionOf returns the node that a call of `callback` rightly names, or nil.
-func (p *pass) questionOf(call expression.Term) *node {
-	name, _ := termText(call.Arg(0))
+func (p *pass) questionOf(named expression.Term) *node {
+	name, _ := termText(named)
 	if id, ok := p.nodeNames.ids[name]; ok && p.nodes[id].kind == plan.Interrupt && p.nodes[id].Foreach == nil {
 		return p.nodes[id]
 	}
@@ -66,9 +55,9 @@ func (p *pass) questionOf(call expression.Term) *node {
 
 func checkCallbacks(p *pass) {
 	for _, s := range p.sites {
-		for _, call := range s.callbacks() {
-			if p.questionOf(call) == nil && s.mayCallBack() && len(s.problems) == 0 {
-				p.reportBadCallback(s, call.Arg(0))
+		for _, named := range s.callbacks() {
+			if p.questionOf(named) == nil && s.mayCallBack() {
+				p.reportBadCallback(s, named)
 			}
 		}
 	}
@@ -76,13 +65,9 @@ func checkCallbacks(p *pass) {
 
 func (p *pass) reportBadCallback(s *Site, argument expression.Term) {
 	at := s.spanOf(argument)
-	name, isText := termText(argument)
+	name, _ := termText(argument)
 	id, isNode := p.nodeNames.ids[name]
 	switch {
-	case !isText && !s.Scope.has(argument.Name()) && argument.Form() == "name": // unknown-name asks for quotes
-	case !isText:
-		p.report(at, "`callback` needs the name of a node, written out in quotes").
-			help("to pick one of several, write `CONDITION ? callback('a') : callback('b')`")
 	case p.tree.Broken || isNode && p.nodes[id].Broken:
 	case isNode && p.nodes[id].kind == plan.Interrupt:
 		p.report(at, "`%s` has a `foreach`, so one URL cannot answer it", name).note(p.nodes[id].Foreach.Span, "it asks once for each item").
@@ -106,8 +91,9 @@ func (p *pass) reportBadCallback(s *Site, argument expression.Term) {
 func (p *pass) checkCallbackEffects() {
 	called, isSure := map[*node]bool{}, !p.flawed
 	for _, s := range p.sites {
-		for _, call := range s.callbacks() {
-			question := p.questionOf(call)
+		isSure = isSure && len(s.problems) == 0
+		for _, named := range s.callbacks() {
+			question := p.questionOf(named)
 			called[question], isSure = true, isSure && question != nil
 		}
 	}
@@ -126,7 +112,7 @@ func (p *pass) checkCallbackEffects() {
 func (p *pass) reportLateCallbacks() {
 	type doubt struct {
 		site             *Site
-		call             expression.Term
+		named            expression.Term
 		caller, question *node
 	}
 	var doubts []doubt
@@ -134,10 +120,10 @@ func (p *pass) reportLateCallbacks() {
 	prober := p.flow.Prober()
 	for _, n := range p.declared() {
 		for _, s := range append(p.sharedSites(n), n.sites...) {
-			for _, call := range s.callbacks() {
-				q := p.questionOf(call)
+			for _, named := range s.callbacks() {
+				q := p.questionOf(named)
 				if q != nil && s.mayCallBack() && p.flow.Reached(n.id) && p.flow.Reached(q.id) && p.flow.Common(n.id, q.id) == 0 && !prober.Leads([]int{n.id}, q.id) {
-					doubts = append(doubts, doubt{s, call, n, q})
+					doubts = append(doubts, doubt{s, named, n, q})
 					contests = append(contests, flow.Contest{Accesses: []flow.Access{{Node: n.id}, {Node: q.id}}})
 				}
 			}
@@ -149,7 +135,7 @@ func (p *pass) reportLateCallbacks() {
 	}
 	for i, d := range doubts {
 		if !parallel[i] {
-			p.report(d.site.spanOf(d.call), "`%s` never asks its question once `%s` has started, so nothing takes this URL's answer", d.question.name(), d.caller.name()).
+			p.report(d.site.spanOf(d.named), "`%s` never asks its question once `%s` has started, so nothing takes this URL's answer", d.question.name(), d.caller.name()).
 				note(d.question.Name.Span, "the question is here").help("let `%s` lead to `%s`, or run the two in parallel", d.caller.name(), d.question.name())
 		}
 	}

@@ -86,7 +86,7 @@ func (n *node) skipsResult() string {
 	case n.deadLetter != nil:
 		return "can dead-letter"
 	case n.carriesOn():
-		return "is in `finally`, where a failure follows `next` too"
+		return "can dead-letter, as it is in `finally` and has no fallback"
 	}
 	return ""
 }

@@ -55,9 +55,9 @@ func checkSecretLeaks(p *pass) {
 				f.help("a subgraph's inputs are stored: let the subgraph declare the secret under its own `secrets`")
 			}
 		}
-		for _, call := range s.callbacks() {
+		for _, named := range s.callbacks() {
 			if !s.mayCallBack() {
-				p.report(s.spanOf(call), "`callback()` cannot be used here: like a secret, its URL is neither stored nor shown").
+				p.report(s.spanOf(named), "`callback()` cannot be used here: like a secret, its URL is neither stored nor shown").
 					help("use it only in the arguments of `http`, `exec`, `llm` or `call`, or under `tools`")
 			}
 		}

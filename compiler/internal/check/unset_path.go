@@ -30,6 +30,9 @@ func (u unsetKeys) reportHole(id int, r reading, choices []int) {
 		if r.node != nil && r.node.inFinally && slices.ContainsFunc(tries, func(writer int) bool { return !u.nodes[writer].inFinally }) {
 			f.help("the run may fail or be stopped at any point: give `%s` a `default`, guard the read with `state.%[1]s%s`, or go by `run.status`", name, guard)
 		}
+		if u.isCarried(name) {
+			f.help("a thread's first run has nothing to carry: %s", f.Help)
+		}
 		u.noteWriter(f, id, r, choices)
 	}
 }
@@ -70,7 +73,7 @@ func (u unsetKeys) noteWriter(f *finding, id int, r reading, choices []int) {
 		why += ", and a node sees no write of a parallel one"
 	}
 	if inFinally := reader != nil && reader.inFinally; inFinally && !writer.inFinally {
-		why = "but `finally` also runs when that has not happened"
+		why = "but a run can end without that"
 	} else if writer.inFinally && !inFinally {
 		why = "but in `finally`, which comes after the rest and the outputs"
 	}
