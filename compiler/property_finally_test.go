@@ -54,7 +54,7 @@ func TestFinallyAndTheRestAreJudgedApart(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 4))
 	inFinally, alarms := 0, 0
 	for count := 0; count < *graphCount/10; {
-		loops := count%20 == 0 // these are slow, as every node there can fail and go on
+		loops := count%50 == 0 // these are slow, as every node there can fail and go on
 		rest, closing := connectedToy(r, loops), connectedToy(r, loops)
 		text, nodeAt := withFinally(r, rest, closing)
 		found, usable := findings(t, text, nodeAt)

@@ -147,6 +147,23 @@ nodes:
 	}
 }
 
+func TestARunIsPlacedInFinally(t *testing.T) {
+	drawn := build(compile(t, "testdata/endings.graph.yaml"), &Overlay{Steps: map[string]Step{
+		"take_lock":    {State: Failed, First: true},
+		"page":         {State: DeadLetter, First: true, Next: [][]string{{"release_lock"}}},
+		"release_lock": {State: Succeeded, Next: [][]string{{"end"}}},
+	}})
+	var taken []string
+	for _, e := range drawn.edges {
+		if e.taken {
+			taken = append(taken, e.from.id+">"+e.to.id)
+		}
+	}
+	if got, want := strings.Join(taken, " "), ":start>take_lock :finally>page page>release_lock release_lock>:finally:end"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestRenderErrors(t *testing.T) {
 	p := compile(t, dueDiligence)
 	if _, err := Render(t.Context(), p, nil, "pdf"); err == nil || !strings.Contains(err.Error(), "dot, mermaid, svg, png") {

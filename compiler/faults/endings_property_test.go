@@ -19,6 +19,7 @@ type tree struct {
 	names   int
 	flags   int
 	endings bool // graphs may have a `finally`
+	unseen  bool // the outputs cannot tell of a core gap here, in the main graph's `finally`
 	// timingDecides is set by a deadline, and by a fan-out in a subgraph, where a
 	// failure may come before or after a gap. The runs here try only some timings.
 	timingDecides bool
@@ -52,6 +53,7 @@ func (g *tree) graph(name string, at place) object {
 	start, _ := g.node(at, false)
 	graph := object{"name": name, "inputs": object{"flags": "array"}, "start": start, "nodes": at.nodes}
 	if g.endings && g.oneIn(2) {
+		g.unseen = g.unseen || name == "main"
 		graph["finally"], _ = g.node(at, false)
 	}
 	if g.oneIn(8) { // never at the very moment of a timeout, where either could come first
@@ -75,7 +77,7 @@ func (g *tree) node(at place, isFallback bool) (name string, chain []string) {
 	if !g.oneIn(4) {
 		n["fallback"], chain = g.fallback(at, !onPurpose)
 	}
-	if g.oneIn(4) {
+	if g.oneIn(4) && !g.unseen {
 		n["tier"] = "core"
 	}
 	switch path := at.prefix + name; {

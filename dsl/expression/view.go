@@ -73,6 +73,9 @@ func (t Term) Signature() (takesNil []bool, result *Type, ok bool) {
 // and is not ok if it gave up. Dates, durations and zones stay those of package time.
 func (t Term) Apply(args []any) (value any, failure string, ok bool) {
 	from := t.term
+	if from.form == formCall && from.name == "callback" { // only a run knows it
+		return nil, "", false
+	}
 	applied := &term{form: from.form, name: from.name, signature: from.signature, token: from.token, extent: from.extent}
 	for i, arg := range args {
 		applied.args = append(applied.args, &term{value: arg, token: from.args[i].token, extent: from.args[i].extent})

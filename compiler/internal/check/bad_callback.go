@@ -44,7 +44,7 @@ func (s *Site) mayCallBack() bool {
 	return s.Scope.place == inTool || s.Scope.place == inAction && !s.leaksSecrets()
 }
 
-// questionOf returns the node that a call of `callback` rightly names, or nil.
+// questionOf returns the node that `callback` rightly names, or nil.
 func (p *pass) questionOf(named expression.Term) *node {
 	name, _ := termText(named)
 	if id, ok := p.nodeNames.ids[name]; ok && p.nodes[id].kind == plan.Interrupt && p.nodes[id].Foreach == nil {
