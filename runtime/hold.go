@@ -22,6 +22,8 @@ type hold struct {
 	seq    int64
 	gone   chan struct{}
 
+	stopHeard bool // the store's stop flag has been acted on, and is still set; only renewals use it
+
 	// Guarded by leases.mu.
 	renewed time.Time // when the store was last asked and agreed; zero without a lease
 	driver  *driver.Driver

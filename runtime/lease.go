@@ -3,6 +3,7 @@ package runtime
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -136,16 +137,32 @@ func (h *hold) heard(asked time.Time, stop map[string]bool, err error) {
 		d.Abort(&event.Error{Code: event.StorageTransient, Message: fmt.Sprintf("the lease on run `%s` could not be renewed: %v", h.id, err), Err: err})
 	case err == nil && !kept:
 		d.Abort(storeError(h.id, store.ErrStale))
-	case stopRequested:
+	case stopRequested && !h.stopHeard:
 		go d.Stop() // a stop commits, and the other runs must not wait for that
+		h.stopHeard = h.clearStop() != nil
 	}
 }
 
-// stopHere stops a run that this engine drives, without waiting for a renewal.
-func (l *leases) stopHere(id string) {
+// clearStop lets the next request be told from this one. It is called between
+// two renewals, so that none of them sees the same request again.
+func (h *hold) clearStop() error {
+	clearer, ok := h.leases.store.(store.StopClearer)
+	if !ok {
+		return errors.ErrUnsupported
+	}
+	ctx, cancel := context.WithTimeout(h.values, renewEvery)
+	defer cancel()
+	return clearer.ClearStop(ctx, h.id, h.leases.owner)
+}
+
+// stopHere stops a run without waiting for a renewal, and reports whether this engine drives it.
+func (l *leases) stopHere(id string) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if h := l.held[id]; h != nil && h.driver != nil {
-		go h.driver.Stop()
+	h := l.held[id]
+	if h == nil || h.driver == nil {
+		return false
 	}
+	go h.driver.Stop()
+	return true
 }

@@ -2,16 +2,22 @@ package runtime
 
 import (
 	"context"
+	"slices"
 
+	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/internal/admit"
 	"github.com/graphc/graphc/runtime/internal/driver"
 	"github.com/graphc/graphc/runtime/internal/sched"
+	"github.com/graphc/graphc/runtime/store"
 )
 
 // Stop stops a run, whichever process has it, and waits until it has stopped.
 // A paused or killed run is recorded as stopped, and one that has failed or
 // stopped is left as it is. It returns as [Engine.Get] does.
+//
+// The wait includes the run's `finally`, which this engine runs if no process has
+// the run. Stopping a run while a process runs its `finally` cancels that.
 func (e *Engine) Stop(ctx context.Context, id string) (*Run, error) {
 	if err := e.stop(ctx, id); err != nil {
 		return (&Run{ID: id}).settle(nil, err)
@@ -20,6 +26,7 @@ func (e *Engine) Stop(ctx context.Context, id string) (*Run, error) {
 }
 
 func (e *Engine) stop(ctx context.Context, id string) *event.Error {
+	request := stopRequest{engine: e}
 	for asked := false; ; asked = true {
 		row, err := e.row(ctx, id)
 		if err != nil {
@@ -27,13 +34,10 @@ func (e *Engine) stop(ctx context.Context, id string) *event.Error {
 		}
 		switch row.Status {
 		case event.Running:
-			e.leases.stopHere(id)
-			if !row.StopRequested {
-				err = tell(ctx, e.store, id, func(ctx context.Context) error { return e.store.RequestStop(ctx, id) })
-			}
+			err = request.deliver(ctx, row)
 		case event.Paused, event.Killed:
-			if err = e.recordStop(ctx, id); err == nil {
-				return nil
+			if err = e.recordStop(ctx, id); err == nil || ctx.Err() != nil {
+				return err
 			}
 		case event.Completed, event.Degraded:
 			if !asked {
@@ -52,16 +56,78 @@ func (e *Engine) stop(ctx context.Context, id string) *event.Error {
 	}
 }
 
+// stopRequest tells each process that drives a run once, since a second stop would cancel its `finally`.
+type stopRequest struct {
+	engine *Engine
+	sent   bool
+	seen   int64 // the journal has been read up to here
+	// inFinally says that the run's own `finally` has begun. Whoever takes the run over only finishes that.
+	inFinally bool
+}
+
+func (r *stopRequest) deliver(ctx context.Context, row store.Run) *event.Error {
+	e := r.engine
+	if r.sent && row.Seq > r.seen {
+		events, err := e.events(ctx, row, r.seen)
+		if err != nil {
+			return err
+		}
+		for i := range events {
+			r.follow(&events[i])
+		}
+	}
+	r.seen = max(r.seen, row.Seq)
+	if r.sent {
+		return nil
+	}
+	r.sent = true
+	if row.StopRequested || e.leases.stopHere(row.ID) {
+		return nil
+	}
+	return tell(ctx, e.store, row.ID, func(ctx context.Context) error { return e.store.RequestStop(ctx, row.ID) })
+}
+
+func (r *stopRequest) follow(e *event.Event) {
+	r.seen = e.Seq
+	switch e.Type {
+	case event.StopRequested:
+		r.sent = true
+	case event.FinallyStarted:
+		r.inFinally = r.inFinally || e.Node == ""
+	case event.RunFinished:
+		r.inFinally = false
+	case event.RunResumed, event.RepairStarted:
+		r.sent = r.inFinally
+	}
+}
+
 // recordStop stops a run that no process has.
 func (e *Engine) recordStop(ctx context.Context, id string) *event.Error {
 	h, err := e.leases.acquire(ctx, id, false)
 	if err != nil {
 		return err
 	}
-	defer h.release()
+	done := make(chan *event.Error, 1)
+	go func() { // a caller who gives up waiting must not cancel the `finally`
+		err := e.stopHeld(context.WithoutCancel(ctx), h)
+		h.release()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return admit.StopPending(id, ctx.Err())
+	}
+}
+
+func (e *Engine) stopHeld(ctx context.Context, h *hold) *event.Error {
 	stored, err := e.read(ctx, h.row)
 	if err != nil {
 		return err
+	}
+	if slices.ContainsFunc(stored.plan.Graphs, func(g *plan.Graph) bool { return g.Finally != nil }) {
+		return e.stopWithFinally(ctx, h, stored)
 	}
 	m, err := stored.restore(sched.RestoreOptions{})
 	if err != nil {
@@ -71,6 +137,29 @@ func (e *Engine) recordStop(ctx context.Context, id string) *event.Error {
 		return h.commit(m, batch)
 	}
 	return nil
+}
+
+// stopWithFinally needs all that a resume does. It finishes a `finally` that a kill cut off.
+func (e *Engine) stopWithFinally(ctx context.Context, h *hold, stored *storedRun) *event.Error {
+	d, err := e.driverToGoOn(h, stored, sched.RestoreOptions{}, nil)
+	if err != nil {
+		refusal := *err
+		refusal.Message = "stopping runs the graph's `finally`, but " + err.Message
+		return &refusal
+	}
+	m := d.Machine
+	if o := m.Outcome(); o != nil && o.Status != event.Paused { // it ended just before it was taken
+		return nil
+	}
+	inputs := []event.Event{{Type: event.StopRequested}}
+	if m.Ending() {
+		inputs[0].Type = event.TimerFired
+	}
+	for _, attempt := range m.InFlight() {
+		inputs = append(inputs, event.Event{Type: event.AttemptLost, AttemptID: attempt})
+	}
+	_, err = h.drive(ctx, d, inputs...)
+	return err
 }
 
 // windDown sends an input that stops a machine whose attempts are no longer
@@ -107,4 +196,21 @@ func (e *Engine) HandOver(grace context.Context) {
 	for _, d := range drivers {
 		d.Leave(grace)
 	}
+}
+
+// driverToGoOn readies a run that is held for more work, or says what that lacks.
+func (e *Engine) driverToGoOn(h *hold, stored *storedRun, options sched.RestoreOptions, onEvent func(event.Event)) (*driver.Driver, *event.Error) {
+	if err := e.executor.Check(stored.plan); err != nil {
+		return nil, err
+	}
+	m, err := stored.restoreToGoOn(options)
+	if err != nil {
+		return nil, err
+	}
+	d, err := e.newDriver(h.id, stored.program, m, h.row.Dir, onEvent)
+	if err != nil {
+		return nil, err
+	}
+	d.Run.Folder = folderOf(stored.events)
+	return d, nil
 }

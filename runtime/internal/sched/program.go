@@ -163,9 +163,6 @@ func load(graphs []*plan.Graph, semantics expression.Semantics) (*Program, *even
 	return l.Program, nil
 }
 
-// HasFinally reports whether the graph or a subgraph has a `finally`, so that a stop may have actions to run.
-func (p *Program) HasFinally() bool { return p.graphs[0].hasEnding }
-
 // Name is the main graph's.
 func (p *Program) Name() string { return p.graphs[0].Name }
 
