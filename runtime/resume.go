@@ -2,6 +2,7 @@ package runtime
 
 import (
 	"context"
+	"time"
 
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/internal/admit"
@@ -15,9 +16,11 @@ type ResumeOptions struct {
 	Answer *Answer
 	// IfSeq, unless zero, gives [event.StaleState] if the run has got past that event.
 	IfSeq int64
-	// MaxSteps, Concurrency, Label and OnEvent are as in [Options].
+	// The rest are as in [Options]. A limit that is not given stays as the run last had it.
 	MaxSteps    *int
 	Concurrency int
+	Timeout     *time.Duration
+	ToolTimeout *time.Duration
 	Label       string
 	OnEvent     func(event.Event)
 }
@@ -57,7 +60,9 @@ func Repairable() store.Filter {
 }
 
 func (e *Engine) carryOn(ctx context.Context, run *Run, how event.Type, options ResumeOptions) (*event.Outcome, *event.Error) {
-	settings, err := admit.Settings(options.MaxSteps, options.Concurrency)
+	settings, err := admit.Limits{
+		MaxSteps: options.MaxSteps, Concurrency: options.Concurrency, Timeout: options.Timeout, ToolTimeout: options.ToolTimeout,
+	}.Settings()
 	if err != nil {
 		return nil, err
 	}

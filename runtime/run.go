@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"time"
 
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/runtime/event"
@@ -22,6 +23,10 @@ type Options struct {
 	// MaxSteps and Concurrency replace the graph's limits. A MaxSteps of 0 means none.
 	MaxSteps    *int
 	Concurrency int
+	// Timeout replaces that of every `http`, `exec`, `llm` and `call` node, and
+	// ToolTimeout that of every tool. 0 means none.
+	Timeout     *time.Duration
+	ToolTimeout *time.Duration
 	// Label is kept in the run's first event, to say what started it.
 	Label string
 	// OnEvent is given each event, one at a time and in order. The run waits for it.
@@ -62,7 +67,9 @@ func (e *Engine) start(ctx context.Context, id string, p *plan.Plan, options Opt
 			Message: fmt.Sprintf("`%s` pauses for an answer, which needs a store to keep the run in", loaded.asks),
 		}
 	}
-	settings, err := admit.Start(loaded.program, id, options.Inputs, options.MaxSteps, options.Concurrency)
+	settings, err := admit.Start(loaded.program, id, options.Inputs, admit.Limits{
+		MaxSteps: options.MaxSteps, Concurrency: options.Concurrency, Timeout: options.Timeout, ToolTimeout: options.ToolTimeout,
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -28,6 +28,9 @@ func (s *server) start(w http.ResponseWriter, r *http.Request) error {
 	options := runtime.Options{
 		ID: cmp.Or(b.text("run_id"), admit.NewRunID()), Inputs: inputs, MaxSteps: b.maxSteps(), Concurrency: b.number("concurrency"), Label: servedLabel,
 	}
+	if options.Timeout, options.ToolTimeout, err = b.timeouts(); err != nil {
+		return err
+	}
 	j, err := s.launch(r.Context(), options.ID, p.Main().Name, func(ctx context.Context, onEvent func(event.Event)) (*runtime.Run, error) {
 		options.OnEvent = onEvent
 		return s.Engine.Run(ctx, p, options)
@@ -55,6 +58,9 @@ func (s *server) goOn(w http.ResponseWriter, r *http.Request, schemaName string,
 		return err
 	}
 	options := runtime.ResumeOptions{MaxSteps: b.maxSteps(), Concurrency: b.number("concurrency")}
+	if options.Timeout, options.ToolTimeout, err = b.timeouts(); err != nil {
+		return err
+	}
 	if answer, given := b["answer"]; given {
 		options.Answer = &runtime.Answer{Interrupt: b.text("interrupt"), Value: answer}
 	} else if b.text("interrupt") != "" {

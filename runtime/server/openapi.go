@@ -4,6 +4,7 @@ import (
 	"bytes"
 	_ "embed"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"mime"
@@ -118,4 +119,24 @@ func (b body) maxSteps() *int {
 		return &number
 	}
 	return nil
+}
+
+func (b body) timeouts() (ofNodes, ofTools *time.Duration, err error) {
+	if ofNodes, err = b.duration("timeout"); err != nil {
+		return nil, nil, err
+	}
+	ofTools, err = b.duration("tool_timeout")
+	return ofNodes, ofTools, err
+}
+
+func (b body) duration(name string) (*time.Duration, error) {
+	value, given := b[name]
+	if !given {
+		return nil, nil
+	}
+	duration, err := time.ParseDuration(fmt.Sprint(value)) // it takes no number but 0
+	if err != nil || duration < 0 {
+		return nil, invalid("write `%s` with a unit, as \"30s\" or \"1h30m\", or as 0 for none", name)
+	}
+	return &duration, nil
 }

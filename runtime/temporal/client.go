@@ -53,7 +53,9 @@ func (c *Client) start(ctx context.Context, run *runtime.Run, p *plan.Plan, opti
 	if err := refuseFolder(p); err != nil {
 		return nil, err
 	}
-	settings, err := admit.Start(program, run.ID, options.Inputs, options.MaxSteps, options.Concurrency)
+	settings, err := admit.Start(program, run.ID, options.Inputs, admit.Limits{
+		MaxSteps: options.MaxSteps, Concurrency: options.Concurrency, Timeout: options.Timeout, ToolTimeout: options.ToolTimeout,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -117,7 +119,9 @@ func (c *Client) Repair(ctx context.Context, id string, options runtime.ResumeOp
 }
 
 func newRequest(how event.Type, options runtime.ResumeOptions) (*request, *event.Error) {
-	settings, refusal := admit.Settings(options.MaxSteps, options.Concurrency)
+	settings, refusal := admit.Limits{
+		MaxSteps: options.MaxSteps, Concurrency: options.Concurrency, Timeout: options.Timeout, ToolTimeout: options.ToolTimeout,
+	}.Settings()
 	r := &request{Type: how, Settings: settings}
 	if refusal != nil || options.Answer == nil {
 		return r, refusal

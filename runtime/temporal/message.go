@@ -7,6 +7,7 @@ import (
 	sdk "go.temporal.io/sdk/temporal"
 
 	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/runtime/internal/journal"
 	"github.com/graphc/graphc/runtime/internal/sched"
 	"github.com/graphc/graphc/schema/jsonvalue"
 )
@@ -14,7 +15,7 @@ import (
 // The versions of these messages.
 const (
 	firstFormat = 1
-	// semanticsFormat starts a run whose semantics are not version 1.
+	// semanticsFormat starts a run whose semantics are not version 1, or replaces timeouts.
 	semanticsFormat = 2
 	latestFormat    = semanticsFormat
 )
@@ -23,7 +24,7 @@ const (
 // more than the first, since its journal has a format of its own.
 func newOpening(r *request, s snapshot) opening {
 	o := opening{Format: firstFormat, Request: r, Snapshot: s}
-	if r != nil && r.Settings.Semantics > 1 {
+	if r != nil && journal.NeedsSecondFormat(r.Settings) {
 		o.Format = semanticsFormat
 	}
 	return o

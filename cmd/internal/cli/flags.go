@@ -20,29 +20,7 @@ type RunFlags struct {
 	limits      *limitFlags
 }
 
-type limitFlags struct{ maxSteps, concurrency int }
-
-func addLimitFlags(cmd *cobra.Command) *limitFlags {
-	f := &limitFlags{}
-	cmd.Flags().IntVar(&f.maxSteps, "max-steps", 0, "the step limit, in place of the graph's; 0 means none")
-	cmd.Flags().IntVar(&f.concurrency, "concurrency", 0, "how many actions run at once, in place of the graph's limit")
-	return f
-}
-
-func (f *limitFlags) get(cmd *cobra.Command) (maxSteps *int, concurrency int, err error) {
-	if cmd.Flags().Changed("max-steps") {
-		maxSteps = &f.maxSteps
-	}
-	switch {
-	case f.maxSteps < 0:
-		err = usageError(cmd, "--max-steps is 0 or more")
-	case cmd.Flags().Changed("concurrency") && f.concurrency < 1:
-		err = usageError(cmd, "--concurrency is 1 or more")
-	}
-	return maxSteps, f.concurrency, err
-}
-
-// AddRunFlags adds -i, --inputs, --id, --max-steps and --concurrency.
+// AddRunFlags adds -i, --inputs, --id and the limits.
 func AddRunFlags(cmd *cobra.Command) *RunFlags {
 	f, flags := &RunFlags{}, cmd.Flags()
 	flags.StringArrayVarP(&f.pairs, "input", "i", nil, "an input as `name=value`, typed by its schema (repeatable)")
@@ -57,8 +35,10 @@ func AddRunFlags(cmd *cobra.Command) *RunFlags {
 // If a file keeps the run from starting, it prints the refused run and returns
 // an [Exit].
 func (f *RunFlags) Prepare(cmd *cobra.Command, path string) (*plan.Plan, runtime.Options, error) {
-	maxSteps, concurrency, err := f.limits.get(cmd)
-	options := runtime.Options{ID: f.id, MaxSteps: maxSteps, Concurrency: concurrency}
+	limits, err := f.limits.get(cmd)
+	options := runtime.Options{
+		ID: f.id, MaxSteps: limits.MaxSteps, Concurrency: limits.Concurrency, Timeout: limits.Timeout, ToolTimeout: limits.ToolTimeout,
+	}
 	fromStdin := slices.Index(f.inputsFiles, Stdin)
 	switch {
 	case err != nil:
@@ -78,7 +58,7 @@ func (f *RunFlags) Prepare(cmd *cobra.Command, path string) (*plan.Plan, runtime
 	return p, options, nil
 }
 
-// AddResumeFlags adds --max-steps and --concurrency, and, if the command takes an
+// AddResumeFlags adds the limits, and, if the command takes an
 // answer, --answer and --interrupt. The function that it returns reads them.
 func AddResumeFlags(cmd *cobra.Command, takesAnswer bool) func() (runtime.ResumeOptions, error) {
 	var answer, interrupt string
@@ -88,7 +68,7 @@ func AddResumeFlags(cmd *cobra.Command, takesAnswer bool) func() (runtime.Resume
 	}
 	limits := addLimitFlags(cmd)
 	return func() (options runtime.ResumeOptions, err error) {
-		if options.MaxSteps, options.Concurrency, err = limits.get(cmd); err != nil {
+		if options, err = limits.get(cmd); err != nil {
 			return options, err
 		}
 		if !cmd.Flags().Changed("answer") {

@@ -17,11 +17,11 @@ import (
 )
 
 // Start checks a new run, and returns the settings of its RunStarted.
-func Start(program *sched.Program, id string, given map[string]any, maxSteps *int, concurrency int) (*event.Settings, *event.Error) {
+func Start(program *sched.Program, id string, given map[string]any, limits Limits) (*event.Settings, *event.Error) {
 	if err := CheckRunID(id); err != nil {
 		return nil, err
 	}
-	settings, err := Settings(maxSteps, concurrency)
+	settings, err := limits.Settings()
 	if err != nil {
 		return nil, err
 	}
@@ -47,18 +47,6 @@ func Refused(err *event.Error) *event.Outcome {
 // InvalidInput refuses what the caller gave.
 func InvalidInput(format string, args ...any) *event.Error {
 	return &event.Error{Code: event.InvalidInput, Message: fmt.Sprintf(format, args...)}
-}
-
-// Settings checks the limits that replace those of a graph.
-func Settings(maxSteps *int, concurrency int) (*event.Settings, *event.Error) {
-	settings := &event.Settings{Concurrency: concurrency}
-	if maxSteps != nil {
-		settings.MaxSteps = new(*maxSteps)
-	}
-	if concurrency < 0 || (maxSteps != nil && *maxSteps < 0) {
-		return nil, InvalidInput("the limits on steps and concurrency cannot be negative")
-	}
-	return settings, nil
 }
 
 // NewRunID sorts by time, and is short enough to type: "20260102-150405-k3v9x1qa".

@@ -14,7 +14,8 @@ const (
 	firstFormat = 1
 	// semanticsFormat may start a run whose semantics are not version 1. Only
 	// such a run has settings from the environment, a folder, or a whole number
-	// that the first release would round. A record with such a number needs it too.
+	// that the first release would round. A record with such a number needs it too,
+	// as does one that replaces timeouts.
 	semanticsFormat = 2
 	latestFormat    = semanticsFormat
 )
@@ -29,11 +30,16 @@ func formatOf(batch []event.Event) byte {
 	}
 	for i := range batch {
 		numbers.event(&batch[i])
-		if settings := batch[i].Settings; wide || settings != nil && settings.Semantics > 1 {
+		if wide || NeedsSecondFormat(batch[i].Settings) {
 			return semanticsFormat
 		}
 	}
 	return firstFormat
+}
+
+// NeedsSecondFormat reports settings that the first release would misread. They may be nil.
+func NeedsSecondFormat(settings *event.Settings) bool {
+	return settings != nil && (settings.Semantics > 1 || settings.Timeout != nil || settings.ToolTimeout != nil)
 }
 
 // CheckSemantics refuses a run that a later release started. The settings may be nil.
