@@ -113,34 +113,34 @@ func (s *sqlStore) openThread(ctx context.Context, tx Querier, graph, id string)
 	}
 }
 
-// admitToThread locks the thread of a new run, and returns what then puts the run in it.
-func (s *sqlStore) admitToThread(ctx context.Context, tx Querier, run store.NewRun, at time.Time) (enter func(runKey int64) error, err error) {
+// threadPlace has the columns of a run that are about its thread.
+type threadPlace struct{ thread, turn, base *int64 }
+
+// placeInThread locks the thread of a new run, if it has one.
+func (s *sqlStore) placeInThread(ctx context.Context, tx Querier, run store.NewRun) (place threadPlace, err error) {
 	start := run.Thread
 	if start == nil {
-		return func(int64) error { return nil }, nil
+		return place, nil
 	}
 	t, err := s.openThread(ctx, tx, run.Graph, start.ID)
 	if err != nil {
-		return nil, err
+		return place, err
 	}
-	if !start.Apart && (t.Held || t.Version != start.Version) {
-		return nil, store.ErrThreadStale
-	}
-	var base int64
-	if start.Version > 0 {
-		err = tx.QueryRowContext(ctx, `SELECT base FROM graphc_changes WHERE key = $1`, t.key<<seqBits|start.Version).Scan(&base)
-	}
-	if errors.Is(err, sql.ErrNoRows) { // a fork's, pruned with the run that it copies
-		return nil, store.ErrThreadStale
-	}
-	return func(runKey int64) error {
-		turn := sql.NullInt64{Int64: t.turn + 1, Valid: !start.Apart}
-		_, err := tx.ExecContext(ctx, `UPDATE graphc_runs SET thread = $2, thread_turn = $3, thread_base = $4 WHERE key = $1`, runKey, t.key, turn, base)
-		if err == nil && turn.Valid {
-			_, err = tx.ExecContext(ctx, `UPDATE graphc_threads SET turn = $2, present = 1, updated = $3 WHERE key = $1`, t.key, turn, micros(at))
+	place.thread, place.base = &t.key, &t.base
+	if !start.Apart {
+		if t.Held || t.Version != start.Version {
+			return place, store.ErrThreadStale
 		}
-		return err
-	}, err
+		place.turn = new(t.turn + 1)
+		return place, nil
+	}
+	if place.base = new(int64); start.Version > 0 {
+		err = tx.QueryRowContext(ctx, `SELECT base FROM graphc_changes WHERE key = $1`, t.key<<seqBits|start.Version).Scan(place.base)
+	}
+	if errors.Is(err, sql.ErrNoRows) { // it was pruned, with the run that is being copied
+		err = store.ErrThreadStale
+	}
+	return place, err
 }
 
 // claimThread locks the thread of a commit that has a [store.ThreadCommit].

@@ -23,18 +23,18 @@ func (s *sqlStore) Create(ctx context.Context, run store.NewRun, first store.Com
 		if err != nil {
 			return err
 		}
-		enterThread, err := s.admitToThread(ctx, tx, run, first.At)
+		place, err := s.placeInThread(ctx, tx, run)
 		if err != nil {
 			return unlessMadeBefore(ctx, tx, first, err, store.ErrExists)
 		}
-		err = tx.QueryRowContext(ctx, `INSERT INTO graphc_runs (id, graph, dir, plan_hash, status, seq, created, updated, owner)
-			VALUES ($1, $2, $3, $4, 'running', 0, $5, $5, $6) ON CONFLICT (id) DO NOTHING RETURNING key`,
-			first.RunID, run.Graph, append([]byte{}, run.Dir...), run.PlanHash, micros(first.At), first.Owner).Scan(&found)
+		err = tx.QueryRowContext(ctx, `INSERT INTO graphc_runs (id, graph, dir, plan_hash, status, seq, created, updated, owner, thread, thread_turn, thread_base)
+			VALUES ($1, $2, $3, $4, 'running', 0, $5, $5, $6, $7, $8, $9) ON CONFLICT (id) DO NOTHING RETURNING key`,
+			first.RunID, run.Graph, append([]byte{}, run.Dir...), run.PlanHash, micros(first.At), first.Owner, place.thread, place.turn, place.base).Scan(&found)
 		if errors.Is(err, sql.ErrNoRows) {
 			return madeBefore(ctx, tx, first, store.ErrExists)
 		}
-		if err == nil {
-			err = enterThread(found)
+		if err == nil && place.turn != nil {
+			_, err = tx.ExecContext(ctx, `UPDATE graphc_threads SET turn = $2, present = 1, updated = $3 WHERE key = $1`, place.thread, place.turn, micros(first.At))
 		}
 		if err != nil {
 			return err
