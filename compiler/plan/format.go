@@ -37,6 +37,14 @@ var features = []feature{
 	newField(2, "Graph.Thread", func(g *Graph) bool { return g.Thread != nil }),
 	newField(2, "Node.Enough", func(g *Graph) bool { return g.hasNode(func(n *Node) bool { return n.Enough > 0 }) }),
 	newField(2, "Node.Undoes", func(g *Graph) bool { return g.hasNode(func(n *Node) bool { return len(n.Undoes) > 0 }) }),
+	newField(2, "Limits.MaxTokens", func(g *Graph) bool { return g.Limits.MaxTokens > 0 }),
+	newField(2, "Limits.MaxCost", func(g *Graph) bool { return g.Limits.MaxCost > 0 }),
+	newField(2, "Tool.Concurrency", func(g *Graph) bool { return g.hasTool(func(t Tool) bool { return t.Concurrency > 0 }) }),
+	newField(2, "Tool.Approve", func(g *Graph) bool { return g.hasTool(func(t Tool) bool { return t.Approve != "" }) }),
+	newRead(2, "meta", "exit"),
+	newRead(2, "meta", "args"),
+	newRead(2, "meta", "cut_short"),
+	newRead(2, "error", "messages"),
 	newRead(2, "meta", "url"),
 	{name: "`meta.status` of a program", format: 2, usedBy: func(g *Graph) bool {
 		return g.hasNode(func(n *Node) bool {

@@ -100,6 +100,8 @@ type Limits struct {
 	MaxSteps    int      `json:"max_steps"`
 	Concurrency int      `json:"concurrency"`
 	Deadline    Duration `json:"deadline,omitempty"`
+	MaxTokens   int      `json:"max_tokens,omitempty"`
+	MaxCost     float64  `json:"max_cost,omitempty"`
 }
 
 // Service is an HTTP service that `http` actions name.
@@ -127,6 +129,10 @@ type Tool struct {
 	Parameters map[string]any `json:"parameters,omitempty"`
 	Timeout    Duration       `json:"timeout,omitempty"`
 	Action     Action         `json:"action"`
+	// Concurrency is how many of its calls run at once, or zero for any number.
+	Concurrency int `json:"concurrency,omitempty"`
+	// Approve is a condition. A call for which it holds waits for a person.
+	Approve string `json:"approve,omitempty"`
 }
 
 // Node is a step of a graph, with `defaults` applied.
@@ -166,6 +172,12 @@ const (
 	Wait      ActionKind = "wait"
 	Fail      ActionKind = "fail"
 	MCP       ActionKind = "mcp"
+)
+
+// These are kinds for tools only. A Result has its template under "value".
+const (
+	Result ActionKind = "result"
+	Exit   ActionKind = "exit"
 )
 
 // Action is what a node or a tool does.

@@ -21,6 +21,8 @@ func (g *Graph) hasNode(matches func(*Node) bool) bool {
 	return false
 }
 
+func (g *Graph) hasTool(matches func(Tool) bool) bool { return slices.ContainsFunc(g.Tools, matches) }
+
 // hasAction looks at nodes, tools, providers and services.
 func (g *Graph) hasAction(matches func(Action, place) bool) bool {
 	return g.hasNode(func(n *Node) bool { return n.Action != nil && matches(*n.Action, onNode) }) ||
@@ -37,7 +39,7 @@ func (p *Provider) asAction() Action { return Action{Kind: provider, Args: p.Arg
 func (g *Graph) hasExpression(matches func(source string) bool) bool {
 	return g.Start.hasExpression(matches) || g.hasNode(func(n *Node) bool { return n.hasExpression(matches) }) ||
 		inTemplate(g.Outputs, matches) || g.hasAction(func(a Action, _ place) bool { return inTemplate(a.Args, matches) }) ||
-		slices.ContainsFunc(g.State, func(key Key) bool { return matches(key.Expr) }) ||
+		slices.ContainsFunc(g.State, func(key Key) bool { return matches(key.Expr) }) || g.hasTool(func(t Tool) bool { return matches(t.Approve) }) ||
 		g.Finally != nil && g.Finally.Edge.hasExpression(matches) || g.Thread != nil && inTemplate(g.Thread.ID, matches)
 }
 

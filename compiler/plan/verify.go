@@ -13,7 +13,7 @@ import (
 // verify checks all that the runtime takes for granted of the graph at an
 // index, among so many graphs.
 func (g *Graph) verify(index, graphs int) error {
-	if g.Limits.MaxSteps < 0 || g.Limits.Concurrency < 0 || g.Limits.Deadline < 0 {
+	if g.Limits.MaxSteps < 0 || g.Limits.Concurrency < 0 || g.Limits.Deadline < 0 || g.Limits.MaxTokens < 0 || g.Limits.MaxCost < 0 {
 		return errors.New("a limit is negative")
 	}
 	err := errors.Join(
@@ -49,8 +49,8 @@ func (g *Graph) verify(index, graphs int) error {
 		if err := tool.Action.verify(onTool, index, graphs); err != nil {
 			return fmt.Errorf("tool %q: %w", tool.Name, err)
 		}
-		if tool.Action.Args == nil || tool.Timeout < 0 {
-			return fmt.Errorf("tool %q: its action or timeout is not valid", tool.Name)
+		if tool.Action.Args == nil || tool.Timeout < 0 || tool.Concurrency < 0 {
+			return fmt.Errorf("tool %q: its action, timeout or concurrency is not valid", tool.Name)
 		}
 	}
 	if err := g.Start.verify(false); err != nil {

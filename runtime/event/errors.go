@@ -26,6 +26,7 @@ const (
 	UnsupportedMedia Code = "unsupported_media"
 	CircuitOpen      Code = "circuit_open"
 	Subgraph         Code = "subgraph"
+	Budget           Code = "budget" // `limits.max_tokens` or `limits.max_cost` is spent
 	ActionFailed     Code = "failed" // a `fail` node, or a function's own error
 )
 

@@ -15,7 +15,7 @@ const (
 	Killed    Status = "killed"
 )
 
-// Outcome is what a run has come to. Only Error is ever nil.
+// Outcome is what a run has come to. Only Error and Usage are ever nil.
 type Outcome struct {
 	Status      Status         `json:"status"`
 	Outputs     map[string]any `json:"outputs"`
@@ -23,6 +23,19 @@ type Outcome struct {
 	DeadLetters []Failure      `json:"dead_letters"`
 	Interrupts  []Interrupt    `json:"interrupts"`
 	Error       *Error         `json:"error"`
+	// Usage is by "provider/model", over the whole run. It is nil until a model has reported some.
+	Usage map[string]Usage `json:"usage,omitempty"`
+}
+
+// Usage is what the replies of one model took, also those that were refused or cut short.
+type Usage struct {
+	Requests         int `json:"requests"`
+	PromptTokens     int `json:"prompt_tokens"`
+	CachedTokens     int `json:"cached_tokens"` // among the prompt's
+	CompletionTokens int `json:"completion_tokens"`
+	TotalTokens      int `json:"total_tokens"`
+	// Cost is nil if the model has no `price`.
+	Cost *float64 `json:"cost"`
 }
 
 // Interrupt is a question that a run waits to have answered.
