@@ -6,6 +6,7 @@ package diagram
 // it, and a wide fan-out has no crossing at all.
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/graphc/graphc/compiler/plan"
@@ -115,7 +116,9 @@ func (b *builder) drawGraph(u *use, start *node) {
 	if g.Finally != nil {
 		closing := &use{graph: g, owner: u.owner, box: b.addBox(finallyBox, "once the rest has ended, in any way", u.box), steps: u.steps, isFinally: true}
 		entry := b.add(&node{id: u.id(":finally"), kind: finallyNode, box: closing.box, title: "finally"})
+		b.link(cmp.Or(u.end, start), entry, "") // puts it after the rest
 		b.drawPart(closing, entry, &g.Finally.Edge, g.Finally.Levels, g.Finally.MaxSteps)
+		u.end = cmp.Or(closing.end, u.end) // a subgraph's node ends after its `finally`
 	}
 	for i := range g.Nodes {
 		b.drawLinks(u, &g.Nodes[i])
@@ -219,7 +222,7 @@ func (b *builder) drawEdge(u *use, from *step, e *plan.Edge, fallback bool) {
 				drawn.to = b.endOf(u)
 			}
 			if from.exit != from.node && to != from {
-				drawn.fromBox = from.exit.box
+				drawn.fromBox = from.node.box
 			}
 			b.edges = append(b.edges, drawn)
 		}

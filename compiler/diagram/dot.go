@@ -147,8 +147,7 @@ func styleEdge(a dot.Edge, e edge) {
 	var classes []string
 	switch {
 	case e.link:
-		// Only the thread's has a say in the layout, to put the thread before `start`.
-		a.Attrs("style", "dotted", "arrowhead", "vee", "constraint", fmt.Sprint(e.from.kind == threadNode))
+		a.Attrs("style", "dotted", "arrowhead", "vee", "constraint", fmt.Sprint(!e.unordered))
 		classes = append(classes, "link")
 	case e.fallback:
 		// The weight keeps a stand-in level with the node that it stands in for.

@@ -30,7 +30,7 @@ func (b *builder) drawLinks(u *use, n *plan.Node) {
 	}
 	for _, name := range callbacksOf(u.graph, n) {
 		if question := u.steps[name]; question != nil {
-			b.link(own, question.node, "callback")
+			b.edges = append(b.edges, edge{from: own, to: question.node, label: []string{"callback"}, link: true, unordered: true})
 		}
 	}
 }

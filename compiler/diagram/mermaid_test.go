@@ -60,7 +60,7 @@ func TestMermaidDrawsThePicture(t *testing.T) {
 	for i, p := range pictures {
 		want := mermaidCounts{Nodes: len(p.nodes) + 1, Boxes: len(p.boxes), Edges: len(p.edges)} // the legend is a node
 		for _, e := range p.edges {
-			if e.fallback {
+			if e.fallback || e.link {
 				want.Dashed++
 			}
 		}

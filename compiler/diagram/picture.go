@@ -77,6 +77,8 @@ type edge struct {
 	fallback bool
 	repeat   bool // it starts another pass of a loop
 	link     bool // no run goes along it: see links.go
+	// unordered marks a link that may lead backwards, and so has no say in the order of the steps.
+	unordered bool
 	// The lines of a wide fan-out or merge span one more column, so that they
 	// part in front of the steps and gather behind the sinks.
 	fansOut, merges bool

@@ -145,6 +145,9 @@ var (
 	nilInMessage   = regexp.MustCompile(`\b(nil|null)\b`)
 )
 
+// tooShort is in the failure of a list that is shorter than `enough`. Only one that always is gets a warning.
+const tooShort = "is out of reach"
+
 // blame notes a fault. Where it is, and whether nil caused it, is read from its message once.
 func (x *exploration) blame(node, message string) {
 	if x.blamed[[2]string{node, message}] {
@@ -155,6 +158,8 @@ func (x *exploration) blame(node, message string) {
 	switch match := placeInMessage.FindStringSubmatch(message); {
 	case node == "":
 		f.place = "outputs"
+	case strings.Contains(message, tooShort):
+		f.place = "foreach"
 	case match == nil:
 	case match[2] != "":
 		f.place = "set." + strings.ToLower(match[2])

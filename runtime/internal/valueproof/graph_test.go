@@ -38,6 +38,7 @@ type node struct {
 	returns                          *domain // nil for a node without an action
 	// probe is a state key that the call is given with no guard, and where nil does not fail.
 	probe, reset   string
+	enough         int
 	set            []assignment
 	next, fallback edge
 	// branches has the branch that the node is on, for each fan-out around it.
@@ -115,6 +116,9 @@ func (g *graph) source(focus site) (string, map[int]line) {
 		plain("  %s:", n.name)
 		given("if", n.condition)
 		given("foreach", n.foreach)
+		if n.enough > 0 {
+			plain("    enough: %d", n.enough)
+		}
 		if n.returns != nil {
 			switch {
 			case n.probe != "":

@@ -78,8 +78,29 @@ func (t trial) compile(source string) (*sched.Program, []diag.Diagnostic) {
 	return program, result.Diagnostics
 }
 
-func (t trial) try(seed uint64) {
-	g := generate(seed)
+// The runs here have only one timing, so they show faults that lack a warning, but not which warnings are false.
+func TestNoFaultHidesBehindEnough(t *testing.T) {
+	tr := trial{t, map[string]int{}}
+	for i := range uint64(*graphCount / 2) {
+		g, races := generate(*firstSeed+i), false
+		for _, n := range g.nodes {
+			if n.foreach != "" {
+				n.enough, races = 1+int(i%2), true
+			}
+		}
+		if races {
+			tr.tryGraph(*firstSeed+i, g)
+		}
+	}
+	t.Log(jsonText(tr.counts))
+	if tr.counts["faulty"]*100 < *graphCount {
+		t.Error("too few graphs have both `enough` and a fault")
+	}
+}
+
+func (t trial) try(seed uint64) { t.tryGraph(seed, generate(seed)) }
+
+func (t trial) tryGraph(seed uint64, g *graph) {
 	source, lines := g.source(site{})
 	program, diagnostics := t.compile(source)
 	if *graphCount == 1 {
@@ -113,7 +134,7 @@ func (t trial) try(seed uint64) {
 	}
 	// Each fault needs a warning at its own site. That is more than a clean graph's having none.
 	for f, example := range x.faults {
-		if !slices.ContainsFunc(warnings, func(d diag.Diagnostic) bool { return d.Code != deadEdge && lines[d.Line].site == f.site }) {
+		if !strings.Contains(example, tooShort) && !slices.ContainsFunc(warnings, func(d diag.Diagnostic) bool { return d.Code != deadEdge && lines[d.Line].site == f.site }) {
 			t.Errorf("seed %d (%d warnings) has no warning of it, but %s fails: %s", seed, len(warnings), f.node, example)
 		}
 	}
