@@ -34,7 +34,7 @@ func TestWhatIsUnknownIsRefused(t *testing.T) {
 	for _, c := range []struct{ from, to, want string }{
 		{`"name": "g"`, `"name": "g", "later": {"routes": []}`, `unknown field "later"`},
 		{`"name": "a"`, `"name": "a", "quorum": 1`, `unknown field "quorum"`},
-		{`"max_steps": 0`, `"max_steps": 0, "max_cost": 1`, `unknown field "max_cost"`},
+		{`"max_steps": 0`, `"max_steps": 0, "max_fuel": 1`, `unknown field "max_fuel"`},
 		{`"format": 1`, `"format": 1, "rules": []`, `unknown field "rules"`},
 		{`"kind": "wait"`, `"kind": "sleep"`, `node "a": unknown action "sleep"`},
 		{`"kind": "call"`, `"kind": "sleep"`, `tool "t": unknown action "sleep"`},
