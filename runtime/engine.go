@@ -48,6 +48,9 @@ type Config struct {
 	// RunDirs is where runs get their `run.dir`. The default is [os.TempDir], which a
 	// restart of the host may empty. Without a store, a folder ends with its run.
 	RunDirs string
+	// PublicURL is where others reach a server on this store, for `callback()`.
+	// The default is what Env gives for GRAPHC_PUBLIC_URL.
+	PublicURL string
 	// Transport makes the HTTP requests of actions.
 	Transport http.RoundTripper
 	// TracerProvider, if set, gets a span for each run, node and attempt. A run's
@@ -66,6 +69,7 @@ type Engine struct {
 	store    store.Store
 	tracer   trace.Tracer // nil without tracing
 	leases   leases
+	desks    desks
 	loaded   sync.Map // weak.Pointer[plan.Plan] to *loadedPlan
 }
 
@@ -78,6 +82,9 @@ func New(config Config) *Engine {
 	}
 	if e.env = config.Env; e.env == nil {
 		e.env = os.Getenv
+	}
+	if e.leases.signer.publicURL = config.PublicURL; config.PublicURL == "" {
+		e.leases.signer.publicURL = e.env("GRAPHC_PUBLIC_URL")
 	}
 	e.runDirs = cmp.Or(config.RunDirs, os.TempDir())
 	if config.TracerProvider != nil {

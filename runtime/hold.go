@@ -27,6 +27,7 @@ type hold struct {
 	// Guarded by leases.mu.
 	renewed time.Time // when the store was last asked and agreed; zero without a lease
 	driver  *driver.Driver
+	mail    *heldMail // nil unless the run may have questions; set before it is driven
 	ending  bool
 }
 
@@ -41,6 +42,7 @@ func (h *hold) confirm(asked time.Time) {
 // drive runs the machine with every batch committed before it is acted on.
 func (h *hold) drive(ctx context.Context, d *driver.Driver, first ...event.Event) (*event.Outcome, *event.Error) {
 	d.Commit = func(batch []event.Event) *event.Error { return h.commit(d.Machine, batch) }
+	h.attendMail(d)
 	err := d.Drive(ctx, func() {
 		h.leases.mu.Lock()
 		h.driver = d
@@ -60,6 +62,7 @@ func (h *hold) drive(ctx context.Context, d *driver.Driver, first ...event.Event
 func (h *hold) commit(m *sched.Machine, batches ...[]event.Event) *event.Error {
 	asked, s := time.Now(), h.leases.store
 	commit := store.Commit{RunID: h.id, Owner: h.leases.owner, After: h.seq, At: asked.UTC().Truncate(time.Microsecond), Status: event.Running}
+	commit.LettersRead = h.mail.unrecorded()
 	for _, batch := range batches {
 		if m.Thread() != nil {
 			batch = journal.WithoutOutputs(batch)

@@ -20,7 +20,8 @@ const (
 
 // leases are the runs that one engine holds. One call a second renews them all.
 type leases struct {
-	store store.Store
+	store  store.Store
+	signer signer
 
 	mu       sync.Mutex
 	owner    string
@@ -115,6 +116,9 @@ func (l *leases) renew() {
 		cancel()
 		for _, h := range holds {
 			h.heard(asked, stop, err)
+		}
+		if err == nil {
+			l.lookForMail()
 		}
 	}
 	l.mu.Lock()

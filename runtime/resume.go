@@ -38,9 +38,12 @@ type Answer struct {
 //
 // If another process has the run's lease, Resume waits for it to lapse, and gives
 // [event.StaleState] as soon as that process shows that it is alive.
+//
+// An answer reaches a run in other hands too. Resume then returns the run, as a
+// rule [event.Running], as soon as its holder has taken the answer.
 func (e *Engine) Resume(ctx context.Context, id string, options ResumeOptions) (*Run, error) {
 	run := &Run{ID: id}
-	return run.settle(e.carryOn(ctx, run, event.RunResumed, options))
+	return run.settle(e.resume(ctx, run, options))
 }
 
 // Repair walks the plan of a run with dead letters again. It tries the chains
@@ -111,5 +114,10 @@ func (e *Engine) carryOn(ctx context.Context, run *Run, how event.Type, options 
 		return nil, err
 	}
 	d.Run.Folder = folderOf(stored.events)
+	if options.Answer != nil {
+		if err := h.claim(m, &inputs[1]); err != nil {
+			return nil, err
+		}
+	}
 	return h.drive(ctx, d, inputs...)
 }

@@ -105,6 +105,9 @@ func (e *Engine) start(ctx context.Context, id string, p *plan.Plan, options Opt
 }
 
 func (e *Engine) newDriver(id string, program *sched.Program, machine *sched.Machine, dir string, onEvent func(event.Event)) (*driver.Driver, *event.Error) {
+	if err := e.checkCallbacks(program); err != nil {
+		return nil, err
+	}
 	secrets, err := action.ReadSecrets(program.Secrets, e.secret)
 	if err != nil {
 		return nil, err

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"time"
 
 	"github.com/graphc/graphc/runtime"
 	"github.com/graphc/graphc/runtime/event"
@@ -70,6 +71,9 @@ func (s *server) goOn(w http.ResponseWriter, r *http.Request, schemaName string,
 	if err != nil {
 		return err
 	}
+	if options.Answer != nil && b["wait"] == true {
+		s.awaitHolder(r.Context(), j)
+	}
 	return j.respond(w, r, b["wait"] == true)
 }
 
@@ -108,4 +112,30 @@ func (s *server) fork(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	return writeJSON(w, http.StatusOK, run)
+}
+
+// awaitHolder waits for the end or pause of a run whose answer went to another
+// holder. If the client or the server leaves first, the job keeps its run as running.
+func (s *server) awaitHolder(ctx context.Context, j *job) {
+	select {
+	case <-j.done:
+	case <-ctx.Done():
+		return
+	}
+	for j.run.Status == event.Running {
+		select {
+		case <-time.After(tendEvery / 10):
+		case <-ctx.Done():
+			return
+		case <-s.closing:
+			return
+		}
+		if row, err := s.Engine.Row(ctx, j.id); err != nil || row.Status != event.Running {
+			run, err := s.Engine.Get(ctx, j.id)
+			if err != nil {
+				return
+			}
+			j.run = run
+		}
+	}
 }

@@ -19,7 +19,7 @@ import (
 func TestTheDocumentHasTheRoutes(t *testing.T) {
 	served, described := map[string]bool{}, map[string]bool{}
 	for _, r := range routes() {
-		served[r.method+" "+r.path] = r.access == public
+		served[r.method+" "+r.path] = r.access == public || r.access == ticket
 	}
 	for path, operations := range openAPI()["paths"].(object) {
 		for method, operation := range operations.(object) {
@@ -139,7 +139,9 @@ func TestPagesOfRuns(t *testing.T) {
 func everyRoute(visit func(line string, needs access)) {
 	fill := strings.NewReplacer("{name}", "strict", "{id}", "r", "{attempt}", "1")
 	for _, r := range routes() {
-		visit(r.method+" "+fill.Replace(r.path), r.access)
+		if r.access != ticket { // those have a guard of their own
+			visit(r.method+" "+fill.Replace(r.path), r.access)
+		}
 	}
 }
 

@@ -92,7 +92,7 @@ func (s *server) writeError(w http.ResponseWriter, r *http.Request, err error) {
 
 func (s *server) logFailure(r *http.Request, err error) {
 	if r.Context().Err() == nil { // or the cause is that the client left
-		s.Log.Error("request failed", "path", r.URL.Path, "code", string(s.told(err).Code), "error", err.Error())
+		s.Log.Error("request failed", "path", loggedPath(r), "code", string(s.told(err).Code), "error", err.Error())
 	}
 }
 

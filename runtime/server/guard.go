@@ -12,6 +12,9 @@ import (
 
 // guard says why a request may not be served, if it may not.
 func (s *server) guard(r *http.Request, needed access) error {
+	if needed == ticket { // it comes through any proxy, and from any page
+		return nil
+	}
 	open := s.Token == "" && s.ReadToken == ""
 	// A page elsewhere can point its own name at 127.0.0.1, but cannot change its Host.
 	if open && !isLoopback(r.Host) {

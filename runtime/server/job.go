@@ -75,7 +75,7 @@ func (j *job) respond(w http.ResponseWriter, r *http.Request, wait bool) error {
 		}
 	}
 	switch {
-	case !wait || j.run.Status == event.Killed: // a shutdown has handed it over
+	case !wait || j.run.Status == event.Killed || j.run.Status == event.Running: // it is in other hands
 		blank := admit.Refused(nil)
 		blank.Status = event.Running
 		return writeJSON(w, http.StatusAccepted, &runtime.Run{ID: j.id, Graph: j.graph, Outcome: *blank})

@@ -114,7 +114,7 @@ paths:
     parameters: [*id]
     post:
       operationId: resumeRun
-      summary: Continue a failed, stopped, paused or killed run
+      summary: Continue a failed, stopped, paused or killed run, or answer a question of one that is running
       requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Resume"}}}}
       responses: *launched
   /v1/runs/{id}/repair:
@@ -138,6 +138,26 @@ paths:
       summary: Copy a run up to an event, as a stopped run
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Fork"}}}}
       responses: *standing
+  /v1/callbacks/{token}:
+    parameters: [{name: token, in: path, required: true, schema: {type: string}, description: The end of a URL that `callback()` gave}]
+    get:
+      operationId: lookAtCallback
+      summary: The form of a question with `form`. It never answers
+      security: []
+      responses:
+        "200": {description: The form, content: {text/html: {}, application/json: {schema: {type: object}}}}
+        default: *error
+    post:
+      operationId: answerCallback
+      summary: Answer the open or next question of a callback
+      security: []
+      requestBody: {content: {application/json: {}, application/x-www-form-urlencoded: {}, multipart/form-data: {}, text/plain: {}}}
+      responses:
+        "200":
+          description: The answer is stored, or another was first
+          content:
+            application/json: {schema: {type: object, required: [status], properties: {status: {enum: [accepted, already_answered]}}}}
+        default: *error
   /healthz:
     get:
       operationId: health

@@ -16,6 +16,7 @@ type access int
 
 const (
 	public access = iota // nothing of any graph or run is behind it
+	ticket               // the token in its path, which the handler checks
 	reader
 	writer
 )
@@ -43,6 +44,8 @@ func routes() []route {
 		{post, "/v1/runs/{id}/repair", writer, (*server).repair},
 		{post, "/v1/runs/{id}/stop", writer, (*server).stop},
 		{post, "/v1/runs/{id}/fork", writer, (*server).fork},
+		{get, callbackRoute, ticket, (*server).callBack},
+		{post, callbackRoute, ticket, (*server).callBack},
 		{get, "/healthz", public, (*server).health},
 		{get, "/metrics", reader, (*server).getMetrics},
 		{get, "/openapi.json", public, (*server).getOpenAPI},
@@ -76,7 +79,7 @@ func (s *server) handler() http.Handler {
 		}}))
 	}
 	mux.Handle("/", s.serving(route{path: "other", handle: func(*server, http.ResponseWriter, *http.Request) error { return errNoRoute }}))
-	return mux
+	return s.underPublicPath(mux)
 }
 
 func (s *server) serving(route route) http.Handler {

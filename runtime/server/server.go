@@ -59,6 +59,7 @@ type server struct {
 	runs, streams, drawings chan struct{}
 	working                 sync.WaitGroup
 	listeners               listeners
+	callers                 callers
 	meters                  *meters
 	storeDown               atomic.Bool
 	storeComplaints         rate.Sometimes
@@ -139,6 +140,7 @@ func newServer(config Config, address net.Addr, closing <-chan struct{}) (*serve
 }
 
 func (s *server) warn() {
+	s.warnOfPublicURL()
 	for _, p := range s.Graphs {
 		name := p.Main().Name
 		users := map[string][]string{}

@@ -1,8 +1,8 @@
 package server
 
 // A server looks after the runs that nobody else will: those of a server that is
-// gone, and those whose question has timed out. It leaves alone a run that a
-// command was killed in, since whoever killed it may have had a reason.
+// gone, and those whose question has timed out or has an answer. It leaves alone a
+// run that a command was killed in, since whoever killed it may have had a reason.
 
 import (
 	"context"
@@ -24,12 +24,15 @@ func (s *server) tend(ctx context.Context) {
 	passedOver := map[string]int64{} // runs not to try again, unless they get past this event
 	for ctx.Err() == nil {
 		killed, err := s.Engine.List(ctx, store.Filter{Statuses: []event.Status{event.Killed}})
-		var expired []store.Run
+		var expired, answered []store.Run
 		if err == nil {
 			expired, err = s.Engine.List(ctx, store.Filter{Statuses: []event.Status{event.Paused}, ExpiredBy: time.Now()})
 		}
+		if err == nil {
+			answered, err = s.Engine.ListAnswered(ctx)
+		}
 		if s.storeDown.Store(err != nil); err == nil {
-			passedOver = s.adoptAll(ctx, append(killed, expired...), passedOver)
+			passedOver = s.adoptAll(ctx, slices.Concat(killed, expired, answered), passedOver)
 		} else if ctx.Err() == nil {
 			s.Log.Error("cannot look for runs to take over", "error", err.Error())
 		}

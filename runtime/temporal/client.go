@@ -156,6 +156,11 @@ func (c *Client) carryOn(ctx context.Context, run *runtime.Run, how event.Type, 
 	if err != nil {
 		return nil, err
 	}
+	if stored.open && r.Answer != nil {
+		if standing, err := c.standingIfAnswered(ctx, f); standing != nil || err != nil {
+			return standing, err
+		}
+	}
 	return c.follow(ctx, f)
 }
 

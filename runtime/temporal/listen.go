@@ -49,6 +49,8 @@ func (x *execution) validateResume(ctx workflow.Context, input converter.RawValu
 	r, err := decode[request](input)
 	switch {
 	case err != nil:
+	case x.answersAtOnce(r):
+		allowSlow(ctx, func() { err = x.admitAnswer(r, workflow.Now(ctx)) })
 	case x.machine == nil || x.machine.Outcome() == nil || x.machine.Outcome().Status != event.Paused || x.request != nil:
 		err = admit.Stale(x.id)
 	default:
@@ -61,12 +63,16 @@ func (x *execution) validateResume(ctx workflow.Context, input converter.RawValu
 }
 
 // resume returns the number of the last event before it.
-func (x *execution) resume(_ workflow.Context, input converter.RawValue) (int64, error) {
+func (x *execution) resume(ctx workflow.Context, input converter.RawValue) (int64, error) {
 	r, err := decode[request](input)
 	if err != nil {
 		return 0, err
 	}
-	x.request = r
+	if x.answersAtOnce(r) {
+		allowSlow(ctx, func() { x.queueAnswer(r) })
+	} else {
+		x.request = r
+	}
 	return x.machine.Seq(), nil
 }
 

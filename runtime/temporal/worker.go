@@ -76,7 +76,7 @@ func (h *host) check(p *plan.Plan, secrets []string) *event.Error {
 	if !h.AllowExec && p.StartsPrograms() {
 		return &event.Error{Code: event.InvalidGraph, Message: fmt.Sprintf("`%s` %s", p.Main().Name, execNotAllowed)}
 	}
-	if err := cmp.Or(refuseFolder(p), refuseThread(p), h.refuseFiles(p), h.executor.Check(p)); err != nil {
+	if err := cmp.Or(refuseFolder(p), refuseCallback(p), refuseThread(p), h.refuseFiles(p), h.executor.Check(p)); err != nil {
 		return err
 	}
 	_, err := h.readSecrets(secrets)

@@ -36,7 +36,7 @@ func PrintRun(cmd *cobra.Command, run *runtime.Run) error {
 // ExitFor gives the exit status of a run.
 func ExitFor(status event.Status) Exit {
 	switch status {
-	case event.Completed:
+	case event.Completed, event.Running: // only a run that another process holds, and that has taken an answer
 		return ExitOK
 	case event.Degraded:
 		return ExitDegraded

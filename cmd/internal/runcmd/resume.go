@@ -21,7 +21,7 @@ func (b Binary) Resume() *cobra.Command {
 		Long: `Continue a failed, stopped, paused or killed run, and print it as JSON.
 
 No finished action is repeated, and a node that failed the run gets fresh
-attempts.`,
+attempts. A question can be answered while its run is running too.`,
 		Example: b.own(`  graphc resume nightly-acme
   graphc resume order-17 --answer '{"approved": true}'`),
 		Args: cli.Args(1, 1),

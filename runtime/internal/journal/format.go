@@ -29,6 +29,9 @@ func formatOf(batch []event.Event) byte {
 		func(fields map[string]any) { wide = wide || jsonvalue.NeedsDigits(fields) },
 	}
 	for i := range batch {
+		if batch[i].Via != "" { // the first release would go on after it, or find it late
+			return semanticsFormat
+		}
 		numbers.event(&batch[i])
 		if wide || NeedsSecondFormat(batch[i].Settings) {
 			return semanticsFormat

@@ -45,7 +45,7 @@ export async function showRun(main, id, signal) {
   function render() {
     document.title = `${run.status} · ${run.run_id} · graphc`;
     show(head, [run.status, run.dead_letters.length], () => heading(run, act));
-    show(questions, [run.status, run.interrupts], () => run.interrupts.map((question) => asking(question, run.status, act)));
+    show(questions, [run.interrupts], () => run.interrupts.map((question) => asking(question, act)));
     show(trouble, [run.error, run.dead_letters, run.failures], () => troubles(run, panel.select));
     show(results, [run.outputs, history.inputs, history.env], () => [
       values("Outputs", run.outputs), values("Inputs", history.inputs), values("Settings", history.env),
@@ -93,10 +93,9 @@ function heading(run, act) {
 
 /**
  * @param {Question} question
- * @param {string} status
  * @param {Act} act
  */
-function asking(question, status, act) {
+function asking(question, act) {
   const field = el("input", { class: "answer", required: true, placeholder: 'true, some text, or {"ok": true}' });
   /** @param {Event} event */
   const submit = (event) => {
@@ -105,8 +104,7 @@ function asking(question, status, act) {
   };
   return el("form", { class: "card question", onsubmit: submit },
     el("h2", {}, `${question.node} asks`), el("p", {}, question.message), question.data != null && value(question.data),
-    status === "running" ? el("p", { class: "quiet" }, "It can be answered once the other branches have gone as far as they can.")
-      : [el("label", {}, "Answer (JSON or text)", field), el("button", { class: "primary" }, "Answer")]);
+    el("label", {}, "Answer (JSON or text)", field), el("button", { class: "primary" }, "Answer"));
 }
 
 /**
