@@ -119,7 +119,7 @@ func conversation(args object) ([]any, error) {
 		return nil, err
 	}
 	turns, _ := args[ArgTurns].([]any)
-	return slices.Concat(messages, turns), nil
+	return slices.Concat(withInstructions(messages, args), turns), nil
 }
 
 // ToolCall is a model's wish to call a tool. Arguments is JSON text, if the model got it right.

@@ -14,7 +14,7 @@ import (
 	"github.com/graphc/graphc/runtime/internal/chat"
 )
 
-// The call of a service has these beside its own arguments.
+// The call of a service has these beside its own arguments. That of an `mcp` node has the first.
 const (
 	ArgSettings = "service_settings"
 	ArgIsLink   = "url_is_link" // a value starts the `url`, so it may be a link that the service gave
@@ -39,7 +39,9 @@ func Settings(kind plan.ActionKind, args map[string]any) (settings map[string]an
 	case plan.LLM:
 		settings, _ = args[chat.ArgProvider].(map[string]any)
 	case plan.MCP:
-		settings = args
+		if settings, _ = args[ArgSettings].(map[string]any); settings == nil {
+			settings = args // a model's tool has them at the top
+		}
 	}
 	return settings
 }
@@ -68,8 +70,9 @@ type arguments struct {
 	isLink  bool
 }
 
+// service is an entry of `services`, or a server under `tools`.
 type service struct {
-	name     string
+	path     string // such as "services.crm"
 	settings *arguments
 }
 
@@ -93,7 +96,7 @@ func (a *arguments) prepare(scope expression.Scope) (expression.Prepared, error)
 	case a.service != nil:
 		settings, err := a.service.settings.prepare(scope)
 		if err != nil {
-			return expression.Prepared{}, fmt.Errorf("in `services.%s`: %w", a.service.name, err)
+			return expression.Prepared{}, fmt.Errorf("in `%s`: %w", a.service.path, err)
 		}
 		if request = request.With(ArgSettings, settings); a.isLink {
 			request = withArguments(request, map[string]any{ArgIsLink: true})
@@ -158,10 +161,17 @@ func (l *loader) settings(g *graph, source map[string]any, dir string, urls ...s
 
 // arguments loads those of a node or a tool of g.
 func (l *loader) arguments(g *graph, action *plan.Action, dir string) *arguments {
-	if action.Kind == plan.MCP {
+	if action.Kind == plan.MCP && serverOf(action) == "" {
 		return l.settings(g, action.Args, dir)
 	}
 	loaded := &arguments{own: l.args(action)}
+	if name := serverOf(action); name != "" {
+		if t := g.tools[name]; t != nil && t.Action.Kind == plan.MCP {
+			loaded.service = &service{"tools." + name, t.args}
+		} else {
+			l.note(fmt.Errorf("an action names the MCP server `%s`, which `%s` does not have", name, g.Name))
+		}
+	}
 	if name, given := action.Args["service"].(string); given && action.Kind == plan.HTTP {
 		if loaded.service = g.services[name]; loaded.service == nil {
 			l.note(fmt.Errorf("an action names the service `%s`, which `%s` does not have", name, g.Name))
@@ -170,4 +180,13 @@ func (l *loader) arguments(g *graph, action *plan.Action, dir string) *arguments
 		loaded.isLink = url != "" && url[0] != '/'
 	}
 	return loaded
+}
+
+// serverOf names the entry of `tools` that an `mcp` node calls. It is "" for any other action.
+func serverOf(action *plan.Action) string {
+	if action.Kind != plan.MCP {
+		return ""
+	}
+	name, _ := action.Args["server"].(string)
+	return name
 }

@@ -49,7 +49,8 @@ type Attempt struct {
 // StartsProgram reports whether making the attempt would start a program.
 func (a *Attempt) StartsProgram() bool {
 	args, _ := a.Request.Value.(map[string]any)
-	return a.Kind == plan.Exec || (a.Kind == plan.MCP && args["command"] != nil) || loginIn(Settings(a.Kind, args))["exec"] != nil
+	settings := Settings(a.Kind, args)
+	return a.Kind == plan.Exec || (a.Kind == plan.MCP && settings["command"] != nil) || loginIn(settings)["exec"] != nil
 }
 
 // call is a request that is tried until it succeeds or its retries run out.

@@ -113,6 +113,9 @@ func (c *conversation) ask(m *Machine) {
 	request.request = withArguments(c.request.With(chat.ArgProvider, endpoint), map[string]any{
 		chat.ArgModel: index, chat.ArgTurns: c.turnsFor(index), chat.ArgOffered: c.toolbox.offered, chat.ArgReturns: n.Returns,
 	})
+	if text := c.toolbox.instructions; text != "" {
+		request.request = withArguments(request.request, map[string]any{chat.ArgInstructions: text})
+	}
 	if err != nil {
 		request.refusal = expressionFault(fmt.Errorf("in `providers.%s`: %w", p.Name, err))
 	}

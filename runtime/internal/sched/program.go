@@ -249,7 +249,7 @@ func (l *loader) graph(source *plan.Graph) *graph {
 	g.thread = l.thread(g)
 	g.services, g.providers, g.tools = map[string]*service{}, map[string]*provider{}, map[string]*tool{}
 	for _, s := range source.Services {
-		g.services[s.Name] = &service{s.Name, l.settings(g, s.Args, s.Dir, "base_url")}
+		g.services[s.Name] = &service{"services." + s.Name, l.settings(g, s.Args, s.Dir, "base_url")}
 	}
 	for i := range source.Providers {
 		p := &source.Providers[i]

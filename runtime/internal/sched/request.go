@@ -3,6 +3,7 @@ package sched
 import (
 	"maps"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 
@@ -16,6 +17,9 @@ func (c *call) addPlanFacts(m *Machine, a *Attempt) {
 	a.HiddenSecrets = m.program.hiddenSecrets
 	if c.label == "" {
 		a.WantsMeta = c.job.visit.node.wantsMeta
+	}
+	if name := serverOf(c.action); name != "" {
+		a.Dir = path.Join(a.Dir, c.frame().graph.tools[name].Dir)
 	}
 	if a.Kind != plan.HTTP {
 		return

@@ -25,12 +25,16 @@ const (
 	ArgArguments = "arguments"
 )
 
+// MetaInstructions stands in the meta of a server's list of tools, if the server has any.
+const MetaInstructions = "instructions"
+
 // toolbox is the tools of one conversation.
 type toolbox struct {
 	conversation *conversation
 	opened       int   // how many of the node's `tools` are in it
 	offered      []any // as the model is told of them
 	byName       map[string]offer
+	instructions string // what its MCP servers ask a model to know
 
 	uses    []toolUse // of the turn under way
 	pending int
@@ -97,6 +101,9 @@ func (b *toolbox) operationEnded(m *Machine, o outcome) {
 		parameters, _ := fields["parameters"].(map[string]any)
 		compiled, _ := schema.Compile(parameters) // the server checks what cannot be checked here
 		b.add(name, description, offer{server, name, parameters, compiled})
+	}
+	if text, _ := o.meta[MetaInstructions].(string); text != "" {
+		b.instructions += chat.Instructions(server.Name, text)
 	}
 	b.opened++
 	b.conversation.start(m)
