@@ -49,6 +49,7 @@ const (
 	AttemptFailed    Type = "attempt_failed"    // AttemptID, Attempt, Fault, Breaker
 	// AttemptLost ends an attempt that a stop or a panic (then Fault is set) cut
 	// off. It does not count, and is made again. So is one that a kill left open.
+	// After ItemCancelled, the attempts of that item are not made again.
 	AttemptLost    Type = "attempt_lost"
 	RetryScheduled Type = "retry_scheduled" // Attempt is the one to come, at Until
 	// OutcomeReused says that a repair took an action's recorded outcome.

@@ -19,6 +19,7 @@ type answer struct {
 	meta      map[string]any
 	toolCalls []any
 	fault     *event.Fault
+	takes     *time.Duration // nil if it is not given
 }
 
 func (a *answer) metaField(name string) any {
@@ -81,7 +82,7 @@ func (e *entry) render(scope expression.Scope) (*answer, error) {
 			return nil, err
 		}
 	}
-	a := &answer{line: e.line, result: values[0], fault: e.fault}
+	a := &answer{line: e.line, result: values[0], fault: e.fault, takes: e.takes}
 	a.meta, _ = values[1].(map[string]any)
 	a.toolCalls, _ = values[2].([]any)
 	return a, nil
@@ -132,6 +133,10 @@ func (r *run) attempt(a *sched.Attempt) (ended event.Event, takes time.Duration)
 		return ended, 0
 	}
 	got := r.consult(key, layeredScope{r.machine.AttemptScope(a.ID), own})
+	if fault := got.outlasts(a); fault != nil {
+		ended.Type, ended.Fault = event.AttemptFailed, fault
+		return ended, time.Duration(a.Timeout)
+	}
 	if fault := faultOfStatus(a, rehearsal, got); fault != nil && !accepts(a, fault) {
 		fault.Message = mockedMessage(fault)
 		got.fault = fault
@@ -158,6 +163,9 @@ func (r *run) attempt(a *sched.Attempt) (ended event.Event, takes time.Duration)
 		if got.fault.Code == event.Timeout {
 			takes = time.Duration(a.Timeout)
 		}
+	}
+	if got != nil && got.takes != nil {
+		takes = *got.takes
 	}
 	return ended, takes
 }

@@ -9,18 +9,19 @@ import (
 // Edge is one way out of a node. Routes of one `next` or `fallback` that have
 // the same targets are one edge.
 type Edge struct {
-	From     string // a node, "node/child", or "start"
+	From     string // a node, "node/child", "start", or "finally"
 	To       string // the targets, with commas between them
 	When     string // the route's condition, if it has one
 	Fallback bool
 	Taken    bool
 }
 
-// edgeID is the same wherever a subgraph is used. `start` has no node.
+// edgeID is the same wherever a subgraph is used. `start` and `finally` have no node.
 type edgeID struct {
 	graph    int
 	node     string
 	fallback bool
+	finally  bool
 	to       string
 }
 
@@ -55,6 +56,9 @@ func (c *coverage) graph(index int, prefix string) {
 		if kindOf(&n) == plan.Subgraph && !c.entered[n.Action.Graph] {
 			c.graph(n.Action.Graph, prefix+n.Name+"/")
 		}
+	}
+	if finally := c.plan.Graphs[index].Finally; finally != nil {
+		c.add(edgeID{graph: index, finally: true}, prefix+"finally", &finally.Edge)
 	}
 }
 

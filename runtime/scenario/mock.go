@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/dsl"
@@ -32,9 +33,10 @@ type entry struct {
 	// The templates are nil when they are not given.
 	result, meta, toolCalls *expression.Template
 	fault                   *event.Fault
+	takes                   *time.Duration // nil if it is not given
 }
 
-var entryKeys = []string{"when", "result", "error", "meta", "tool_calls"}
+var entryKeys = []string{"when", "result", "error", "meta", "tool_calls", "takes"}
 
 func failureCodes() []string {
 	return texts(event.Timeout, event.Connection, event.HTTPStatus, event.ExitStatus, event.BadResult, event.BadWrite, event.Expression,
@@ -120,6 +122,9 @@ func (r *reader) entry(t target, f dsl.Field, names vocabulary) (e *entry, when 
 	}
 	if given := fields["error"]; given.Value != nil {
 		e.fault = r.fault(t, given)
+	}
+	if given := fields["takes"]; given.Value != nil {
+		e.takes = r.takes(t, given, e.fault)
 	}
 	if t.kind() == plan.Subgraph {
 		r.checkGraphEntry(t, fields)

@@ -36,6 +36,7 @@ type run struct {
 	now, wake time.Time
 	pending   []event.Event      // the ends of attempts, in the order of their times
 	answers   map[string]*answer // by question; nil for one that has no mock
+	timed     []timedAnswer      // in the order of their times
 	used      map[*sequence]int
 
 	calls   map[string][]any // the requests of each node and tool
@@ -102,6 +103,8 @@ func (r *run) advance() bool {
 		r.giveUp(maxEvents, "events")
 	case outcome != nil:
 		return r.resume(outcome.Interrupts)
+	case r.answerComesBy(r.wake) && (len(r.pending) == 0 || r.answerComesBy(r.pending[0].At)):
+		r.giveTimedAnswer()
 	case len(r.pending) > 0 && (r.wake.IsZero() || !r.pending[0].At.After(r.wake)):
 		next := r.pending[0]
 		r.pending = r.pending[1:]
@@ -124,6 +127,7 @@ func (r *run) step(input event.Event) {
 	input.At = r.now
 	commands := r.machine.Step(&input)
 	r.wake = commands.Wake
+	var timed []event.Interrupt
 	for i := range commands.Events {
 		e := &commands.Events[i]
 		r.trail.take(e)
@@ -131,7 +135,11 @@ func (r *run) step(input event.Event) {
 		if e.Type == event.Interrupted && !r.hasMock(e.Node) && r.test.expect.status != event.Paused {
 			r.lacksMock(e.Node, nil)
 		}
+		if e.Type == event.Interrupted && r.isTimed(e.Node) {
+			timed = append(timed, *e.Interrupt)
+		}
 	}
+	r.consultOn(timed)
 	for _, attempt := range commands.Start {
 		ended, takes := r.attempt(attempt)
 		r.schedule(ended, r.now.Add(takes))
@@ -146,59 +154,4 @@ func (r *run) schedule(ended event.Event, at time.Time) {
 	ended.At = at
 	place := sort.Search(len(r.pending), func(i int) bool { return r.pending[i].At.After(at) })
 	r.pending = slices.Insert(r.pending, place, ended)
-}
-
-// resume answers one question of a paused run, or else lets one time out. It
-// reports whether the run goes on.
-func (r *run) resume(questions []event.Interrupt) bool {
-	r.consultOn(questions)
-	if len(r.answers) > maxQuestions {
-		r.giveUp(maxQuestions, "questions")
-	}
-	if r.stuck != nil {
-		return false
-	}
-	expires := false
-	for _, q := range questions {
-		got := r.answers[q.ID]
-		if got == nil || got.fault != nil {
-			expires = expires || got != nil
-			continue
-		}
-		answered, refused := r.machine.CheckAnswer(q.ID, got.result)
-		if refused != nil {
-			r.stick(got.line, "%s", refused.Message)
-			return false
-		}
-		r.step(event.Event{Type: event.RunResumed, Interrupt: answered.Interrupt})
-		r.step(*answered)
-		return true
-	}
-	if expires {
-		r.step(event.Event{Type: event.RunResumed, At: r.machine.NextExpiry()})
-	}
-	return expires
-}
-
-// consultOn takes a mock's entry for each question that is new.
-func (r *run) consultOn(questions []event.Interrupt) {
-	isNew := func(q event.Interrupt) bool {
-		_, seen := r.answers[q.ID]
-		return !seen
-	}
-	if !slices.ContainsFunc(questions, isNew) {
-		return
-	}
-	scopes := r.machine.QuestionScopes()
-	for _, q := range questions {
-		if !isNew(q) {
-			continue
-		}
-		request := map[string]any{"message": q.Message, "data": q.Data}
-		r.calls[q.Node] = append(r.calls[q.Node], request)
-		r.answers[q.ID] = r.consult(q.Node, layeredScope{scopes[q.ID], map[string]any{"request": request, "attempt": 1}})
-		if r.answers[q.ID] == nil && r.test.expect.status != event.Paused {
-			r.lacksMock(q.Node, request)
-		}
-	}
 }

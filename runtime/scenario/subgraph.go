@@ -16,6 +16,7 @@ import (
 	"github.com/graphc/graphc/dsl/expression"
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/internal/sched"
+	"github.com/graphc/graphc/schema"
 	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
@@ -125,8 +126,35 @@ func (r *run) childOutputs(t target, got *answer) map[string]any {
 			outputs[key.Name] = key.Start
 		}
 	}
+	for _, key := range child.State {
+		for _, name := range sortedKeys(given) {
+			if isOutputOf(child, name, key.Name) && given[name] != nil {
+				r.checkOutput(t, got, name, key)
+			}
+		}
+	}
 	maps.Copy(outputs, given)
 	return outputs
+}
+
+// isOutputOf reports whether an output is a state key as it stands. Only such an output has a schema.
+func isOutputOf(g *plan.Graph, output, key string) bool {
+	if g.Outputs == nil {
+		return output == key
+	}
+	text, _ := g.Outputs[output].(string)
+	parts, err := expression.Split(text)
+	return err == nil && len(parts) == 1 && parts[0].IsExpr && strings.TrimSpace(text[parts[0].Start:parts[0].End]) == "state."+key
+}
+
+func (r *run) checkOutput(t target, got *answer, name string, key plan.Key) {
+	declared, err := schema.Compile(key.Schema)
+	if err == nil {
+		err = declared.Validate(got.result.(map[string]any)[name])
+	}
+	if err != nil {
+		r.stick(got.line, "the mock of `%s` gives a `%s` that the subgraph could not: %v", t.path, name, err)
+	}
 }
 
 // checkGraphEntry reports what an entry has that a `graph` node could not give.

@@ -36,10 +36,23 @@ func (t *trail) start(targets []string) { t.taken[edgeID{to: joinTargets(targets
 
 func (t *trail) follow(path string, fallback bool, targets []string) {
 	from, _ := t.nodes.find(path)
-	t.taken[edgeID{from.graph, from.node.Name, fallback, joinTargets(targets)}] = true
+	t.taken[edgeID{graph: from.graph, node: from.node.Name, fallback: fallback, to: joinTargets(targets)}] = true
+}
+
+// enterFinally takes the path of a `graph` node, which is empty for the main graph.
+func (t *trail) enterFinally(path string, targets []string) {
+	id := edgeID{finally: true, to: joinTargets(targets)}
+	if path != "" {
+		around, _ := t.nodes.find(path)
+		id.graph = around.node.Action.Graph
+	}
+	t.taken[id] = true
 }
 
 func (t *trail) take(e *event.Event) {
+	if e.Type == event.FinallyStarted {
+		t.enterFinally(e.Node, e.Next)
+	}
 	change := t.fold.Add(e)
 	if change.Visit == nil {
 		return
@@ -87,6 +100,9 @@ func (v *visit) describe() string {
 	if v.tools != nil {
 		text = "called " + strings.Join(v.tools, ", ") + "; " + text
 	}
+	if v.CancelledItems > 0 {
+		text += fmt.Sprintf(", %d cancelled", v.CancelledItems)
+	}
 	if v.Pass > 1 {
 		text = fmt.Sprintf("pass %d: %s", v.Pass, text)
 	}
@@ -110,6 +126,8 @@ func (v *visit) ending() string {
 			what += fmt.Sprintf(" after %d attempts", v.Failure.Attempts)
 		}
 		return fmt.Sprintf("%s (%s: %s)", what, v.Failure.Code, v.Failure.Message)
+	case v.State == story.Cancelled:
+		return "cancelled"
 	case v.State == story.Skipped:
 		return "skipped, since its `if` is false"
 	case v.State != story.Succeeded && v.Doing.Question != nil:

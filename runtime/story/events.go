@@ -25,7 +25,7 @@ type handling struct {
 // handlingOf has a case for every type. A test holds it to the source of package event.
 func handlingOf(kind event.Type) handling {
 	switch kind {
-	case event.RunStarted, event.TimerFired, event.FinallyStarted, event.FinallyFinished, event.ItemCancelled:
+	case event.RunStarted, event.TimerFired:
 		return handling{run: onlyTimePasses}
 	case event.RunResumed:
 		return handling{run: runResumed}
@@ -37,6 +37,10 @@ func handlingOf(kind event.Type) handling {
 		return handling{run: stopRequested}
 	case event.RunFinished:
 		return handling{run: runFinished}
+	case event.FinallyStarted:
+		return handling{run: finallyStarted}
+	case event.FinallyFinished:
+		return handling{run: finallyFinished}
 	case event.Token:
 		return handling{run: tokenArrived}
 
@@ -44,6 +48,8 @@ func handlingOf(kind event.Type) handling {
 		return handling{visit: nodeStarted}
 	case event.ItemFinished:
 		return handling{visit: itemFinished}
+	case event.ItemCancelled:
+		return handling{visit: itemCancelled}
 	case event.NodeFailed:
 		return handling{visit: nodeFailed, note: failureNote}
 	case event.FellBack:
@@ -86,6 +92,9 @@ func runResumed(f *Fold, e *event.Event) {
 	w.Resumes++
 	w.Outcome, w.Healed, w.Stopping = nil, nil, false
 	for _, v := range f.open {
+		if w.InFinally && !v.ofFinally { // only `finally` goes on
+			continue
+		}
 		if v.underWay && v.State == CutOff {
 			v.State = Running
 		}
@@ -179,6 +188,7 @@ func nodeStarted(f *Fold, v *Visit, e *event.Event) {
 	if !v.startSeen {
 		v.startSeen = true
 		v.Node.Runs++
+		f.forgetLeftOvers(v.Node)
 	}
 	f.begin(v, e, Running, Activity{})
 	if e.Skipped {
@@ -252,7 +262,7 @@ func fellBack(f *Fold, v *Visit, e *event.Event) {
 	default:
 		f.close(v)
 	}
-	v.Node.State = v.State
+	v.Node.State, v.Node.settled = v.State, v.State
 }
 
 func deadLettered(_ *Fold, v *Visit, _ *event.Event) {
@@ -273,6 +283,7 @@ func nodeFinished(f *Fold, v *Visit, e *event.Event) {
 	if v.State != DeadLettered {
 		v.State = Succeeded
 	}
+	n.settled = v.State
 	switch {
 	case n.State == DeadLettered:
 	case f.clocks[n].visits > 0:
@@ -308,10 +319,17 @@ func (f *Fold) endAttempt(v *Visit, e *event.Event, state State) {
 		a = f.newAttempt(v, e)
 	}
 	delete(f.attempts, a.ID)
+	if state == CutOff && a.cancelled {
+		state = Cancelled
+	}
 	a.State, a.Ended = state, e.At
 	a.Result, a.Meta, a.Fault, a.Breaker = e.Result, e.Meta, e.Fault, e.Breaker
-	*f.latestFault(v, e) = e.Fault
 	f.change.Attempts = append(f.change.Attempts, a)
+	if a.cancelled { // its visit may have ended
+		f.change.Item = a.Item
+		return
+	}
+	*f.latestFault(v, e) = e.Fault
 	f.hearFrom(v, e)
 }
 

@@ -27,9 +27,10 @@ type Fold struct {
 	// abandoned has, for each node, the worst visit that was still open when its
 	// subgraph ended. That is enough to tell how the node was left.
 	abandoned map[*Node]*Visit
-	attempts  map[int]*Attempt // that are running, by id
-	clocks    map[*Node]clock  // of the nodes that are under way
-	change    Change           // by the event that is being added
+	attempts  map[int]*Attempt   // that are running, by id
+	clocks    map[*Node]clock    // of the nodes that are under way
+	leftOvers map[*Node][]*Visit // see [Fold.forgetLeftOvers]
+	change    Change             // by the event that is being added
 }
 
 // Change is what one event did. Only Walk is always set. Later events go on
@@ -75,7 +76,7 @@ func (f *Fold) Add(e *event.Event) Change {
 func (f *Fold) UnderWay() []*Visit {
 	var visits []*Visit
 	for _, v := range f.open {
-		if v.underWay {
+		if v.underWay && (v.ofFinally || !f.walk.InFinally) {
 			visits = append(visits, v)
 		}
 	}
@@ -93,12 +94,17 @@ func (f *Fold) beginWalk(first *event.Event, repair int) {
 	f.abandoned = map[*Node]*Visit{}
 	f.attempts = map[int]*Attempt{}
 	f.clocks = map[*Node]clock{}
+	f.leftOvers = nil
 }
 
 // visitOf finds or opens the visit that an event is about.
 func (f *Fold) visitOf(e *event.Event) *Visit {
 	if v := f.open[e.Visit]; v != nil {
+		v.leftOver = false
 		return v
+	}
+	if a := f.attempts[e.AttemptID]; a != nil && a.cancelled {
+		return a.Visit
 	}
 	n := f.nodes[e.Node]
 	if n == nil {
@@ -106,7 +112,7 @@ func (f *Fold) visitOf(e *event.Event) *Visit {
 		f.nodes[e.Node] = n
 		f.walk.Nodes = append(f.walk.Nodes, n)
 	}
-	v := &Visit{Node: n, Pass: e.Pass, State: Running, id: e.Visit}
+	v := &Visit{Node: n, Pass: e.Pass, State: Running, id: e.Visit, ofFinally: f.walk.InFinally}
 	if parent := f.open[e.Parent]; parent != nil {
 		v.Parent = parent
 		if parent.inside == nil {
@@ -150,6 +156,11 @@ func (f *Fold) close(v *Visit) {
 func (f *Fold) abandonInside(v *Visit) {
 	for inner := range v.inside {
 		delete(f.open, inner.id)
+		if inner.cancelled {
+			f.leaveCancelled(inner)
+			f.abandonInside(inner)
+			continue
+		}
 		if inner.failed {
 			inner.leaveAs(Failed)
 		} else {
@@ -175,6 +186,9 @@ func (f *Fold) cutOffAttempts() {
 	for _, id := range slices.Sorted(maps.Keys(f.attempts)) {
 		a := f.attempts[id]
 		a.State, a.Ended = CutOff, f.walk.Latest
+		if a.cancelled {
+			a.State = Cancelled
+		}
 		f.change.Attempts = append(f.change.Attempts, a)
 	}
 	clear(f.attempts)

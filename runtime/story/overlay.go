@@ -98,7 +98,7 @@ func (n *Node) drawnState(underWay bool) diagram.State {
 		return diagram.Running
 	case n.State == Waiting:
 		return diagram.Waiting
-	case n.State == CutOff:
+	case n.State == CutOff || n.State == Cancelled:
 		return diagram.CutOff
 	case n.State == Failed:
 		return diagram.Failed
@@ -128,6 +128,11 @@ func (n *Node) note() string {
 		parts = append(parts, fmt.Sprintf("%d items", n.Items))
 	case n.Runs > 1:
 		parts = append(parts, fmt.Sprintf("%d runs", n.Runs))
+	}
+	if n.CancelledItems > 0 {
+		parts = append(parts, fmt.Sprintf("%d cancelled", n.CancelledItems))
+	} else if n.State == Cancelled {
+		parts = append(parts, string(Cancelled))
 	}
 	switch {
 	case n.Fault != nil && (n.Items == 0 || n.Failures == 0):

@@ -32,6 +32,8 @@ type Walk struct {
 	Repair int
 	// Stopping says that a stop was asked for, and the run has not been resumed since.
 	Stopping bool
+	// InFinally says that the rest has ended, and the main graph's `finally` is under way.
+	InFinally bool
 }
 
 // State is how a node, a visit or an attempt stands. Of a node's several runs,
@@ -39,7 +41,8 @@ type Walk struct {
 type State string
 
 // Skipped means that the node's `if` was false. CutOff means that the run
-// stopped or failed while the node or the attempt was under way.
+// stopped or failed while the node or the attempt was under way. Cancelled
+// means that it was not needed: the node around it had `enough`.
 const (
 	Running      State = "running"
 	Waiting      State = "waiting"
@@ -49,6 +52,7 @@ const (
 	FellBack     State = "fell back"
 	DeadLettered State = "dead letter"
 	CutOff       State = "cut off"
+	Cancelled    State = "cancelled"
 )
 
 // Node sums up the runs of one node in a walk, over all its passes and items.
@@ -57,6 +61,8 @@ type Node struct {
 	State State
 	Runs  int
 	Items int // that succeeded or failed
+	// CancelledItems were under way when the node had `enough`.
+	CancelledItems int
 	// Attempts counts those that ended, of which Faults failed. Reused counts the
 	// outcomes that a repair took from before.
 	Attempts, Faults, Retries, Reused int
@@ -76,6 +82,8 @@ type Node struct {
 	Lapse *event.Failure
 	// Next and Fallback have the targets that it went on to.
 	Next, Fallback []string
+
+	settled State // how the latest run that left along an edge did so
 }
 
 // Part sums up a node's attempts at one model, tool or MCP server.

@@ -18,6 +18,7 @@ type Visit struct {
 	Doing Activity
 	// Items counts those that ended, of which FailedItems failed.
 	Items, FailedItems int
+	CancelledItems     int            // not among Items
 	Failure            *event.Failure // the first
 	// Next and Fallback have the targets that it went on to.
 	Next, Fallback []string
@@ -26,6 +27,9 @@ type Visit struct {
 	startSeen bool
 	underWay  bool // its node's clock counts it
 	failed    bool // it or an item has failed, and it was not taken up again
+	ofFinally bool // it started in the main graph's `finally`
+	cancelled bool // with the item around it
+	leftOver  bool // it was open at the last `finally`, and has had no event since
 	inside    map[*Visit]bool
 	items     map[int]*Item // that have not ended, by index
 	fault     *event.Fault  // of the attempt that ended last, until the node goes on
@@ -47,6 +51,8 @@ type Item struct {
 	Index   int
 	Ended   bool
 	Failure *event.Failure // nil unless it failed
+	// Cancelled says that it ended because the node had `enough`.
+	Cancelled bool
 
 	fault *event.Fault // as in a Visit
 }
@@ -58,13 +64,15 @@ type Attempt struct {
 	Visit  *Visit
 	Item   *Item  // nil without `foreach`
 	Label  string // the model or tool
-	// State is Running, Succeeded, Failed or CutOff.
+	// State is Running, Succeeded, Failed, CutOff or Cancelled.
 	State          State
 	Started, Ended time.Time
 	Result         any
 	Meta           map[string]any
 	Fault          *event.Fault // why it failed, or the panic that cut it off
 	Breaker        event.BreakerChange
+
+	cancelled bool
 }
 
 // leaveAs says how a visit that has not finished was left. A skipped one has

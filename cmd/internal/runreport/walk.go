@@ -90,7 +90,7 @@ func nodeRow(n *story.Node) row {
 	switch {
 	case n.State == story.Failed:
 		mark, style, note = "✗", terminal.Red, some+"failed"
-	case n.State == story.Running || n.State == story.Waiting || n.State == story.CutOff:
+	case n.State == story.Running || n.State == story.Waiting || n.State == story.CutOff || n.State == story.Cancelled:
 		mark, style, note = "·", terminal.Blue, string(n.State)
 	case n.DeadLetters > 0:
 		mark, style, note = "✗", terminal.Yellow, terminal.Count(n.DeadLetters, "dead letter")
@@ -116,6 +116,9 @@ func nodeRow(n *story.Node) row {
 	}
 	if n.Items > 0 {
 		counts = append(counts, terminal.Count(n.Items, "item"))
+	}
+	if n.CancelledItems > 0 {
+		counts = append(counts, fmt.Sprintf("%d cancelled", n.CancelledItems))
 	}
 	if n.Attempts > 0 && len(n.Parts) == 0 {
 		counts = append(counts, terminal.Count(n.Attempts, "attempt"))

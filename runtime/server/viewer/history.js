@@ -9,7 +9,7 @@
  * @property {string} [label]
  * @property {number} [pass]
  * @property {number} [index]
- * @property {"running" | "succeeded" | "failed" | "cut off"} state
+ * @property {"running" | "succeeded" | "failed" | "cut off" | "cancelled"} state
  * @property {number} start
  * @property {number} [end]
  * @property {unknown} [result]
@@ -66,7 +66,7 @@ export const failed = (attempt) => attempt.state === "failed";
  * styleOf is the CSS class of an attempt's state.
  * @param {Attempt} attempt
  */
-export const styleOf = (attempt) => attempt.state === "cut off" ? "lost" : attempt.state;
+export const styleOf = (attempt) => attempt.state === "cut off" || attempt.state === "cancelled" ? "lost" : attempt.state;
 
 /** @param {Attempt} attempt */
 export function describe({ label, pass, index, number, state, fault }) {
