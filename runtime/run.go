@@ -33,6 +33,9 @@ type Options struct {
 	OnEvent func(event.Event)
 }
 
+// NewRunID makes up an id, for a caller that needs it before the run starts.
+func NewRunID() string { return admit.NewRunID() }
+
 // Run is where a run stands. Its JSON is what the command prints. Do not modify
 // the values in it: they may be shared with the plan and the events.
 type Run struct {

@@ -1,8 +1,7 @@
 name: vendor-race
 description: Ask a slow vendor and its backup at once, and take the first quote.
-env:
-  VENDORS_URL: {type: string, default: "http://127.0.0.1:8099"}
 inputs:
+  api: {type: string, default: "http://127.0.0.1:8099"}
   sku: string
 state:
   # With `enough: 1` only one item writes, so these keys need no reducer.
@@ -14,7 +13,7 @@ nodes:
     foreach: '["main", "backup"]'
     enough: 1
     http:
-      url: ${{ env.VENDORS_URL }}/${{ item }}/prices/${{ inputs.sku }}
+      url: ${{ inputs.api }}/${{ item }}/prices/${{ inputs.sku }}
     timeout: 20s
     returns: number
     set:

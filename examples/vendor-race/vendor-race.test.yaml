@@ -26,4 +26,4 @@ tests:
     mocks:
       quote: {result: 10, takes: 1m}
     expect:
-      error: {node: quote, cause: timeout}
+      error: {node: quote, cause: {code: timeout}}

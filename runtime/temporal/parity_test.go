@@ -108,6 +108,20 @@ func TestRandomGraphsRunAsTheyDoLocally(t *testing.T) {
 	}
 }
 
+func TestRandomEndingsAgreeWithTheReference(t *testing.T) {
+	t.Parallel()
+	for seed := range uint64(sized(15, 300)) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			g, p := graphgen.WithEndings(seed)
+			c := withWorker(t, parityFuncs)
+			run := holding(c.Run(t.Context(), p, runtime.Options{}))
+			journal, err := c.History(t.Context(), run.ID, 0)
+			check(t, err)
+			check(t, g.Interpret().Check(journal))
+		})
+	}
+}
+
 // examples says what each needs, and how it ends when the requests that have a text fail.
 var examples = map[string]struct {
 	inputs  object
@@ -123,6 +137,7 @@ var examples = map[string]struct {
 	"order-saga":       {object{"order": "7", "items": []any{"tea"}, "cents": 5}, nil, event.Completed, "/shipment", event.Degraded},
 	"paginated-ingest": {object{}, nil, event.Completed, "/warehouse/contacts/2", event.Degraded},
 	"submit-poll":      {object{"dataset": "sales"}, nil, event.Completed, "POST /exports", event.Failed},
+	"vendor-race":      {object{"sku": "A-1"}, nil, event.Completed, "/prices/", event.Failed},
 	"support-agent":    {object{"customer": "c", "question": "Where is it?"}, nil, event.Completed, "/hosted/", event.Completed},
 }
 
@@ -180,6 +195,11 @@ func outsideWorld(down string) http.HandlerFunc {
 		case has("GET /documents/"):
 			fmt.Fprint(w, "The text of ", r.URL.Path)
 			return
+		case has("/backup/prices/"):
+			<-r.Context().Done() // it loses the race
+			return
+		case has("/main/prices/"):
+			answer = 10
 		case has("POST /token"):
 			answer = object{"access_token": "t0ken-of-the-world"}
 		case has("GET /v2/customers/"):

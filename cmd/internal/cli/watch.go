@@ -5,10 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
-	"os/signal"
 	"slices"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -28,6 +27,8 @@ type Watcher struct {
 	watched    bool // a later run adds to the events file
 	// Runs is where the run is kept. It is nil if nothing is, and then nobody can go on with it.
 	Runs Runs
+	// Stop stops a run again, which cancels its `finally`. It may be nil for a run without one.
+	Stop func(ctx context.Context, id string) (*runtime.Run, error)
 }
 
 // AddWatchFlags adds --events.
@@ -39,7 +40,7 @@ func AddWatchFlags(cmd *cobra.Command) *Watcher {
 
 // Watch drives a run with live progress, its events file and a clean stop on a
 // signal. It prints the run, and returns its status as an [Exit].
-func (w *Watcher) Watch(cmd *cobra.Command, drive Driver) error {
+func (w *Watcher) Watch(cmd *cobra.Command, id string, drive Driver) error {
 	var listeners []func(event.Event)
 	var log *eventLog
 	if w.eventsFile != "" {
@@ -61,7 +62,18 @@ func (w *Watcher) Watch(cmd *cobra.Command, drive Driver) error {
 		listeners = append(listeners, display.Record)
 	}
 
-	ctx, release := StopOnSignal(cmd.Context())
+	finally := &finallyWatch{cancel: func() error {
+		_, err := w.Stop(cmd.Context(), id)
+		return err
+	}}
+	ctx, release := stopOnSignal(cmd.Context(), finally)
+	if w.Stop != nil {
+		notices := cmd.ErrOrStderr()
+		if display != nil { // it says so itself
+			notices = io.Discard
+		}
+		listeners = slices.Insert(listeners, 0, finally.listener(ctx, notices))
+	}
 	run := drive(ctx, broadcast(listeners))
 	release()
 
@@ -106,25 +118,6 @@ func (l *eventLog) record(e event.Event) {
 	}
 }
 
-// StopOnSignal gives a context that Ctrl-C or SIGTERM cancels. A second signal
-// ends the process at once, with the status that a shell gives for it.
-func StopOnSignal(parent context.Context) (ctx context.Context, release func()) {
-	ctx, cancel := context.WithCancel(parent)
-	signals := make(chan os.Signal, 2)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	go func() {
-		<-signals
-		cancel()
-		if second, ok := (<-signals).(syscall.Signal); ok {
-			os.Exit(128 + int(second))
-		}
-	}()
-	return ctx, func() {
-		signal.Stop(signals)
-		close(signals)
-	}
-}
-
 // WatchEach is [Watcher.Watch] for stored runs that go on, in turn. One that fails does not
 // keep the rest from running, but a signal does. It returns the worst status.
 func (w *Watcher) WatchEach(cmd *cobra.Command, ids []string, drive func(ctx context.Context, id string, onEvent func(event.Event)) *runtime.Run) error {
@@ -133,7 +126,7 @@ func (w *Watcher) WatchEach(cmd *cobra.Command, ids []string, drive func(ctx con
 	for i := 0; i < len(ids) && !signalled; i++ {
 		warnOfChangedSettings(cmd, ids[i], w.Runs)
 		var status Exit
-		err := w.Watch(cmd, func(ctx context.Context, onEvent func(event.Event)) *runtime.Run {
+		err := w.Watch(cmd, ids[i], func(ctx context.Context, onEvent func(event.Event)) *runtime.Run {
 			defer func() { signalled = ctx.Err() != nil }()
 			return drive(ctx, ids[i], onEvent)
 		})

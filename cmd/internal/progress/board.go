@@ -93,7 +93,9 @@ func (b *board) rows(now time.Time, width, height int) []string {
 		rows = append(rows, spinner+" "+fit(describe(v, now)))
 	}
 	total := fmt.Sprintf("%d running, %d done, %s", len(visits), b.finished, elapsed(b.walk.Started, now))
-	if b.walk.Stopping {
+	if b.walk.InFinally {
+		total = "in `finally` (Ctrl-C cancels it); " + total
+	} else if b.walk.Stopping {
 		total = "stopping (Ctrl-C again exits at once); " + total
 	}
 	return append(rows, "  "+b.Paint(terminal.Faint, fit(total)))

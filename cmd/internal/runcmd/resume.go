@@ -33,7 +33,7 @@ attempts. A question can be answered while its run is running too.`,
 			return err
 		}
 		return cli.Refuse(cmd, args[0], "", where.Open(cmd, func(engine Engine) error {
-			watcher.Runs = engine
+			watcher.Runs, watcher.Stop = engine, engine.Stop
 			return watcher.WatchEach(cmd, args, func(ctx context.Context, id string, onEvent func(event.Event)) *runtime.Run {
 				options.OnEvent = onEvent
 				run, _ := engine.Resume(ctx, id, options) // the run holds its error
@@ -76,7 +76,7 @@ there was nothing to repair.`,
 					fmt.Fprintln(cmd.ErrOrStderr(), "nothing to repair")
 				}
 			}
-			watcher.Runs = engine
+			watcher.Runs, watcher.Stop = engine, engine.Stop
 			return watcher.WatchEach(cmd, ids, func(ctx context.Context, id string, onEvent func(event.Event)) *runtime.Run {
 				options.OnEvent = onEvent
 				run, _ := engine.Repair(ctx, id, options) // the run holds its error

@@ -1,9 +1,11 @@
 package runcmd
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -22,6 +24,7 @@ func (b Binary) Run() *cobra.Command {
 		Long: `Run a graph or a plan, and print the run as JSON.
 
 Ctrl-C or SIGTERM stops the run cleanly, and a second one exits at once.
+If ` + "`finally`" + ` is running, the second cancels that, and a third exits.
 The exit status is 0 if the run completed, 1 if it failed or was refused, 3 if
 it is degraded, 4 if it is paused and 5 if it was stopped.`,
 		Example: b.own(`  graphc run report.graph.yaml -i company=Acme -i years=3
@@ -39,7 +42,10 @@ it is degraded, 4 if it is paused and 5 if it was stopped.`,
 			if where.Keeps() {
 				watcher.Runs = engine
 			}
-			return watcher.Watch(cmd, func(ctx context.Context, onEvent func(event.Event)) *runtime.Run {
+			if slices.ContainsFunc(p.Graphs, func(g *plan.Graph) bool { return g.Finally != nil }) {
+				watcher.Stop, options.ID = engine.Stop, cmp.Or(options.ID, runtime.NewRunID())
+			}
+			return watcher.Watch(cmd, options.ID, func(ctx context.Context, onEvent func(event.Event)) *runtime.Run {
 				options.OnEvent = onEvent
 				run, _ := engine.Run(ctx, p, options) // the run holds its error
 				return run
