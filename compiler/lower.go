@@ -123,6 +123,13 @@ func lowerProvider(provider *dsl.Provider, dir string) plan.Provider {
 			}
 			lowered.Accepts[model.Name.Text] = append([]string{}, model.Accepts.Value...)
 		}
+		if model.Params != nil || model.Price != nil || model.Structured != "" {
+			if lowered.Models == nil {
+				lowered.Models = map[string]plan.Model{}
+			}
+			params, _ := model.Params.JSON().(map[string]any)
+			lowered.Models[model.Name.Text] = plan.Model{Params: params, Structured: model.Structured, Price: (*plan.Price)(model.Price)}
+		}
 	}
 	return lowered
 }

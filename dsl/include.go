@@ -180,9 +180,9 @@ func (p *parser) inheritTheRest() {
 }
 
 func providerMeaning(p *Provider) any {
-	models := map[string][]string{}
+	models := map[string]any{}
 	for _, model := range p.Models {
-		models[model.Name.Text] = model.Accepts.Value
+		models[model.Name.Text] = []any{model.Accepts.Value, model.Params.JSON(), model.Price, model.Structured}
 	}
 	return [2]any{p.Args.JSON(), models}
 }

@@ -70,26 +70,6 @@ func (p *parser) provider(f Field) *Provider {
 	return provider
 }
 
-func (p *parser) model(f Field) Model {
-	model := Model{Name: f.Key}
-	for _, accepts := range p.fields(f, language.ModelSettings) {
-		items, complete := p.list(accepts, "[text, image]")
-		media := make([]string, len(items))
-		for i, v := range items {
-			media[i], _ = v.text()
-			if kind, subtype, _ := strings.Cut(media[i], "/"); kind == "" || subtype == "" || v.looksTemplated() {
-				var ok bool
-				media[i], ok = p.oneOf(item(accepts, v), language.MediaKinds)
-				complete = complete && ok
-			}
-		}
-		if complete {
-			model.Accepts = given(media, accepts.Value)
-		}
-	}
-	return model
-}
-
 func (p *parser) tool(f Field) *Tool {
 	p.checkName(f.Key, "a tool")
 	tool := &Tool{Name: f.Key}

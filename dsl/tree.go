@@ -153,9 +153,15 @@ type Provider struct {
 
 // Model is an entry of a provider's `models`.
 type Model struct {
-	Name    Name
-	Accepts Setting[[]string]
+	Name       Name
+	Accepts    Setting[[]string]
+	Params     *Value // a mapping without templates, or nil
+	Price      *Price
+	Structured string
 }
+
+// Price is what a million of a model's tokens cost.
+type Price struct{ Input, CachedInput, Output float64 }
 
 // Tool is an entry of `tools`.
 type Tool struct {

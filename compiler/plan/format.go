@@ -21,6 +21,9 @@ var features = []feature{
 	newField(2, "Provider.Dir", func(g *Graph) bool {
 		return slices.ContainsFunc(g.Providers, func(p Provider) bool { return p.Dir != "" })
 	}),
+	newField(2, "Provider.Models", func(g *Graph) bool {
+		return slices.ContainsFunc(g.Providers, func(p Provider) bool { return p.Models != nil })
+	}),
 	newField(2, "Tool.Dir", func(g *Graph) bool { return slices.ContainsFunc(g.Tools, func(t Tool) bool { return t.Dir != "" }) }),
 	newAction(2, vocabulary{kind: service, places: onService, required: "base_url", optional: []string{"headers", "auth", "rate", "concurrency"}}),
 	newArguments(2, HTTP, "service", "read", "body_file", "files", "redirects"),

@@ -123,6 +123,9 @@ func (g *Graph) eachValue(value func(*any), object func(map[string]any)) {
 	}
 	for _, p := range g.Providers {
 		object(p.Args)
+		for _, model := range p.Models {
+			object(model.Params)
+		}
 	}
 	for _, tool := range g.Tools {
 		object(tool.Parameters)

@@ -118,6 +118,8 @@ type Provider struct {
 	Args map[string]any `json:"args"`          // templates of all its keys but `models`
 	// Accepts has the media that a model takes, for the models that say.
 	Accepts map[string][]string `json:"accepts,omitempty"`
+	// Models has the other settings, for the models that have any.
+	Models map[string]Model `json:"models,omitempty"`
 }
 
 // Tool is something that a model may call.

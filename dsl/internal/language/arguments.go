@@ -95,7 +95,7 @@ var llmArgs = &Shape{
 		},
 		{Name: "tools", Shape: toolNames, Timing: Fixed, Doc: "The entries of `tools` that the model may call."},
 		{Name: "max_turns", Shape: fromOne, Doc: "The most model requests. 10 by default."},
-		{Name: "params", Shape: &Shape{Kind: Params, Words: []string{"model", "messages", "stream"}}, Doc: "Further fields of the request, such as `temperature`."},
+		{Name: "params", Shape: params, Doc: "Further fields of the request, such as `temperature`."},
 		{Name: "stream", Shape: boolean, Doc: "Receive the answer as it is written."},
 	},
 	Choices: []Choice{{
@@ -110,6 +110,8 @@ var llmArgs = &Shape{
 }
 
 var toolNames = &Shape{Kind: Words, Example: "[search]"}
+
+var params = &Shape{Kind: Params, Words: []string{"model", "messages", "stream"}}
 
 // Roles has the roles of a message.
 var Roles = &Shape{
@@ -189,7 +191,36 @@ var Provider = &Shape{
 // ModelSettings is an entry of a provider's `models`.
 var ModelSettings = &Shape{
 	Name: "a model", Example: "{accepts: [text, image]}", MayBeEmpty: true,
-	Keys: []Key{{Name: "accepts", Shape: &Shape{Kind: List, Each: MediaKinds}, Doc: "The kinds of media, or media types, that the model takes."}},
+	Keys: []Key{
+		{Name: "accepts", Shape: &Shape{Kind: List, Each: MediaKinds}, Doc: "The kinds of media, or media types, that the model takes."},
+		{Name: "params", Shape: params, Doc: "Fields of this model's requests, over the node's `params`. Nil removes one."},
+		{Name: "price", Shape: Price, Doc: "What a million tokens cost."},
+		{Name: "structured", Shape: Structured, Doc: "How `returns` is asked for. `schema` by default."},
+	},
+	Synonyms: []Synonym{
+		{Words: "cost pricing prices", Key: "price"},
+		{Words: "temperature maxtokens topp seed stop", Help: "put the fields of the request under `params`"},
+		{Words: "strict responseformat", Help: "say how `returns` is asked for, as in `structured: strict`"},
+	},
+}
+
+// Price is a model's `price`.
+var Price = &Shape{
+	Name: "`price`", Example: "{input: 0.15, output: 0.6}",
+	Keys: []Key{
+		{Name: "input", Shape: amount, Required: true, Doc: "For a million tokens of the request."},
+		{Name: "cached_input", Shape: amount, Doc: "For a million that the endpoint had cached. As `input` by default."},
+		{Name: "output", Shape: amount, Required: true, Doc: "For a million tokens of the reply."},
+	},
+	Synonyms: []Synonym{{Words: "prompt in", Key: "input"}, {Words: "cached cacheread", Key: "cached_input"}, {Words: "completion out", Key: "output"}},
+}
+
+var amount = special(`"type": "number", "minimum": 0`)
+
+// Structured has the ways to ask a model for `returns`.
+var Structured = &Shape{
+	Kind: OneOf, Words: []string{"schema", "strict", "tool", "prompt"},
+	Synonyms: []Synonym{{Words: "jsonschema native", Key: "schema"}, {Words: "functioncalling function", Key: "tool"}},
 }
 
 // MediaKinds has the words that `accepts` takes beside media types.

@@ -27,6 +27,7 @@ providers:
     models:
       small: {accepts: [text, image/png]}
       large:
+      tuned: {params: {temperature: null, seed: 7}, price: {input: 0.15, cached_input: 0.05, output: 1}, structured: strict}
 tools:
   search:
     description: Search the web.
