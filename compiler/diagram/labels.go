@@ -107,6 +107,8 @@ func actionName(p *plan.Plan, a *plan.Action) string {
 		}
 	case plan.LLM:
 		subject = a.Args["model"]
+	case plan.MCP:
+		subject = brief(a.Args["server"]) + "." + brief(a.Args["tool"])
 	case plan.Call:
 		subject = a.Args["func"]
 	case plan.Wait:

@@ -43,7 +43,7 @@ func callbacksOf(g *plan.Graph, n *plan.Node) []string {
 	names := callbacksIn(n.Action.Args)
 	offered, _ := n.Action.Args["tools"].([]any)
 	for _, tool := range g.Tools {
-		if slices.Contains(offered, any(tool.Name)) {
+		if slices.Contains(offered, any(tool.Name)) || n.Action.Args["server"] == tool.Name {
 			names = append(names, callbacksIn(tool.Action.Args)...)
 		}
 	}

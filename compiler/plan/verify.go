@@ -58,7 +58,7 @@ func (g *Graph) verify(index, graphs int) error {
 	}
 	for i := range g.Nodes {
 		node := &g.Nodes[i]
-		if err := errors.Join(node.Action.verify(onNode, index, graphs), node.verifyPolicy(), node.verifyWrites(keys), node.verifyEdges()); err != nil {
+		if err := errors.Join(node.Action.verify(onNode, index, graphs), g.verifyServerCall(node.Action), node.verifyPolicy(), node.verifyWrites(keys), node.verifyEdges()); err != nil {
 			return fmt.Errorf("node %q: %w", node.Name, err)
 		}
 	}
@@ -125,6 +125,20 @@ func (g *Graph) verifyServices() (err error) {
 		return err != nil
 	})
 	return err
+}
+
+func (g *Graph) verifyServerCall(a *Action) error {
+	if a == nil || a.Kind != MCP {
+		return nil
+	}
+	server, _ := a.Args["server"].(string)
+	if !slices.ContainsFunc(g.Tools, func(t Tool) bool { return t.Name == server && t.Action.Kind == MCP }) {
+		return fmt.Errorf("it calls the MCP server %q, which the graph does not have", server)
+	}
+	if tool, _ := a.Args["tool"].(string); tool == "" {
+		return errors.New(`it has no "tool"`)
+	}
+	return nil
 }
 
 func distinct[T any](kind string, list []T, name func(*T) string) error {

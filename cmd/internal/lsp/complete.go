@@ -139,6 +139,10 @@ func (m *menu) offerValues(g *dsl.Graph, at *spot) {
 		for _, tool := range g.Tools {
 			m.offer(kindFunction, tool.Name.Text, "", tool.Description, "")
 		}
+	case inNode(path, "mcp", "server"):
+		m.offerServers(g)
+	case inNode(path, "mcp", "tool"):
+		m.offerServerTools(g, path[1])
 	case inNode(path, "llm", "model"), inNode(path, "llm", "fallback_models", listItem):
 		for _, provider := range g.Providers {
 			m.offer(kindModule, provider.Name.Text+"/", "", "", "")

@@ -138,6 +138,11 @@ func (x *index) action(action *dsl.Action) {
 			x.add(aService, names, dsl.Name{Text: name, Span: service.Span})
 		}
 	}
+	if server := action.Args.Field("server"); server != nil {
+		if name, ok := server.Scalar.(string); ok {
+			x.add(aTool, names, dsl.Name{Text: name, Span: server.Span})
+		}
+	}
 	if tools := action.Args.Field("tools"); tools != nil && action.Kind.Text == string(plan.LLM) {
 		for _, tool := range tools.Items {
 			if name, ok := tool.Scalar.(string); ok {

@@ -34,6 +34,9 @@ func withoutUnnamedEntries(whole *dsl.Graph) *dsl.Graph {
 		}
 	}
 	for _, n := range whole.Nodes {
+		if server, ok := serverOf(n.Action); ok {
+			tools[server.Text] = true
+		}
 		if useService(n.Action); n.Action == nil || n.Action.Kind.Text != "llm" {
 			continue
 		}

@@ -36,8 +36,11 @@ func (p *pass) providerUses(n *node) []dsl.Name {
 	return uses
 }
 
-// toolUses returns the tools that an `llm` node names outright.
+// toolUses returns the tools that an `llm` node names outright, or the server of an `mcp` node.
 func (n *node) toolUses() []dsl.Name {
+	if server, ok := serverOf(n.Action); ok {
+		return []dsl.Name{server}
+	}
 	var uses []dsl.Name
 	for _, tool := range items(n.argument(plan.LLM, "tools")) {
 		if name, ok := constantText(tool); ok {

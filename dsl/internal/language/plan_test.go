@@ -55,6 +55,9 @@ func planWith(t *testing.T, change func(*plan.Graph)) *plan.Plan {
 	if strings.Contains(string(p.JSON()), `"service":`) {
 		p.Main().Services = []plan.Service{{Name: "x", Args: map[string]any{"base_url": "x"}}}
 	}
+	if action := p.Main().Nodes[0].Action; action != nil && action.Kind == plan.MCP {
+		p.Main().Tools = []plan.Tool{{Name: "x", Action: plan.Action{Kind: plan.MCP, Args: map[string]any{"url": "x"}}}}
+	}
 	return p
 }
 
