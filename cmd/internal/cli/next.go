@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/graphc/graphc/cmd/internal/runreport"
 	"github.com/graphc/graphc/cmd/internal/terminal"
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/runtime"
@@ -22,10 +23,14 @@ type Runs interface {
 }
 
 // PrintNextStep says what can take a stored run further, if anything can.
+// Before that, it completes the verdict of a repair that failed in a new way.
 func PrintNextStep(cmd *cobra.Command, run *runtime.Run, runs Runs) {
 	var events []event.Event
 	if run.Error != nil && run.Error.Code == event.Unhandled {
 		events, _ = runs.History(cmd.Context(), run.ID, 0) // without them, a resume may help
+		for _, own := range runreport.RepairCauses(run.Error, story.Tell(events)) {
+			fmt.Fprintln(cmd.ErrOrStderr(), terminal.Clean("  in this repair: "+own))
+		}
 	}
 	printNextStep(cmd, run, runs, events)
 }

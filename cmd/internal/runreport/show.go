@@ -50,16 +50,24 @@ func Show(paint terminal.Painter, run *runtime.Run, events []event.Event) []byte
 // errorRows adds a repair's own cause, since a node that fails again keeps its earlier failure.
 func errorRows(err *event.Error, walks []*story.Walk) []row {
 	rows := []row{{terminal.Red, []string{string(err.Code), err.Message}}}
+	for _, own := range RepairCauses(err, walks) {
+		rows = append(rows, row{terminal.Red, []string{"in this repair", own}})
+	}
+	return rows
+}
+
+// RepairCauses says why the latest repair failed, where the run's error does not.
+func RepairCauses(err *event.Error, walks []*story.Walk) (causes []string) {
 	if len(walks) < 2 || err.Cause == nil {
-		return rows
+		return nil
 	}
 	for _, n := range walks[len(walks)-1].Nodes {
 		atFault := n.State == story.Failed && strings.HasPrefix(n.Name+"/", err.Node+"/")
 		if atFault && n.Failure != nil && n.Fault != nil && !strings.Contains(err.Message, n.Failure.Message) {
-			rows = append(rows, row{terminal.Red, []string{"in this repair", fmt.Sprintf("`%s` failed: %s", n.Name, cause(n.Failure.Code, n.Failure.Message))}})
+			causes = append(causes, fmt.Sprintf("`%s` failed: %s", n.Name, cause(n.Failure.Code, n.Failure.Message)))
 		}
 	}
-	return rows
+	return causes
 }
 
 func settingRows(settings *event.Settings) []row {
