@@ -18,7 +18,7 @@ import (
 func modelRequest(a *sched.Attempt) map[string]any {
 	args, _ := a.Request.Value.(map[string]any)
 	request := maps.Clone(args)
-	for _, key := range []string{chat.ArgProvider, chat.ArgModel, chat.ArgOffered, chat.ArgReturns} {
+	for _, key := range []string{chat.ArgProvider, chat.ArgModel, chat.ArgOffered, chat.ArgReturns, chat.ArgModelParams, chat.ArgStructured, chat.ArgForeign} {
 		delete(request, key)
 	}
 	turns, _ := args[chat.ArgTurns].([]any)

@@ -21,6 +21,12 @@ const (
 	ArgTurns    = "turns"       // what the model and its tools have added so far
 	ArgOffered  = "offered"     // tools, as the API describes them
 	ArgReturns  = "returns"     // the schema of the answer
+
+	// These are left out where they say nothing.
+	ArgModelParams = "model_params" // the `params` of the model that is asked
+	ArgStructured  = "structured"   // its way to be asked for `returns`
+	ArgForeign     = "foreign"      // the indexes of the turns in which another model called tools
+	ArgLastTurn    = "answer_now"   // true if the model must answer with what it has
 )
 
 // Model is one of a node's models.

@@ -110,12 +110,21 @@ func (c *conversation) ask(m *Machine) {
 	}}
 	c.latest = request
 	endpoint, err := p.args.prepare(&j.scope)
-	request.request = withArguments(c.request.With(chat.ArgProvider, endpoint), map[string]any{
-		chat.ArgModel: index, chat.ArgTurns: c.turnsFor(index), chat.ArgOffered: c.toolbox.offered, chat.ArgReturns: n.Returns,
-	})
-	if text := c.toolbox.instructions; text != "" {
-		request.request = withArguments(request.request, map[string]any{chat.ArgInstructions: text})
+	turns, foreign := c.turnsFor(index)
+	settings := p.Models[model.Name]
+	more := map[string]any{
+		chat.ArgModel: index, chat.ArgTurns: turns, chat.ArgOffered: c.toolbox.offered, chat.ArgReturns: n.Returns, chat.ArgModelParams: settings.Params,
 	}
+	if settings.Structured != "" {
+		more[chat.ArgStructured] = settings.Structured
+	}
+	if text := c.toolbox.instructions; text != "" {
+		more[chat.ArgInstructions] = text
+	}
+	if foreign != nil {
+		more[chat.ArgForeign] = foreign
+	}
+	request.request = withArguments(c.request.With(chat.ArgProvider, endpoint), more)
 	if err != nil {
 		request.refusal = expressionFault(fmt.Errorf("in `providers.%s`: %w", p.Name, err))
 	}
@@ -129,9 +138,10 @@ func (c *conversation) ask(m *Machine) {
 }
 
 // turnsFor gives a model the conversation so far, without the reasoning of other models.
-func (c *conversation) turnsFor(model int) []any {
+// Foreign has the indexes of their turns.
+func (c *conversation) turnsFor(model int) (turns, foreign []any) {
 	if !slices.ContainsFunc(c.speakers, func(speaker int) bool { return speaker != model }) {
-		return slices.Clip(c.messages)
+		return slices.Clip(c.messages), nil
 	}
 	turns, speakers := slices.Clone(c.messages), c.speakers
 	for i, message := range turns {
@@ -139,11 +149,11 @@ func (c *conversation) turnsFor(model int) []any {
 			continue
 		}
 		if speakers[0] != model {
-			turns[i] = chat.WithoutReasoning(message)
+			turns[i], foreign = chat.WithoutReasoning(message), append(foreign, i)
 		}
 		speakers = speakers[1:]
 	}
-	return turns
+	return turns, foreign
 }
 
 // withArguments adds values that hold no expression to a request.
