@@ -18,7 +18,7 @@ func (e *Engine) resume(ctx context.Context, run *Run, options ResumeOptions) (*
 		return e.carryOn(ctx, run, event.RunResumed, options)
 	}
 	row, err := e.row(ctx, run.ID)
-	if run.Graph = row.Graph; err != nil {
+	if run.Graph, run.ThreadID = row.Graph, row.ThreadID; err != nil {
 		return nil, err
 	}
 	if row.Status != event.Running {

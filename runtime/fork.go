@@ -31,7 +31,7 @@ func (e *Engine) fork(ctx context.Context, id string, at int64, copied *Run) (*e
 	if err != nil {
 		return nil, err
 	}
-	if copied.Graph = row.Graph; at < 1 || at > row.Seq {
+	if copied.Graph, copied.ThreadID = row.Graph, row.ThreadID; at < 1 || at > row.Seq {
 		return nil, admit.InvalidInput("run `%s` has the events 1 to %d, and no event %d", id, row.Seq, at)
 	}
 	// Damage after the fork's point is no obstacle: this is how such a run is saved.

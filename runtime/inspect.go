@@ -28,7 +28,7 @@ func (e *Engine) Get(ctx context.Context, id string) (*Run, error) {
 
 func (e *Engine) standing(ctx context.Context, run *Run) (*event.Outcome, *event.Error) {
 	row, err := e.row(ctx, run.ID)
-	if run.Graph = row.Graph; err != nil {
+	if run.Graph, run.ThreadID = row.Graph, row.ThreadID; err != nil {
 		return nil, err
 	}
 	stored, err := e.read(ctx, row)

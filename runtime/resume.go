@@ -71,7 +71,7 @@ func (e *Engine) carryOn(ctx context.Context, run *Run, how event.Type, options 
 	}
 	// The first look spares a run that will be refused from being taken.
 	row, err := e.row(ctx, run.ID)
-	switch run.Graph = row.Graph; {
+	switch run.Graph, run.ThreadID = row.Graph, row.ThreadID; {
 	case err != nil:
 	case options.IfSeq != 0 && options.IfSeq != row.Seq:
 		err = admit.Stale(run.ID)
@@ -91,6 +91,9 @@ func (e *Engine) carryOn(ctx context.Context, run *Run, how event.Type, options 
 	}
 	stored, err := e.read(ctx, h.row)
 	if err != nil {
+		return nil, err
+	}
+	if err := h.mayGoOn(how, stored.events); err != nil {
 		return nil, err
 	}
 	if err := e.executor.Check(stored.plan); err != nil {

@@ -41,6 +41,8 @@ func NewRunID() string { return admit.NewRunID() }
 type Run struct {
 	ID    string `json:"run_id"`
 	Graph string `json:"graph"`
+	// ThreadID is set if the graph has a `thread`.
+	ThreadID string `json:"thread_id,omitempty"`
 	event.Outcome
 }
 
@@ -56,10 +58,11 @@ func (e *Engine) Run(ctx context.Context, p *plan.Plan, options Options) (*Run, 
 	if p != nil && len(p.Graphs) > 0 {
 		run.Graph = p.Graphs[0].Name
 	}
-	return run.settle(e.start(ctx, run.ID, p, options))
+	return run.settle(e.start(ctx, run, p, options))
 }
 
-func (e *Engine) start(ctx context.Context, id string, p *plan.Plan, options Options) (*event.Outcome, *event.Error) {
+func (e *Engine) start(ctx context.Context, run *Run, p *plan.Plan, options Options) (*event.Outcome, *event.Error) {
+	id := run.ID
 	loaded, err := e.load(p)
 	if err != nil {
 		return nil, err
@@ -88,6 +91,10 @@ func (e *Engine) start(ctx context.Context, id string, p *plan.Plan, options Opt
 	if err != nil {
 		return nil, err
 	}
+	turn, err := e.startTurn(ctx, loaded.program, run, settings)
+	if err != nil {
+		return nil, err
+	}
 	d.Run.Folder = settings.Folder
 	first := event.Event{Type: event.RunStarted, Label: options.Label, Settings: settings}
 	if e.store == nil {
@@ -104,6 +111,7 @@ func (e *Engine) start(ctx context.Context, id string, p *plan.Plan, options Opt
 		return nil, err
 	}
 	defer h.release()
+	h.turn = turn
 	return h.drive(ctx, d, first)
 }
 

@@ -35,6 +35,7 @@ func (e *Engine) startTurn(ctx context.Context, program *sched.Program, run *Run
 	if err != nil {
 		return nil, err
 	}
+	run.ThreadID = id
 	row, chain, err := readThread(ctx, e.store, program.Name(), id, func(row store.Thread) *event.Error {
 		if row.LatestRun == run.ID { // a client that sends its start again
 			return admit.Exists(run.ID)

@@ -48,6 +48,7 @@ Exit status:
 		shared.Show(),
 		historyCommand(),
 		summaryCommand(),
+		threadsCommand(),
 		pruneCommand(),
 		serveCommand(),
 		explainCommand(),

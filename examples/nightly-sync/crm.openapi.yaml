@@ -5,6 +5,7 @@ paths:
     get:
       summary: Lists customers, a page at a time.
       parameters:
+        - {name: changed_since, in: query, schema: {type: string, format: date-time}}
         - {name: page, in: query, schema: {type: integer, minimum: 1}}
       responses:
         "200":

@@ -14,6 +14,7 @@ import (
 // job is a run that this server drives. It outlives the request that asked for it.
 type job struct {
 	id, graph string
+	threadID  string        // set before accepted is closed
 	accepted  chan struct{} // closed once its first event is committed
 	done      chan struct{}
 	// Set before done is closed.
@@ -34,6 +35,7 @@ func (s *server) launch(ctx context.Context, id, graph string, drive func(contex
 			if began.IsZero() {
 				began = time.Now()
 				s.meters.began()
+				j.threadID = s.threadID(ctx, id, &e)
 				close(j.accepted)
 			}
 			s.meters.event(graph, &e)
@@ -78,7 +80,7 @@ func (j *job) respond(w http.ResponseWriter, r *http.Request, wait bool) error {
 	case !wait || j.run.Status == event.Killed || j.run.Status == event.Running: // it is in other hands
 		blank := admit.Refused(nil)
 		blank.Status = event.Running
-		return writeJSON(w, http.StatusAccepted, &runtime.Run{ID: j.id, Graph: j.graph, Outcome: *blank})
+		return writeJSON(w, http.StatusAccepted, &runtime.Run{ID: j.id, Graph: j.graph, ThreadID: j.threadID, Outcome: *blank})
 	case j.run.Error != nil:
 		failure := runFailure(j.id, j.run.Error)
 		failure.status = statusOf(failure.Code)

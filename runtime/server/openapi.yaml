@@ -48,6 +48,22 @@ paths:
         "200": {description: "With `wait`: the run has ended or paused", content: &run {application/json: {schema: {$ref: "#/components/schemas/Run"}}}}
         "202": {description: The run is stored and goes on in the background, content: *run}
         default: *error
+  /v1/graphs/{name}/threads/{id}:
+    parameters:
+      - {name: name, in: path, required: true, schema: {type: string}}
+      - {name: id, in: path, required: true, description: "The thread's id, percent-encoded", schema: {type: string}}
+    get:
+      operationId: getThread
+      summary: A thread, with its values
+      responses:
+        "200": {description: The thread, content: {application/json: {schema: {$ref: "#/components/schemas/Thread"}}}}
+        default: *error
+    delete:
+      operationId: deleteThread
+      summary: Delete a thread that no run holds, so that its next run starts afresh
+      responses:
+        "204": {description: It is deleted}
+        default: *error
   /v1/runs:
     get:
       operationId: listRuns
@@ -267,6 +283,18 @@ components:
         dead_letters: {type: integer}
         seq: {type: integer}
         plan_hash: {type: string}
+        thread_id: &thread {type: string, description: Only if the graph has a `thread`}
+    Thread:
+      type: object
+      required: [graph, thread_id, version, updated_at, held, values]
+      properties:
+        graph: {type: string}
+        thread_id: {type: string}
+        version: {type: integer, description: How often it has changed}
+        updated_at: *time
+        latest_run: {type: string, description: "Absent after a change by hand, and once that run is pruned"}
+        held: {type: boolean, description: "Whether its latest run is running, paused or killed"}
+        values: {type: object}
     Run:
       type: object
       required: [run_id, graph, status, outputs, failures, dead_letters, interrupts, error]
@@ -274,6 +302,7 @@ components:
         run_id: {type: string}
         graph: {type: string}
         status: {$ref: "#/components/schemas/Status"}
+        thread_id: *thread
         outputs: {type: object}
         failures: &failures {type: array, items: {$ref: "#/components/schemas/Failure"}}
         dead_letters: *failures

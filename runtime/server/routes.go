@@ -35,6 +35,8 @@ func routes() []route {
 		{get, "/v1/graphs/{name}", reader, (*server).getGraph},
 		{get, "/v1/graphs/{name}/diagram", reader, (*server).drawGraph},
 		{post, "/v1/graphs/{name}/runs", writer, (*server).start},
+		{get, "/v1/graphs/{name}/threads/{id}", reader, (*server).getThread},
+		{http.MethodDelete, "/v1/graphs/{name}/threads/{id}", writer, (*server).deleteThread},
 		{get, "/v1/runs", reader, (*server).listRuns},
 		{get, "/v1/runs/{id}", reader, (*server).getRun},
 		{get, "/v1/runs/{id}/events", reader, (*server).stream},

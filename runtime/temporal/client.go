@@ -50,7 +50,7 @@ func (c *Client) start(ctx context.Context, run *runtime.Run, p *plan.Plan, opti
 		return nil, err
 	}
 	run.Graph = program.Name()
-	if err := refuseFolder(p); err != nil {
+	if err := cmp.Or(refuseFolder(p), refuseThread(p)); err != nil {
 		return nil, err
 	}
 	settings, err := admit.Start(program, run.ID, options.Inputs, admit.Limits{

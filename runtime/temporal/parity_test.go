@@ -158,6 +158,7 @@ func TestExamplesRunAsTheyDoLocally(t *testing.T) {
 		check(t, err)
 		p, err := result.Plan()
 		check(t, err)
+		p.Main().Thread = nil // Temporal refuses one, and a first run is the same without it
 		play := func(down string, status event.Status) func(*testing.T) {
 			return func(t *testing.T) {
 				inputs := jsonvalue.Clone(example.inputs).(object)

@@ -31,7 +31,8 @@ type strictCRM struct {
 	arrivals []time.Time
 	expiries map[string]time.Time // by token
 	tooMany  int
-	lastPage bool // can be read
+	lastPage bool   // can be read
+	since    string // the watermark that it was last given
 }
 
 func (c *strictCRM) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -64,6 +65,13 @@ func (c *strictCRM) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case isOne:
 		say(http.StatusOK, map[string]any{"id": id, "name": "Acme", "note": "read with " + token})
 	default:
+		if r.FormValue("changed_since") != "" {
+			c.since = r.FormValue("changed_since")
+		}
+		if c.since > "2000" { // nobody has changed
+			say(http.StatusOK, map[string]any{"ids": []any{}, "next": nil})
+			return
+		}
 		var ids []any
 		for i := range 6 {
 			ids = append(ids, fmt.Sprintf("c%d-%d", page, i))
@@ -100,6 +108,8 @@ func TestTheNightlySyncKeepsToItsRateAndKeepsNoToken(t *testing.T) {
 		body, _ := io.ReadAll(r.Body)
 		if r.URL.Path == "/v1/traces" {
 			keep("the traces", string(body))
+		} else if strings.HasPrefix(r.URL.Path, "/locks/") {
+			keep("the locks", r.Method+" ")
 		} else if r.Method == http.MethodPut {
 			keep("the warehouse", string(body))
 		}
@@ -126,6 +136,12 @@ func TestTheNightlySyncKeepsToItsRateAndKeepsNoToken(t *testing.T) {
 
 	keep("the output", first.stdout.String()+first.stderr.String()+second.stdout.String()+second.stderr.String())
 	events := s.history("r")
+	s.start("run", "nightly-sync.graph.yaml").ends("completed")
+	crm.mu.Lock()
+	if want := events[0].At.Truncate(time.Millisecond).Format(time.RFC3339Nano); crm.since != want {
+		t.Errorf("the next night asked for changes since %s, want %s", crm.since, want)
+	}
+	crm.mu.Unlock()
 	keep("the events", jsonvalue.Text(events))
 	for _, file := range must(os.ReadDir(filepath.Dir(s.store))) {
 		if !file.IsDir() {
@@ -148,6 +164,9 @@ func TestTheNightlySyncKeepsToItsRateAndKeepsNoToken(t *testing.T) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if kept["the locks"] != strings.Repeat("PUT DELETE ", 3) {
+		t.Errorf("the run, its resume and the next night did this to the lock: %s", kept["the locks"])
+	}
 	for where, sign := range map[string]string{
 		"the output": "not for ***", "the events": "read with ***", "the store": "nightly-sync",
 		"the traces": "dead_lettered", "the viewer": "read with ***", "the warehouse": "read with ***",
