@@ -132,8 +132,8 @@ func (e *Engine) load(p *plan.Plan) (*loadedPlan, *event.Error) {
 }
 
 func askingNode(p *plan.Plan) string {
-	for name, a := range action.All(p) {
-		if a.Kind == plan.Interrupt {
+	for _, g := range p.Graphs {
+		if name := sched.Asker(g); name != "" {
 			return name
 		}
 	}

@@ -56,6 +56,9 @@ func (e *Edge) hasExpression(matches func(source string) bool) bool {
 // Reads reports whether an expression of the node, outside its action, names a field outright, as `meta.url` does.
 func (n *Node) Reads(name, field string) bool { return n.hasExpression(reads(name, field)) }
 
+// Reads reports whether any expression of the graph names a field, as in `error.messages`.
+func (g *Graph) Reads(name, field string) bool { return g.hasExpression(reads(name, field)) }
+
 // reads matches the expressions that name a field outright.
 func reads(name, field string) func(source string) bool {
 	return func(source string) bool {

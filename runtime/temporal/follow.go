@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"go.temporal.io/sdk/converter"
@@ -11,7 +12,7 @@ import (
 
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/runtime/event"
-	"github.com/graphc/graphc/runtime/internal/action"
+	"github.com/graphc/graphc/runtime/internal/sched"
 )
 
 // A run is asked for news less often the longer it has had none.
@@ -29,12 +30,7 @@ type follower struct {
 }
 
 func mayPause(p *plan.Plan) bool {
-	for _, a := range action.All(p) {
-		if a.Kind == plan.Interrupt {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(p.Graphs, func(g *plan.Graph) bool { return sched.Asker(g) != "" })
 }
 
 // take returns the outcome, once it is among the events.

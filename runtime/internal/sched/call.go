@@ -12,6 +12,7 @@ import (
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/dsl/expression"
 	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/runtime/internal/chat"
 	"github.com/graphc/graphc/runtime/internal/state"
 )
 
@@ -69,6 +70,8 @@ type call struct {
 	slots     slotClaim
 	backoff   timer
 	past      *callRecall
+	// correction has a model's latest answer that was turned down, and why.
+	correction []any
 }
 
 type callPhase uint8
@@ -97,11 +100,14 @@ func (c *call) start(m *Machine) {
 		o, known = c.past.record(outcome{fault: c.refusal, at: m.now}), true
 	}
 	if known {
-		ended := o // only this path pays for the closure
-		m.enqueue(c.frame(), taskFunc(func(m *Machine) { c.end(m, ended) }))
+		c.endLater(m, o)
 		return
 	}
 	c.run(m)
+}
+
+func (c *call) endLater(m *Machine, o outcome) {
+	m.enqueue(c.frame(), taskFunc(func(m *Machine) { c.end(m, o) }))
 }
 
 func (c *call) enter(m *Machine, phase callPhase) {
@@ -161,6 +167,10 @@ func (c *call) launch(m *Machine) {
 		ID: c.attemptID, Node: e.Node, Visit: e.Visit, Index: e.Index, Label: c.label, Number: e.Attempt, Kind: c.action.Kind,
 		Request: c.request, Dir: f.graph.Dir, Timeout: c.timeLimit(m), Breaker: c.breaker, Graph: f.graph.Name,
 		WantsText: c.label == "" && j.visit.node.returnsText(),
+	}
+	if c.correction != nil {
+		turns, _ := c.request.Value.(map[string]any)[chat.ArgTurns].([]any)
+		attempt.Request = withArguments(c.request, map[string]any{chat.ArgTurns: slices.Concat(turns, c.correction)})
 	}
 	if c.dir != "" {
 		attempt.Dir = path.Join(attempt.Dir, c.dir)
@@ -227,6 +237,9 @@ func (c *call) ended(m *Machine, input *event.Event) {
 	} else if input.Type == event.AttemptSucceeded {
 		e.Type = event.AttemptFailed
 	}
+	if c.action.Kind == plan.LLM {
+		c.noteReply(m, e, o)
+	}
 
 	if input.Type == event.AttemptLost {
 		c.lost(m, o.fault)
@@ -243,6 +256,21 @@ func (c *call) ended(m *Machine, input *event.Event) {
 		c.end(m, c.past.record(o))
 	}
 	c.returnSlots(m) // last, so that nothing new starts if the node has failed the run
+}
+
+// noteReply counts a model's reply. One that failed is recorded too, for its
+// usage, and so that the next attempt can say what was wrong with it.
+func (c *call) noteReply(m *Machine, e *event.Event, o outcome) {
+	if m.program.semantics < expression.Semantics2 { // the first release recorded neither
+		return
+	}
+	e.Result, e.Meta = o.result, o.meta
+	c.noteUsage(m, o.meta)
+	if o.fault != nil && o.fault.Code == event.BadResult && o.result != nil {
+		c.correction = []any{o.result, map[string]any{
+			"role": "user", "content": "That answer cannot be used: " + o.fault.Message + "\nAnswer again, with that put right.",
+		}}
+	}
 }
 
 func (c *call) lost(m *Machine, panicked *event.Fault) {

@@ -113,6 +113,9 @@ func (q *question) settleTickets(m *Machine, answered bool) {
 // outcome. A person may have looked at the whole state. A vendor has seen only
 // the request with the URL, and would not call again.
 func (q *question) identity(m *Machine) (expression.Prepared, *state.Values) {
+	if q.label != "" { // an approval is of one call, and shows nothing else
+		return q.request, nil
+	}
 	seen, to := &q.job.scope.values, m.callbacks.targets[q.spot()]
 	if to == nil || m.memo == nil {
 		return q.request, seen

@@ -43,6 +43,7 @@ type conversation struct {
 	latest  *call // to a model, or to a server for its tools
 	untried []int // models, of which the first has the request
 	passed  []*state.Entry
+	calling outcome // of the reply whose tool calls are under way
 }
 
 func newConversation(o order, action *plan.Action, request expression.Prepared) (operation, error) {
@@ -72,6 +73,9 @@ func newConversation(o order, action *plan.Action, request expression.Prepared) 
 func (c *conversation) addEntries(record *state.Record) {
 	record.Failures = append(append(record.Failures, c.entries.Failures...), c.passed...)
 	record.DeadLetters = append(record.DeadLetters, c.entries.DeadLetters...)
+	for i := range c.toolbox.uses {
+		c.toolbox.uses[i].addEntries(record)
+	}
 }
 
 func (c *conversation) cancel(m *Machine) {
@@ -80,9 +84,7 @@ func (c *conversation) cancel(m *Machine) {
 		c.latest.cancel(m)
 	}
 	for i := range c.toolbox.uses {
-		if op := c.toolbox.uses[i].operation; op != nil {
-			op.cancel(m)
-		}
+		c.toolbox.uses[i].cancel(m)
 	}
 }
 
@@ -168,25 +170,65 @@ func withArguments(request expression.Prepared, more map[string]any) expression.
 	return request
 }
 
+func (c *conversation) onLastTurn() bool { return c.turn+1 >= c.maxTurns }
+
+// mustAnswer reports whether the model is told to do without tools now.
+func (c *conversation) mustAnswer() bool {
+	return c.onLastTurn() && len(c.toolbox.offered) > 0 && c.request.Value.(map[string]any)["last_turn"] == "answer"
+}
+
+func (c *conversation) outOfTurns() *event.Fault {
+	return &event.Fault{Code: event.Model, Message: fmt.Sprintf("it still calls tools on the last of its %d turns (`max_turns`)", c.maxTurns)}
+}
+
 func (c *conversation) judge(o *outcome) {
-	switch {
-	case len(chat.ToolCalls(o.result)) == 0:
+	switch calls := chat.ToolCalls(o.result); {
+	case len(calls) == 0:
 		final := c.final(*o)
 		c.owner.judge(&final)
 		o.fault = final.fault
-	case c.turn+1 >= c.maxTurns:
-		o.fault = &event.Fault{Code: event.Model, Message: fmt.Sprintf("it still calls tools on the last of its %d turns (`max_turns`)", c.maxTurns)}
+	case c.onLastTurn() && !c.toolbox.hasExit(calls):
+		o.fault = c.outOfTurns()
 	}
 }
 
 // final turns the outcome of the last request into the node's.
 func (c *conversation) final(o outcome) outcome {
-	o.meta = map[string]any{
-		"model": c.models[c.untried[0]].String(), "usage": c.usage.Plus(o.meta["usage"]).JSON(), "messages": append(slices.Clip(c.messages), o.result),
-	}
+	o.meta = c.meta(c.usage.Plus(o.meta["usage"]), append(slices.Clip(c.messages), o.result), nil)
 	n := c.job.visit.node
 	o.result, _ = n.parsed(chat.Answer(o.result, n.Returns, n.semantics)) // the judge has the error
 	return o
+}
+
+// meta has the fields that later releases added only if the node names them.
+func (c *conversation) meta(usage chat.Usage, messages []any, exit *toolUse) map[string]any {
+	meta := map[string]any{"model": c.models[c.untried[0]].String(), "usage": usage.JSON(), "messages": messages}
+	added := map[string]any{"cut_short": c.mustAnswer()}
+	if exit != nil {
+		added["exit"], added["args"] = exit.tool.Name, exit.args
+	}
+	for _, field := range c.job.visit.node.addedMeta {
+		meta[field] = added[field]
+	}
+	return meta
+}
+
+// toolsEnded goes on to the next turn, unless a call has ended the node.
+func (c *conversation) toolsEnded(m *Machine, exit *toolUse) {
+	o := outcome{attempts: c.calling.attempts, at: c.calling.at}
+	switch {
+	case exit != nil:
+		o.result, o.meta = chat.Answer(c.calling.result, nil, c.job.visit.node.semantics), c.meta(c.usage, slices.Clip(c.messages), exit)
+		c.owner.judge(&o)
+	case c.onLastTurn(): // its exit was refused
+		o.fault = c.outOfTurns()
+	default:
+		c.turn++
+		c.start(m)
+		return
+	}
+	c.turn++ // for a resume to go on from, if the node has failed
+	c.end(m, o)
 }
 
 func (c *conversation) operationEnded(m *Machine, o outcome) {
@@ -201,11 +243,16 @@ func (c *conversation) operationEnded(m *Machine, o outcome) {
 	}
 	c.favoured, c.usage, c.messages = c.untried[0], c.usage.Plus(o.meta["usage"]), append(c.messages, o.result)
 	c.speakers, c.entries.Failures, c.passed = append(c.speakers, c.favoured), append(c.entries.Failures, c.passed...), nil
+	c.calling = o
 	c.toolbox.use(m, calls)
 }
 
 func (c *conversation) modelFailed(m *Machine, o outcome) {
 	label := c.models[c.untried[0]].String()
+	if o.fault.Code == event.Budget { // it is as spent for every other model
+		c.end(m, o)
+		return
+	}
 	o = o.blaming("model `" + label + "`")
 	if c.untried = c.untried[1:]; len(c.untried) == 0 {
 		c.end(m, o)

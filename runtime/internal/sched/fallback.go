@@ -43,6 +43,12 @@ func (f *fall) value() any {
 			}
 			f.json["items"] = items
 		}
+		if first := f.failed[0]; first.visit.frame.graph.readsMessages() {
+			f.json["messages"] = []any{}
+			if c, ok := first.operation.(*conversation); ok && c.messages != nil {
+				f.json["messages"] = slices.Clip(c.messages)
+			}
+		}
 	}
 	return f.json
 }

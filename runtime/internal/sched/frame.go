@@ -41,6 +41,9 @@ type frame struct {
 	suspended bool
 	parked    []queued
 
+	toolGates map[*tool]*toolGate
+	spending  spending
+
 	// These are for graphs with an ending.
 	ending     *ending     // nil until it has ended, and again once it goes on
 	closes     *ending     // the one whose `finally` this frame is

@@ -64,7 +64,8 @@ func (q *question) start(m *Machine) {
 	}
 	m.counts.questions++
 	args, _ := q.request.Value.(map[string]any)
-	q.asked = event.Interrupt{ID: fmt.Sprintf("%s-%d", j.visit.path, m.counts.questions), Node: j.visit.path, Data: args["data"]}
+	path := j.visit.frame.prefix + q.name()
+	q.asked = event.Interrupt{ID: fmt.Sprintf("%s-%d", path, m.counts.questions), Node: path, Data: args["data"]}
 	if message := args["message"]; message != nil {
 		q.asked.Message = jsonvalue.Text(message)
 	}

@@ -49,6 +49,9 @@ type Machine struct {
 	history          *history  // of the main graph; nil unless that has an ending
 	strays           []stray
 
+	usage map[string]event.Usage // by model
+	spent spending
+
 	work      queue[queued]
 	timers    timerHeap
 	judged    outcome // lent to a judge, so that no attempt allocates one

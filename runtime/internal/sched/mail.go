@@ -24,9 +24,22 @@ type Letter struct {
 
 // Asks reports whether a run of the program may have a question.
 func (p *Program) Asks() bool {
-	return slices.ContainsFunc(p.graphs, func(g *graph) bool {
-		return slices.ContainsFunc(g.Nodes, func(n plan.Node) bool { return n.Action != nil && n.Action.Kind == plan.Interrupt })
-	})
+	return slices.ContainsFunc(p.graphs, func(g *graph) bool { return Asker(g.Graph) != "" })
+}
+
+// Asker names a node or a tool of a graph that may ask a question, if there is one.
+func Asker(g *plan.Graph) string {
+	for i := range g.Nodes {
+		if n := &g.Nodes[i]; n.Action != nil && n.Action.Kind == plan.Interrupt {
+			return n.Name
+		}
+	}
+	for _, t := range g.Tools {
+		if t.Approve != "" {
+			return t.Name
+		}
+	}
+	return ""
 }
 
 // Program is what the machine runs.

@@ -62,9 +62,16 @@ func newOperation(m *Machine, o order, action *plan.Action, request expression.P
 		return &failAction{o, jsonvalue.Text(args["message"])}, nil
 	case plan.Interrupt:
 		return &question{order: o, request: request, rules: o.job.visit.node.answerRules()}, nil
+	case plan.Result:
+		return &immediate{o, args["value"]}, nil
+	case plan.Exit:
+		return &immediate{o, exitTaken}, nil
 	case plan.LLM:
 		return newConversation(o, action, request)
 	case plan.Subgraph:
+		if given := m.settings.ToolTimeout; given != nil && o.label != "" {
+			o.timeout = plan.Duration(*given)
+		}
 		return newSubgraph(o, m.program.graphs[action.Graph], args["inputs"])
 	default: // the executor performs it whole
 		c := m.spare.call()

@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/graphc/graphc/compiler/plan"
@@ -44,7 +45,7 @@ func (m *Machine) Standing(status event.Status) *event.Outcome {
 	ledger := m.ledgerOf(m.root)
 	o := &event.Outcome{
 		Status: status, Outputs: m.root.outputs, Failures: ledger.Failures, DeadLetters: ledger.DeadLetters,
-		Interrupts: []event.Interrupt{},
+		Interrupts: []event.Interrupt{}, Usage: maps.Clone(m.usage),
 	}
 	if status == event.Failed {
 		o.Error = m.root.firstError()

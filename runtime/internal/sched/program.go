@@ -45,6 +45,8 @@ type graph struct {
 	hasEnding  bool // it, or a subgraph at any depth, has a `finally`
 	// readsDir says that `run` has its `dir` here. Other graphs do not see that field.
 	readsDir func() bool
+	// readsMessages says the same of `error.messages`.
+	readsMessages func() bool
 
 	services  map[string]*service
 	providers map[string]*provider
@@ -60,6 +62,7 @@ type tool struct {
 	*plan.Tool
 	args       *arguments
 	parameters *schema.Schema
+	approve    *expression.Expr
 }
 
 type node struct {
@@ -69,6 +72,7 @@ type node struct {
 	head  bool
 	// wantsMeta is that of its [Attempt].
 	wantsMeta string
+	addedMeta []string // the fields of a model's `meta` that exist only where they are named
 	// semantics is the program's.
 	semantics expression.Semantics
 
@@ -239,6 +243,7 @@ func (l *loader) graph(source *plan.Graph) *graph {
 		g.env = append(g.env, l.schema(setting.Schema))
 	}
 	g.readsDir = sync.OnceValue(source.ReadsRunDir)
+	g.readsMessages = sync.OnceValue(func() bool { return source.Reads("error", "messages") })
 	keys := make([]state.Key, len(source.State))
 	schemas := make(map[string]*schema.Schema, len(source.State))
 	for i, key := range source.State {
@@ -257,7 +262,10 @@ func (l *loader) graph(source *plan.Graph) *graph {
 	}
 	for i := range source.Tools {
 		t := &source.Tools[i]
-		g.tools[t.Name] = &tool{t, l.arguments(g, &t.Action, t.Dir), l.schema(t.Parameters)}
+		g.tools[t.Name] = &tool{t, l.arguments(g, &t.Action, t.Dir), l.schema(t.Parameters), l.expr(t.Approve)}
+		if t.Action.Kind == plan.Subgraph && l.graphs[t.Action.Graph].hasEnding {
+			g.hasEnding = true
+		}
 	}
 	nodes := make([]node, len(source.Nodes))
 	for i := range nodes {
@@ -288,6 +296,9 @@ func (l *loader) node(g *graph, n *node, schemas map[string]*schema.Schema) {
 	}
 	if n.Action != nil {
 		n.args, n.wantsMeta = l.arguments(g, n.Action, ""), wantsMeta(n.Node)
+		if n.Action.Kind == plan.LLM {
+			n.addedMeta = slices.DeleteFunc([]string{"exit", "args", "cut_short"}, func(field string) bool { return !n.Reads("meta", field) })
+		}
 		names, _ := n.Action.Args["tools"].([]any)
 		for _, name := range names {
 			if t := g.tools[fmt.Sprint(name)]; t == nil {

@@ -1,5 +1,7 @@
 package sched
 
+import "github.com/graphc/graphc/compiler/plan"
+
 // gate bounds the attempts in flight within a frame.
 type gate struct {
 	limit   int // 0 for none
@@ -22,6 +24,14 @@ type slotClaim struct {
 }
 
 func (c *call) claimSlots(m *Machine) {
+	if c.action.Kind == plan.LLM { // here, since the budget may be spent while it waits for a slot
+		if fault := c.overBudget(m); fault != nil {
+			c.endLater(m, c.past.record(outcome{fault: fault, attempts: c.attempts, at: m.now}))
+			c.enter(m, idle)
+			c.returnSlots(m)
+			return
+		}
+	}
 	f := c.frame()
 	for range c.slots.held {
 		f = f.parent

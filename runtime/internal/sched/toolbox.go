@@ -2,14 +2,10 @@ package sched
 
 import (
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	"github.com/graphc/graphc/compiler/plan"
-	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/internal/chat"
-	"github.com/graphc/graphc/runtime/internal/state"
 	"github.com/graphc/graphc/schema"
 )
 
@@ -109,14 +105,12 @@ func (b *toolbox) operationEnded(m *Machine, o outcome) {
 	b.conversation.start(m)
 }
 
-// toolUse is one call that a model asked for.
-type toolUse struct {
-	box       *toolbox
-	asked     chat.ToolCall
-	label     string
-	operation operation
-	result    any
-	failure   *state.Entry
+// hasExit reports whether one of the calls is of a tool with `exit`.
+func (b *toolbox) hasExit(calls []chat.ToolCall) bool {
+	return slices.ContainsFunc(calls, func(call chat.ToolCall) bool {
+		t, known := b.byName[call.Name]
+		return known && t.Action.Kind == plan.Exit
+	})
 }
 
 func (b *toolbox) use(m *Machine, asked []chat.ToolCall) {
@@ -126,98 +120,34 @@ func (b *toolbox) use(m *Machine, asked []chat.ToolCall) {
 		u := &b.uses[i]
 		u.box, u.asked = b, asked[i]
 		u.label = ToolLabel + chat.ToolName(u.asked.Name)
-		o := order{job: c.job, owner: u, label: u.label, part: fmt.Sprintf("turn %d, call %d, %s", c.turn, i, u.label)}
-		if refusal := u.prepare(m, o); refusal != nil {
-			refused := &call{order: o, refusal: refusal}
-			refused.request.Value = u.asked.Arguments // for a repair to compare
-			u.operation = refused
-		}
-		u.operation.start(m)
+		u.start(m, order{job: c.job, owner: u, label: u.label, part: fmt.Sprintf("turn %d, call %d, %s", c.turn, i, u.label)})
 	}
 }
 
-// prepare makes the tool's operation, or says why there can be none.
-func (u *toolUse) prepare(m *Machine, o order) *event.Fault {
-	mistake := func(format string, args ...any) *event.Fault {
-		return &event.Fault{Code: event.BadResult, Message: fmt.Sprintf(format, args...)}
-	}
-	t, known := u.box.byName[u.asked.Name]
-	if !known {
-		return mistake("there is no such tool; there are [%.300s]", strings.Join(slices.Sorted(maps.Keys(u.box.byName)), ", "))
-	}
-	args := map[string]any{}
-	if text := strings.TrimSpace(u.asked.Arguments); text != "" {
-		parsed, err := m.program.semantics.ParseJSON([]byte(text))
-		if args, _ = parsed.(map[string]any); err != nil || args == nil {
-			return mistake("the arguments are not a JSON object: %s", excerpt(text))
-		}
-	}
-	if err := t.schema.Validate(args); err != nil {
-		return mistake("the arguments do not match `parameters`: %v", err)
-	}
-	if t.remote == "" {
-		fillDefaults(args, t.parameters)
-	}
-	request, err := t.args.prepare(&toolScope{&o.job.scope, args})
-	switch {
-	case err != nil:
-		return expressionFault(fmt.Errorf("in `%s`: %w", t.Action.Kind, err))
-	case t.Action.Kind == plan.MCP:
-		request = withArguments(request, map[string]any{ArgTool: t.remote, ArgArguments: args})
-	case t.Action.Kind == plan.Call && t.Action.Args["with"] == nil:
-		request.Value = args
-	}
-	o.timeout, o.dir = t.Timeout, t.Dir
-	u.operation, err = newOperation(m, o, &t.Action, request)
-	if err != nil {
-		return expressionFault(fmt.Errorf("in `%s`: %w", t.Action.Kind, err))
-	}
-	return nil
-}
+// What a model is told of a call of a tool with `exit`.
+const (
+	exitTaken  = "Done."
+	exitPassed = "Not done: an earlier call has already ended your turn."
+)
 
-func fillDefaults(args, parameters map[string]any) {
-	properties, _ := parameters["properties"].(map[string]any)
-	for name, property := range properties { // any order gives the same map
-		fields, _ := property.(map[string]any)
-		if _, given := args[name]; !given && fields["default"] != nil {
-			args[name] = fields["default"]
-		}
-	}
-}
-
-func (u *toolUse) judge(*outcome) {}
-
-func (u *toolUse) operationEnded(m *Machine, o outcome) {
-	b, c := u.box, u.box.conversation
-	if u.result = o.result; o.fault != nil {
-		u.result = map[string]any{"error": map[string]any{"code": string(o.fault.Code), "message": o.fault.Message}}
-		u.failure = c.noteFailure(m, u.label, o.blaming("tool `"+strings.TrimPrefix(u.label, ToolLabel)+"`"))
-	}
-	if b.pending--; b.pending > 0 {
-		return
-	}
-	for i := range b.uses { // in the order asked for, however they were timed
+// endTurn hands the replies to the conversation in the order asked for, however they were timed.
+func (b *toolbox) endTurn(m *Machine) {
+	c := b.conversation
+	var exit *toolUse
+	for i := range b.uses {
 		used := &b.uses[i]
+		switch {
+		case used.exits() && exit == nil:
+			exit = used
+		case used.exits():
+			used.result = exitPassed
+		}
 		c.messages = append(c.messages, chat.ToolResult(used.asked, used.result))
-		used.operation.addEntries(&c.entries)
+		used.addEntries(&c.entries)
 		if used.failure != nil {
 			c.entries.Failures = append(c.entries.Failures, used.failure)
 		}
 	}
 	b.uses = nil
-	c.turn++
-	c.start(m)
-}
-
-// toolScope adds `args`.
-type toolScope struct {
-	*scope
-	args map[string]any
-}
-
-func (s *toolScope) Value(name string) any {
-	if name == "args" {
-		return s.args
-	}
-	return s.scope.Value(name)
+	c.toolsEnded(m, exit)
 }

@@ -1,0 +1,93 @@
+package sched
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/graphc/graphc/compiler/plan"
+	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/runtime/internal/chat"
+)
+
+// spending is what counts against `limits.max_tokens` and `max_cost`.
+type spending struct {
+	tokens int
+	cost   float64
+}
+
+func (s *spending) add(more spending) {
+	s.tokens += more.tokens
+	s.cost = roundCost(s.cost + more.cost)
+}
+
+// roundCost keeps a sum from depending on the order in which replies came.
+func roundCost(cost float64) float64 { return math.Round(cost*1e12) / 1e12 }
+
+// spent is the run's for the main graph, so that it lasts over every walk. A `finally` has its graph's.
+func (f *frame) spent(m *Machine) *spending {
+	if f.parent == nil {
+		return &m.spent
+	}
+	return &f.spending
+}
+
+// noteUsage adds up what a model's reply took, as the meta of its attempt has it.
+func (c *call) noteUsage(m *Machine, meta map[string]any) {
+	if meta["usage"] == nil {
+		return
+	}
+	counts := chat.Usage{}.Plus(meta["usage"])
+	prompt, completion := max(counts[0], 0), max(counts[1], 0)
+	total := max(counts[2], prompt+completion)
+	cached, _ := meta["cached_tokens"].(int)
+	cached = min(max(cached, 0), prompt)
+
+	sum, spent := m.usage[c.label], spending{tokens: total}
+	sum.Requests++
+	sum.PromptTokens += prompt
+	sum.CachedTokens += cached
+	sum.CompletionTokens += completion
+	sum.TotalTokens += total
+	if price := c.price(); price != nil {
+		// Some endpoints count thinking only in the total, and bill it as output.
+		spent.cost = (float64(prompt-cached)*price.Input + float64(cached)*price.CachedInput + float64(total-prompt)*price.Output) / 1e6
+		before := 0.0
+		if sum.Cost != nil {
+			before = *sum.Cost
+		}
+		sum.Cost = new(roundCost(before + spent.cost))
+	}
+	if m.usage == nil {
+		m.usage = map[string]event.Usage{}
+	}
+	m.usage[c.label] = sum
+	for f := c.frame(); f != nil; f = f.parent {
+		f.spent(m).add(spent)
+	}
+}
+
+func (c *call) price() *plan.Price {
+	provider, model, _ := strings.Cut(c.label, "/")
+	return c.frame().graph.providers[provider].Models[model].Price
+}
+
+// overBudget says why a model may be asked no more, or is nil.
+func (c *call) overBudget(m *Machine) *event.Fault {
+	for f := c.frame(); f != nil; f = f.parent {
+		var message string
+		switch limits, spent := f.graph.Limits, f.spent(m); {
+		case limits.MaxTokens > 0 && spent.tokens >= limits.MaxTokens:
+			message = fmt.Sprintf("`%s` has used %d tokens, and its `limits.max_tokens` is %d", f.graph.Name, spent.tokens, limits.MaxTokens)
+		case limits.MaxCost > 0 && spent.cost >= limits.MaxCost:
+			message = fmt.Sprintf("`%s` has cost %s, and its `limits.max_cost` is %s", f.graph.Name, plainNumber(spent.cost), plainNumber(limits.MaxCost))
+		default:
+			continue
+		}
+		return &event.Fault{Code: event.Budget, Message: message}
+	}
+	return nil
+}
+
+func plainNumber(number float64) string { return strconv.FormatFloat(number, 'f', -1, 64) }
