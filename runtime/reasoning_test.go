@@ -28,7 +28,7 @@ func TestReasoningGoesBackOnlyToItsModel(t *testing.T) {
 			run := m.run(`llm: {model: one/big, fallback_models: [two/small], prompt: Hi, tools: [echo]}`, "tools: {echo: {call: {func: echo}}}")
 			m.wantAsked("big", "big", "small")
 			wantJSON(t, m.requests[1], `{"messages": [{"role": "user"}, `+thought+`, {"role": "tool"}, {"role": "tool"}]}`)
-			wantJSON(t, m.requests[2], `{"messages": [{"role": "user"}, {"tool_calls": [{"id": "a"}, {"id": "b"}]}, {"role": "tool"}, {"role": "tool"}]}`)
+			wantJSON(t, m.requests[2], `{"messages": [{"role": "user"}, {"tool_calls": [{"id": "c00000001"}, {"id": "c00000002"}]}, {"tool_call_id": "c00000001"}, {"tool_call_id": "c00000002"}]}`)
 			if sent := jsonvalue.Text(m.requests[2]); strings.Contains(sent, "reasoning") || strings.Contains(sent, "extra_content") {
 				t.Errorf("the fallback model was sent another's reasoning: %s", sent)
 			}

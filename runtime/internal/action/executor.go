@@ -110,12 +110,12 @@ func (x *Executor) perform(ctx context.Context, r *request) reply {
 func (r *request) conclude(ctx context.Context, got reply, e *event.Event) {
 	secrets := r.run.Secrets
 	*e = event.Event{Type: event.AttemptFailed, AttemptID: r.ID}
+	if got.meta != nil { // of a failure, only a model's usage
+		e.Meta = secrets.maskValue(got.meta).(map[string]any)
+	}
 	switch {
 	case got.fault == nil:
 		e.Type, e.Result = event.AttemptSucceeded, secrets.maskValue(got.result)
-		if got.meta != nil {
-			e.Meta = secrets.maskValue(got.meta).(map[string]any)
-		}
 	case got.panicked:
 		e.Type, e.Fault = event.AttemptLost, secrets.maskFault(got.fault)
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):

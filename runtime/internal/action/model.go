@@ -1,75 +1,52 @@
 package action
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/internal/chat"
 	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
-// completion is an endpoint's answer, or one chunk of it.
-type completion struct {
-	Choices []choice `json:"choices"`
-	Usage   any      `json:"usage"`
-	// Gateways report an upstream error this way, with the status 200.
-	Error  any `json:"error"`
-	Object any `json:"object"` // "error" where the whole body is one
-}
-
-type choice struct {
-	Index        int     `json:"index"`
-	Message      message `json:"message"`
-	Delta        message `json:"delta"`
-	FinishReason string  `json:"finish_reason"`
-}
-
-type message struct {
-	Content   content    `json:"content"`
-	Refusal   string     `json:"refusal"`
-	ToolCalls []toolCall `json:"tool_calls"`
-	// No standard fixes the shape of these, so an odd one must not fail the answer.
-	Reasoning        any `json:"reasoning_content"`
-	ReasoningDetails any `json:"reasoning_details"`
-}
-
-// content is a string, or a list of parts of which the text counts.
-type content string
-
-func (c *content) UnmarshalJSON(data []byte) error {
-	if data[0] != '[' {
-		return json.Unmarshal(data, (*string)(c))
-	}
-	var parts []struct{ Text content }
-	err := json.Unmarshal(data, &parts)
-	for _, part := range parts {
-		*c += part.Text
-	}
-	return err
-}
-
-type toolCall struct {
-	Index    *int   `json:"index"`
-	ID       string `json:"id"`
-	Function struct {
-		Name      string `json:"name"`
-		Arguments any    `json:"arguments"` // JSON text, though some endpoints give the object
-	} `json:"function"`
-	Extra any `json:"extra_content"`
-}
-
-var errTooLarge = fmt.Errorf("the answer is larger than the limit of %d MiB", MaxPayload>>20)
-
+// askModel makes one request, and in two cases a further one. Package chat says why.
 func (x *Executor) askModel(ctx context.Context, r *request) reply {
-	request, refusal := newModelRequest(ctx, r.args)
+	args, failure := x.fetchDocuments(ctx, r)
+	if failure != nil {
+		return *failure
+	}
+	got := x.complete(ctx, r, args)
+	if isRefused(got) {
+		if retold := chat.Retold(args); retold != nil {
+			got = x.complete(ctx, r, retold)
+		}
+	}
+	if got.fault != nil {
+		return got
+	}
+	reshaping := chat.Reshaping(args, got.result.(map[string]any))
+	if reshaping == nil {
+		return got
+	}
+	reshaped := x.complete(ctx, r, reshaping)
+	if isRefused(reshaped) { // then the scheduler fails the first answer, and tells the model why
+		return got
+	}
+	reshaped.meta = addUsage(got.meta, reshaped.meta)
+	return reshaped
+}
+
+// isRefused reports whether the endpoint found fault with the request's body.
+func isRefused(got reply) bool {
+	return got.fault != nil && (got.fault.Status == http.StatusBadRequest || got.fault.Status == http.StatusUnprocessableEntity)
+}
+
+func (x *Executor) complete(ctx context.Context, r *request, args map[string]any) reply {
+	request, refusal := newModelRequest(ctx, args)
 	if refusal == nil {
 		r.access, refusal = x.newAccess(r, request.URL)
 	}
@@ -83,7 +60,9 @@ func (x *Executor) askModel(ctx context.Context, r *request) reply {
 	}
 	defer response.Body.Close() //nolint:errcheck // nothing is written
 	if response.StatusCode >= http.StatusBadRequest {
-		return statusFailure(what, response, r.run.Secrets)
+		got := statusFailure(what, response, r.run.Secrets)
+		got.fault.Final = isOutOfCredit(got.fault)
+		return got
 	}
 	var answer *completion
 	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
@@ -97,7 +76,11 @@ func (x *Executor) askModel(ctx context.Context, r *request) reply {
 	case err != nil:
 		return failed(event.BadResult, "%s: %v", what, err)
 	}
-	return answer.reply(r.ID)
+	got := answer.reply(r.ID)
+	if turn, ok := got.result.(map[string]any); ok {
+		got.result = chat.Plain(args, turn)
+	}
+	return got
 }
 
 func newModelRequest(ctx context.Context, args map[string]any) (*http.Request, *reply) {
@@ -125,104 +108,47 @@ func newModelRequest(ctx context.Context, args map[string]any) (*http.Request, *
 	return newHTTPRequest(ctx, map[string]any{"url": base.JoinPath("chat/completions").String(), "headers": headers, "json": body})
 }
 
-// cutOff is an answer that the connection did not deliver whole.
-type cutOff struct{ error }
+// fetchDocuments gives the arguments with the attachments that no endpoint fetches itself.
+func (x *Executor) fetchDocuments(ctx context.Context, r *request) (map[string]any, *reply) {
+	failure, room := failed(event.BadResult, ""), MaxPayload
+	args, err := chat.WithDocuments(r.args, func(address string) ([]byte, error) {
+		data, problem := x.fetchDocument(ctx, r, address, room)
+		if problem != nil {
+			failure = *problem
+			return nil, errors.New(problem.fault.Message)
+		}
+		room -= len(data)
+		return data, nil
+	})
+	if err != nil {
+		failure.fault.Message = err.Error()
+		return nil, &failure
+	}
+	return args, nil
+}
 
-func readCompletion(body io.Reader) (*completion, error) {
-	data, err := io.ReadAll(io.LimitReader(body, MaxPayload+1))
+// fetchDocument sends none of the provider's credentials.
+func (x *Executor) fetchDocument(ctx context.Context, r *request, address string, room int) ([]byte, *reply) {
+	request, problem := newHTTPRequest(ctx, map[string]any{"url": address})
+	if problem != nil {
+		return nil, problem
+	}
+	what := describe(request)
+	response, err := x.client().Do(request)
+	if err != nil {
+		return nil, new(connectionFailure(what, err))
+	}
+	defer response.Body.Close() //nolint:errcheck // nothing is written
+	if response.StatusCode >= http.StatusBadRequest {
+		return nil, new(statusFailure(what, response, r.run.Secrets))
+	}
+	data, err := io.ReadAll(io.LimitReader(response.Body, int64(room)+1))
 	switch {
 	case err != nil:
-		return nil, cutOff{err}
-	case len(data) > MaxPayload:
-		return nil, errTooLarge
+		return nil, new(connectionFailure(what, err))
+	case len(data) > room:
+		message := fmt.Sprintf("%s: the documents of one request are larger than the limit of %d MiB", what, MaxPayload>>20)
+		return nil, &reply{fault: &event.Fault{Code: event.BadResult, Message: message, Final: true}}
 	}
-	return parseCompletion(data)
-}
-
-func parseCompletion(data []byte) (*completion, error) {
-	if !utf8.Valid(data) {
-		return nil, errors.New("the answer is not valid UTF-8")
-	}
-	answer := new(completion)
-	if err := jsonvalue.Decode(data, answer); err != nil {
-		return nil, fmt.Errorf("the answer is not a chat completion (is `base_url` right?): %w", err)
-	}
-	if answer.Object == "error" && answer.Error == nil {
-		answer.Error = errorReport(data)
-	}
-	return answer, nil
-}
-
-// errorReport is JSON where it can be, and never nil.
-func errorReport(data []byte) any {
-	if value, err := jsonvalue.Parse(data); err == nil && value != nil {
-		return value
-	}
-	return strings.ToValidUTF8(string(data), "\uFFFD")
-}
-
-// reply gives the assistant's message as the next request would have it.
-func (c *completion) reply(attemptID int) reply {
-	if c.Error != nil {
-		return upstreamFailure(c.Error)
-	}
-	if len(c.Choices) == 0 {
-		return failed(event.BadResult, "the answer has no choices")
-	}
-	said, reason := c.Choices[0].Message, c.Choices[0].FinishReason
-	switch {
-	case said.Refusal != "":
-		return failed(event.Model, "it refused: %s", said.Refusal)
-	case reason == "content_filter":
-		return failed(event.Model, "a content filter withheld the answer")
-	case reason == "length", reason == "model_length": // Mistral's, for a full context
-		return failed(event.Model, "the answer was cut short by the limit on tokens")
-	case reason == "error", reason == "abort", reason == "aborted", reason == "insufficient_system_resource":
-		return failed(event.BadResult, "the endpoint broke the answer off (`%s`)", reason)
-	case strings.TrimSpace(string(said.Content)) == "" && len(said.ToolCalls) == 0:
-		return failed(event.BadResult, "the answer is empty")
-	}
-	turn := map[string]any{"role": "assistant", "content": nil}
-	if said.Content != "" {
-		turn["content"] = string(said.Content)
-	}
-	var calls []any
-	for i, call := range said.ToolCalls {
-		arguments := "{}"
-		if given := call.Function.Arguments; given != nil && given != "" {
-			arguments = jsonvalue.Text(given)
-		}
-		fields := map[string]any{
-			"id": cmp.Or(call.ID, fmt.Sprintf("call_%d_%d", attemptID, i)), "type": "function",
-			"function": map[string]any{"name": call.Function.Name, "arguments": arguments},
-		}
-		setIfGiven(fields, chat.CallExtra, call.Extra)
-		calls = append(calls, fields)
-	}
-	if calls != nil {
-		turn["tool_calls"] = calls
-		setIfGiven(turn, chat.ReasoningText, said.Reasoning)
-		setIfGiven(turn, chat.ReasoningDetails, said.ReasoningDetails)
-	}
-	usage, _ := jsonvalue.From(c.Usage) // counts that cannot be read are no reason to drop the answer
-	return reply{result: turn, meta: map[string]any{"usage": chat.Usage{}.Plus(usage).JSON()}}
-}
-
-func setIfGiven(fields map[string]any, key string, decoded any) {
-	if value, err := jsonvalue.From(decoded); value != nil && err == nil {
-		fields[key] = value
-	}
-}
-
-func upstreamFailure(reported any) reply {
-	reported, _ = jsonvalue.From(reported) // nil still makes a failure
-	fields, _ := reported.(map[string]any)
-	if inner, ok := fields["error"].(map[string]any); ok {
-		fields = inner
-	}
-	got := failed(event.BadResult, "the endpoint reported an error: %s", jsonvalue.Text(reported))
-	if status, _ := fields["code"].(int); status >= http.StatusBadRequest && status < 600 {
-		got.fault.Code, got.fault.Status = event.HTTPStatus, status
-	}
-	return got
+	return data, nil
 }

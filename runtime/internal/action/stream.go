@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/runtime/internal/chat"
 	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
@@ -131,11 +132,12 @@ func (s *streamed) add(chunk *completion) string {
 // tokenShower makes live events of an answer's text.
 func (r *request) tokenShower() func(text string, last bool) {
 	held := ""
+	var thoughts chat.ThoughtFilter
 	return func(text string, last bool) {
 		if r.run.Live == nil {
 			return
 		}
-		text, held = r.run.Secrets.maskPiece(held+text, last)
+		text, held = r.run.Secrets.maskPiece(held+thoughts.Pass(text, last), last)
 		if text != "" {
 			r.run.Live(event.Event{
 				Type: event.Token, At: time.Now().UTC(), Node: r.Node, Visit: r.Visit, Index: r.Index,

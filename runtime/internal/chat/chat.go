@@ -3,10 +3,8 @@
 package chat
 
 import (
-	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/graphc/graphc/schema/jsonvalue"
@@ -58,74 +56,6 @@ func list(args object, key string) ([]any, error) {
 		return nil, fmt.Errorf("`%s` is %s, not an array", key, jsonvalue.Describe(args[key]))
 	}
 	return items, nil
-}
-
-// Body is what is posted for a request.
-func Body(args object, model Model) (object, error) {
-	params, ok := args["params"].(object)
-	if !ok && args["params"] != nil {
-		return nil, fmt.Errorf("`params` is %s, not an object", jsonvalue.Describe(args["params"]))
-	}
-	messages, err := conversation(args)
-	if err != nil {
-		return nil, err
-	}
-	body := object{}
-	if schema, _ := args[ArgReturns].(object); !isFreeText(schema) {
-		body["response_format"] = object{"type": "json_schema", "json_schema": object{"name": "answer", "schema": inWrittenOrder(asObjectSchema(schema))}}
-	}
-	stream := args["stream"] == true
-	if stream {
-		body["stream_options"] = object{"include_usage": true}
-	}
-	// `params` can replace those two, or remove them with nil, for an endpoint that lacks them.
-	maps.Copy(body, params)
-	maps.DeleteFunc(body, func(key string, value any) bool { return value == nil || key == "stream" })
-	body["model"], body["messages"] = model.Name, messages
-	if stream {
-		body["stream"] = true
-	}
-	if offered, _ := args[ArgOffered].([]any); len(offered) > 0 {
-		body["tools"] = offered
-	}
-	return body, nil
-}
-
-func conversation(args object) ([]any, error) {
-	given, err := list(args, "messages")
-	if err != nil {
-		return nil, err
-	}
-	var messages []any
-	if system := args["system"]; system != nil {
-		messages = append(messages, object{"role": "system", "content": jsonvalue.Text(system)})
-	}
-	before := len(messages)
-	called := map[string]bool{}
-	for i, value := range given {
-		message, ok := value.(object)
-		if !ok {
-			return nil, fmt.Errorf("`messages[%d]` is %s, not an object", i, jsonvalue.Describe(value))
-		}
-		for _, call := range ToolCalls(message) {
-			called[call.ID] = true
-		}
-		// `keep` may have trimmed a result's call away, and endpoints refuse it then.
-		if id, _ := message["tool_call_id"].(string); message["role"] != "tool" || called[id] {
-			messages = append(messages, message)
-		}
-	}
-	if prompt := args["prompt"]; prompt != nil {
-		messages = append(messages, object{"role": "user", "content": jsonvalue.Text(prompt)})
-	}
-	if len(messages) == before {
-		return nil, errors.New("there is no prompt or message to send")
-	}
-	if messages, err = attach(messages, args); err != nil {
-		return nil, err
-	}
-	turns, _ := args[ArgTurns].([]any)
-	return slices.Concat(withInstructions(messages, args), turns), nil
 }
 
 // ToolCall is a model's wish to call a tool. Arguments is JSON text, if the model got it right.

@@ -73,9 +73,8 @@ func Media(args object) ([]string, error) {
 	for _, a := range attached {
 		media = append(media, a.mediaType)
 	}
-	messages, _ := args["messages"].([]any)
-	for _, value := range messages {
-		message, _ := value.(object)
+	messages, _ := givenMessages(args) // the request fails on what is wrong with them
+	for _, message := range messages {
 		parts, _ := message["content"].([]any)
 		for _, value := range parts {
 			switch part, _ := value.(object); part["type"] {
@@ -101,6 +100,30 @@ func Accepts(accepts []string, mediaType string) bool {
 	})
 }
 
+// WithDocuments puts each document's bytes in place of its URL. The API has parts for
+// the address of an image, a sound or a film, but its `file_data` takes only base64.
+func WithDocuments(args object, fetch func(url string) ([]byte, error)) (object, error) {
+	attached, _ := attachments(args) // [Body] reports what is wrong
+	items, _ := args["attachments"].([]any)
+	items = slices.Clone(items)
+	for i, a := range attached {
+		scheme, _, _ := strings.Cut(strings.ToLower(a.url), ":")
+		if kind := kindOf(a.mediaType); scheme != "http" && scheme != "https" || kind == "image" || kind == "audio" || kind == "video" {
+			continue
+		}
+		data, err := fetch(a.url)
+		switch {
+		case err != nil:
+			return nil, fmt.Errorf("`attachments[%d]`: %w", i, err)
+		case len(data) == 0:
+			return nil, fmt.Errorf("`attachments[%d]` is empty", i)
+		}
+		items[i] = object{"data": base64.StdEncoding.EncodeToString(data), "media_type": a.mediaType, "name": a.name}
+		args = with(args, "attachments", items)
+	}
+	return args, nil
+}
+
 // attach adds the attachments to the last message if it is the user's, or else as a new one.
 func attach(messages []any, args object) ([]any, error) {
 	attached, err := attachments(args)
@@ -113,11 +136,7 @@ func attach(messages []any, args object) ([]any, error) {
 	} else {
 		last = object{"role": "user"}
 	}
-	parts, _ := last["content"].([]any)
-	parts = slices.Clone(parts)
-	if text, ok := last["content"].(string); ok {
-		parts = []any{object{"type": "text", "text": text}}
-	}
+	parts := slices.Clone(partsOf(last["content"]))
 	for i, a := range attached {
 		part, err := a.part()
 		if err != nil {
