@@ -130,9 +130,9 @@ func (r *Result) lower() (*plan.Plan, error) {
 	}
 	p := &plan.Plan{Dir: r.dir}
 	for i, f := range r.files {
-		subgraphs := make(map[*dsl.Node]int, len(f.children))
-		for node, child := range f.children {
-			subgraphs[node] = indexes[child]
+		subgraphs := make(map[*dsl.Action]int, len(f.children))
+		for action, child := range f.children {
+			subgraphs[action] = indexes[child]
 		}
 		g, err := lower(f.inUse, i == 0, subgraphs)
 		if err != nil {

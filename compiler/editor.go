@@ -32,8 +32,8 @@ func (p *Project) CompileUnsaved(path string, data []byte, unsaved map[string][]
 func (r *Result) NamesAt(offset int) map[string]*expression.Type {
 	main := r.files[0]
 	outside := main.outside
-	outside.Include = func(node *dsl.Node, _ string) (*check.Interface, error) {
-		if child := main.children[node]; child != nil {
+	outside.Include = func(action *dsl.Action, _ dsl.Name) (*check.Interface, error) {
+		if child := main.children[action]; child != nil {
 			return child.face, nil
 		}
 		return nil, nil

@@ -26,7 +26,7 @@ type file struct {
 	tree     *dsl.Graph
 	inUse    *dsl.Graph // the tree without what it includes and does not use
 	outside  check.Outside
-	children map[*dsl.Node]*file
+	children map[*dsl.Action]*file
 	face     *check.Interface // nil for the main graph, and where a mistake may hide part of it
 }
 
@@ -52,7 +52,7 @@ func newLoader(project *Project, system fileSystem, unsaved map[string][]byte) *
 
 func (l *loader) load(name, dir string, data []byte) *file {
 	tree, parsed := dsl.ParseWith(name, data, l)
-	f := &file{name: name, dir: dir, tree: tree, children: map[*dsl.Node]*file{}}
+	f := &file{name: name, dir: dir, tree: tree, children: map[*dsl.Action]*file{}}
 	l.diagnostics = append(l.diagnostics, parsed...)
 	l.seen[l.system.identity(name)] = f
 	l.open = append(l.open, f)
@@ -61,12 +61,12 @@ func (l *loader) load(name, dir string, data []byte) *file {
 		return err
 	}
 	f.outside.Document = l.documentsOf(tree)
-	f.outside.Include = func(node *dsl.Node, relative string) (*check.Interface, error) {
-		child, err := l.include(f, relative)
+	f.outside.Include = func(action *dsl.Action, relative dsl.Name) (*check.Interface, error) {
+		child, err := l.include(f, cmp.Or(relative.Span.File, tree.Source), relative.Text)
 		if err != nil {
 			return nil, err
 		}
-		f.children[node] = child
+		f.children[action] = child
 		return child.face, nil
 	}
 	run := check.Run
@@ -88,9 +88,10 @@ func (l *loader) load(name, dir string, data []byte) *file {
 	return f
 }
 
-// include returns the file that a `graph` node names. Its error is a whole message.
-func (l *loader) include(parent *file, relative string) (*file, error) {
-	name := l.system.beside(parent.name, relative)
+// include returns the file that a `graph` action names in from, which is the parent's
+// own file or a shared one. Its error is a whole message.
+func (l *loader) include(parent *file, from *dsl.Source, relative string) (*file, error) {
+	name := l.system.beside(from.Name, relative)
 	if known := l.seen[l.system.identity(name)]; known != nil {
 		var ring []string
 		for _, f := range l.open {
@@ -114,12 +115,24 @@ func (l *loader) include(parent *file, relative string) (*file, error) {
 		return nil, fmt.Errorf("the subgraph cannot be read: %w", err)
 	}
 	// A subgraph may lie anywhere, but a diagnostic must not show some other file of the machine.
-	if _, outside := l.locate(parent.tree.Source, relative); outside != nil {
+	if _, outside := l.locate(from, relative); outside != nil {
 		if tree, _ := dsl.Parse(name, data); tree.Broken && len(tree.Nodes) == 0 {
 			return nil, fmt.Errorf("`%s` is not a valid graph, and is not shown since it is hidden or outside the root", name)
 		}
 	}
-	return l.load(name, path.Join(parent.dir, path.Dir(relative)), data), nil
+	return l.load(name, path.Join(parent.dir, wayBetween(parent.tree.Source, from), path.Dir(relative)), data), nil
+}
+
+// wayBetween is the path from one file's folder to another's, with slashes, or "" if they are the same.
+func wayBetween(from, to *dsl.Source) string {
+	if from == to {
+		return ""
+	}
+	way, err := filepath.Rel(absolute(filepath.Dir(from.Name)), absolute(filepath.Dir(to.Name)))
+	if err != nil || way == "." {
+		return ""
+	}
+	return filepath.ToSlash(way)
 }
 
 // read refuses what is not a plain file, since a pipe or a terminal would block.

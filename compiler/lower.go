@@ -2,7 +2,6 @@ package compiler
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -20,8 +19,8 @@ const (
 )
 
 // lower turns a tree without errors into a graph of the plan. subgraphs has
-// the plan's index of the graph that each `graph` node runs.
-func lower(tree *dsl.Graph, main bool, subgraphs map[*dsl.Node]int) (*plan.Graph, error) {
+// the plan's index of the graph that each `graph` action runs.
+func lower(tree *dsl.Graph, main bool, subgraphs map[*dsl.Action]int) (*plan.Graph, error) {
 	g := &plan.Graph{Name: tree.Name.Text, Description: tree.Description, Secrets: texts(tree.Secrets), Start: *lowerEdge(tree.Start)}
 	g.Inputs, g.Env = lowerInputs(tree.Inputs), lowerInputs(tree.Env)
 	for _, service := range tree.Services {
@@ -34,15 +33,14 @@ func lower(tree *dsl.Graph, main bool, subgraphs map[*dsl.Node]int) (*plan.Graph
 		g.Providers = append(g.Providers, lowerProvider(provider, dirOf(tree, provider.Name, provider.Args)))
 	}
 	for _, tool := range tree.Tools {
-		g.Tools = append(g.Tools, plan.Tool{
-			Name: tool.Name.Text, Description: tool.Description, Dir: dirOf(tree, tool.Name, tool.Action.Args), Parameters: lowerSchema(tool.Parameters),
-			Timeout: plan.Duration(first(defaultToolTimeout, tool.Timeout)), Action: *lowerAction(tool.Action),
-		})
+		lowered := lowerTool(tree, tool)
+		lowered.Action.Graph = subgraphs[tool.Action]
+		g.Tools = append(g.Tools, lowered)
 	}
 	g.Nodes = make([]plan.Node, len(tree.Nodes))
 	for i, node := range tree.Nodes {
 		g.Nodes[i] = lowerNode(node, tree.Defaults)
-		if index, ok := subgraphs[node]; ok {
+		if index, ok := subgraphs[node.Action]; ok {
 			g.Nodes[i].Action.Graph = index
 		}
 	}
@@ -72,6 +70,8 @@ func lower(tree *dsl.Graph, main bool, subgraphs map[*dsl.Node]int) (*plan.Graph
 		MaxSteps:    maxSteps(tree, g.Levels),
 		Concurrency: first(g.Limits.Concurrency, tree.Limits.Concurrency),
 		Deadline:    plan.Duration(first(0, tree.Limits.Deadline)),
+		MaxTokens:   tree.Limits.MaxTokens.Value,
+		MaxCost:     tree.Limits.MaxCost.Value,
 	}
 	return g, nil
 }
@@ -98,11 +98,19 @@ func dirOf(tree *dsl.Graph, entry dsl.Name, args *dsl.Value) string {
 	if entry.Span.File == nil || !hasPath {
 		return ""
 	}
-	way, err := filepath.Rel(absolute(filepath.Dir(tree.Source.Name)), absolute(filepath.Dir(entry.Span.File.Name)))
-	if err != nil || way == "." {
-		return ""
+	return wayBetween(tree.Source, entry.Span.File)
+}
+
+func lowerTool(tree *dsl.Graph, tool *dsl.Tool) plan.Tool {
+	lowered := plan.Tool{
+		Name: tool.Name.Text, Description: tool.Description, Parameters: lowerSchema(tool.Parameters), Action: *lowerAction(tool.Action),
+		Timeout: plan.Duration(tool.Timeout.Value), Concurrency: tool.Concurrency.Value, Approve: source(tool.Approve),
 	}
-	return filepath.ToSlash(way)
+	if dsl.SpecOf(tool.Action.Kind.Text).ReachesOut() {
+		lowered.Dir = dirOf(tree, tool.Name, tool.Action.Args)
+		lowered.Timeout = plan.Duration(first(defaultToolTimeout, tool.Timeout))
+	}
+	return lowered
 }
 
 func lowerKey(key *dsl.StateKey) plan.Key {

@@ -20,6 +20,14 @@ func (p *parser) action(f Field) *Action {
 		if p.template(v); len(v.Exprs) == 0 && !p.isDate(f) && p.duration(f).Given && v.Scalar == 0 {
 			v.Scalar = "0s"
 		}
+	case language.Template:
+		if p.template(v); v.isNull() {
+			p.wrong(f, "a value", "write what the model is told, such as `result: Done.`")
+		}
+	case language.True:
+		if on := p.boolean(f); on.Given && !on.Value {
+			p.wrong(f, "`true`", args.Help)
+		}
 	default:
 		p.template(v)
 		if _, ok := v.text(); !ok {
@@ -128,7 +136,7 @@ func (p *parser) argument(f Field, s *language.Shape) {
 	case language.Params:
 		p.mappingOf(f, func(param Field) { p.param(param, s.Words) })
 	case language.Message:
-		p.message(f)
+		p.messages(f)
 	case language.Attachment:
 		p.attachment(f)
 	}

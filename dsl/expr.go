@@ -56,6 +56,8 @@ func exampleExpression(key string) string {
 		return "result.team"
 	case "expr":
 		return "current + update"
+	case "approve":
+		return "args.price > 100"
 	case "expect":
 		return "result != nil"
 	}

@@ -188,7 +188,10 @@ func providerMeaning(p *Provider) any {
 }
 
 func toolMeaning(t *Tool) any {
-	meaning := []any{t.Description, t.Timeout.Given, t.Timeout.Value}
+	meaning := []any{t.Description, t.Timeout.Given, t.Timeout.Value, t.Concurrency.Value}
+	if t.Approve != nil {
+		meaning = append(meaning, t.Approve.Text)
+	}
 	if t.Parameters != nil {
 		meaning = append(meaning, t.Parameters.JSON)
 	}

@@ -14,6 +14,15 @@ func (p *parser) modelName(f Field) {
 	}
 }
 
+// messages reads an item of `messages`, which may be a list that is spliced in.
+func (p *parser) messages(f Field) {
+	if f.Value.Kind == ListValue {
+		p.listOf(f, "", p.message)
+	} else {
+		p.message(f)
+	}
+}
+
 // message checks only the role: the rest is for the endpoint to judge.
 func (p *parser) message(f Field) {
 	switch role := f.Value.entry("role"); {
@@ -72,7 +81,7 @@ func (p *parser) provider(f Field) *Provider {
 
 func (p *parser) tool(f Field) *Tool {
 	p.checkName(f.Key, "a tool")
-	tool := &Tool{Name: f.Key}
+	tool, lost := &Tool{Name: f.Key}, p.lost
 	p.fields(f, language.Tool)
 	action := language.ActionNamed(p.choose(f, language.Tool.Choices[0]).Key.Text)
 	for _, field := range f.Value.Fields {
@@ -88,11 +97,29 @@ func (p *parser) tool(f Field) *Tool {
 			tool.Parameters = &parameters
 		case "timeout":
 			tool.Timeout = p.duration(field)
+		case "concurrency":
+			tool.Concurrency = p.count(field, 1)
+		case "approve":
+			tool.Approve = p.approve(field)
 		default:
 			tool.Action = p.action(field)
 		}
 	}
+	tool.Broken = p.lost > lost
 	return tool
+}
+
+func (p *parser) approve(f Field) *Expr {
+	text, _ := f.Value.text()
+	switch strings.ToLower(text) {
+	case "yes", "no", "on", "off": // these would be read as names
+		p.boolean(f)
+		return nil
+	}
+	if condition := p.expression(f); condition.Text != "false" {
+		return condition
+	}
+	return nil
 }
 
 // keepOrder notes in a schema the order in which its `properties` were written,

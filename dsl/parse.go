@@ -281,6 +281,10 @@ func (p *parser) limits(f Field) {
 			limits.Concurrency = p.count(field, 1)
 		case "deadline":
 			limits.Deadline = p.duration(field)
+		case "max_tokens":
+			limits.MaxTokens = p.count(field, 1)
+		case "max_cost":
+			limits.MaxCost = p.cost(field)
 		}
 	}
 }

@@ -66,6 +66,15 @@ func (p *parser) factor(f Field) Setting[float64] {
 	return given(factor, f.Value)
 }
 
+func (p *parser) cost(f Field) Setting[float64] {
+	cost, _ := jsonvalue.Float(f.Value.Scalar)
+	if cost <= 0 {
+		p.wrong(f, "a number above 0", "write it in the currency of the models' `price`, and without a sign: `max_cost: 0.5`")
+		return Setting[float64]{}
+	}
+	return given(cost, f.Value)
+}
+
 func (p *parser) retryErrors(f Field) Setting[[]string] {
 	items, complete := p.list(f, "[timeout, connection, 429, 5xx]")
 	errors := make([]string, len(items))

@@ -15,7 +15,7 @@ import (
 
 // beyondShape has words of the parser's errors that are left to `validate`.
 var beyondShape = []string{
-	"`hi.txt`", // as a schema, it would be a component of a service `hi`
+	"`hi.txt`", "`child.graph.yaml`", // as a schema, each would be a component of a service
 	"has no `next`", "has no starting value", "follows `else`", "a schema has no keyword"}
 
 // oddTargets is the published schema's only stricter rule: it holds targets to

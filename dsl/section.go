@@ -213,6 +213,9 @@ func (p *parser) choose(f Field, choice language.Choice) (first Field) {
 			first = field
 			return false
 		}
+		if choice.Several {
+			return false
+		}
 		p.misshapen(field.Key.Span, quote(field.Key.Text)+" cannot stand beside "+quote(first.Key.Text), choice.Help).
 			note(first.Key.Span, quote(first.Key.Text)+" is here")
 		return true

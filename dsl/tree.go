@@ -115,6 +115,8 @@ type Limits struct {
 	MaxSteps    Setting[int]
 	Concurrency Setting[int]
 	Deadline    Setting[time.Duration]
+	MaxTokens   Setting[int]
+	MaxCost     Setting[float64]
 }
 
 // Policy holds the keys that `defaults` and a node share.
@@ -169,7 +171,11 @@ type Tool struct {
 	Description string
 	Parameters  *Schema
 	Timeout     Setting[time.Duration]
-	Action      *Action // http, exec, call or mcp; nil when it is missing
+	Concurrency Setting[int]
+	Approve     *Expr   // nil when absent or `false`
+	Action      *Action // nil when it is missing
+	// Broken is set when it had a key that could not be read or placed.
+	Broken bool
 }
 
 // Node is an entry of `nodes`.
@@ -198,7 +204,7 @@ type Node struct {
 }
 
 // Action is what a node or a tool does. Args is a mapping whose shape has been
-// checked; for `wait` and `fail` it is the scalar itself.
+// checked; for `wait`, `fail`, `result` and `exit` it is the value itself.
 type Action struct {
 	Kind Name
 	Args *Value

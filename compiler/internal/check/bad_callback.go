@@ -41,7 +41,7 @@ func (s *Site) callbacks() []expression.Term { return s.Expr.Parsed.Callbacks() 
 
 // mayCallBack holds in the arguments that are filled in at the last moment, for one run.
 func (s *Site) mayCallBack() bool {
-	return s.Scope.place == inTool || s.Scope.place == inAction && !s.leaksSecrets()
+	return (s.Scope.place == inTool || s.Scope.place == inAction) && !s.leaksSecrets()
 }
 
 // questionOf returns the node that `callback` rightly names, or nil.

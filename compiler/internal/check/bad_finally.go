@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/graphc/graphc/compiler/plan"
@@ -13,7 +14,7 @@ var badFinally = Check{
 	Severity: diag.Error,
 	Summary:  "An edge joins `finally` to the rest, `finally` asks a question, or `undoes` is out of place.",
 	Reason: "`finally` starts by itself once the rest has ended, so its nodes belong to it alone. It must finish even when " +
-		"the run is being stopped, so it cannot wait for an answer, not in a subgraph either. `undoes` stands on a " +
+		"the run is being stopped, so it cannot wait for an answer, not in a subgraph or for a tool's `approve` either. `undoes` stands on a " +
 		"node of `finally`, and names nodes of the rest.",
 	Bad: `name: sync
 start: take_lock
@@ -79,19 +80,35 @@ func (p *pass) checkQuestionInFinally(n *node) {
 	case !n.inFinally:
 	case n.kind == plan.Interrupt:
 		p.report(n.Action.Kind.Span, "`%s` belongs to `finally`, which cannot wait for an answer", n.name()).help(help)
-	case n.child != nil && n.child.question != "":
-		p.report(n.argument(plan.Subgraph, "file").Span, "`%s` belongs to `finally`, which cannot wait for an answer, and `%[1]s/%s` asks for one", n.name(), n.child.question).help(help)
+	case p.questionIn(n) != "":
+		p.report(cmp.Or(n.argument(plan.Subgraph, "file"), n.argument(plan.LLM, "tools")).Span,
+			"`%s` belongs to `finally`, which cannot wait for an answer, and `%s` asks for one", n.name(), p.questionIn(n)).help(help)
 	}
 }
 
-// firstQuestion names an `interrupt` node of the graph or of a subgraph, or is "".
+// firstQuestion names the first node or tool that asks a question, in the graph or in a subgraph, or is "".
 func (p *pass) firstQuestion() string {
 	for _, n := range p.declared() {
-		if n.kind == plan.Interrupt {
-			return n.name()
+		if question := p.questionIn(n); question != "" {
+			return question
 		}
-		if n.child != nil && n.child.question != "" {
-			return n.name() + "/" + n.child.question
+	}
+	return ""
+}
+
+// questionIn is firstQuestion for one node.
+func (p *pass) questionIn(n *node) string {
+	if n.kind == plan.Interrupt {
+		return n.name()
+	}
+	for _, tool := range n.tools {
+		if tool.Approve != nil {
+			return n.name() + "/" + tool.Name.Text
+		}
+	}
+	for path, child := range p.children(n) {
+		if child.question != "" {
+			return path + "/" + child.question
 		}
 	}
 	return ""

@@ -34,7 +34,7 @@ func All() []*Check {
 	return []*Check{
 		&syntax, &duplicateKey, &limit, &shape, &badExpression, &badFile,
 		&unknownNode, &unreachableNode, &deadEnd, &missingElse, &noExit, &leakyLoop, &reducerConflict,
-		&unknownName, &typeMismatch, &unsetRead, &coreGap, &stepLimit, &shellInjection, &secretLeak, &badSubgraph, &badFinally, &badCallback,
+		&unknownName, &typeMismatch, &unsetRead, &coreGap, &stepLimit, &shellInjection, &secretLeak, &badSubgraph, &badFinally, &badCallback, &missingPrice,
 		&hiddenGap, &swallowedFailure, &sharedFallback, &partialMerge, &loopBreak, &tangledLoop, &stuckLoop,
 		&plainText, &miswritten, &reducedTwice, &noEffect, &plainSecret, &duplicateName,
 		&mayBeNil, &mayNotFit, &lostWrite, &shortLimit, &deadEdge, // these wait for the analysis of values

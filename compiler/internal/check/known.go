@@ -53,10 +53,10 @@ func (p *pass) valueAnalysis(isChild bool) func() *values.Result {
 		Reply: func(id int) map[string]any { return p.nodes[id].reply },
 		LacksMeta: func(id int, field string) bool {
 			n := p.nodes[id]
-			return field == n.addedMeta() && !slices.ContainsFunc(n.sites, func(s *Site) bool { return s.readsField("meta", field) })
+			return slices.Contains(n.addedMeta(), field) && !slices.ContainsFunc(n.sites, func(s *Site) bool { return s.readsField("meta", field) })
 		},
-		Child: func(id int) *values.Child {
-			if child := p.nodes[id].child; child != nil {
+		Child: func(action *dsl.Action) *values.Child {
+			if child := p.subgraphs[action].child; child != nil {
 				return &child.values
 			}
 			return nil
@@ -90,12 +90,7 @@ func (p *pass) uses(id int) (providers []*dsl.Provider, tools []*dsl.Tool) {
 			providers = append(providers, p.tree.Providers[id])
 		}
 	}
-	for _, use := range p.nodes[id].toolUses() {
-		if id, ok := p.tools.ids[use.Text]; ok {
-			tools = append(tools, p.tree.Tools[id])
-		}
-	}
-	return providers, tools
+	return providers, p.nodes[id].tools
 }
 
 // reportFaults reports the values that may be nil, or all the others.

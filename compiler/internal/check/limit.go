@@ -4,7 +4,6 @@ import (
 	"errors"
 
 	"github.com/graphc/graphc/compiler/internal/flow"
-	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/dsl/diag"
 )
 
@@ -50,9 +49,9 @@ func checkLimits(p *pass) {
 	} else if p.tooComplex != nil {
 		p.reportTangle(p.tooComplex)
 	}
-	for _, n := range p.nodes {
-		if errors.Is(n.childErr, ErrTooDeep) {
-			p.report(n.argument(plan.Subgraph, "file").Span, "%v", n.childErr).help("put some of these graphs together in one file")
+	for a := range p.actionsInUse() {
+		if err := p.subgraphs[a.action].err; errors.Is(err, ErrTooDeep) {
+			p.report(a.args.Field("file").Span, "%v", err).help("put some of these graphs together in one file")
 		}
 	}
 }

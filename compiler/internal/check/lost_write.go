@@ -90,7 +90,7 @@ func (p *pass) reportLateWrite(write dsl.Field, readers map[string][]*Site) (rep
 	name, meantFor := write.Key.Text, "the outputs"
 	sites := slices.Concat(readers[name], readers[""])
 	switch {
-	case slices.ContainsFunc(sites, func(s *Site) bool { return s.Scope.place == inTool || s.Scope.node != nil && s.Scope.node.inFinally }):
+	case slices.ContainsFunc(sites, func(s *Site) bool { return s.Scope.tool != nil || s.Scope.node != nil && s.Scope.node.inFinally }):
 		return false
 	case p.isCarried(name):
 		meantFor = "the thread"

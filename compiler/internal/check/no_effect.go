@@ -48,7 +48,8 @@ func checkEffects(p *pass) {
 			p.checkAccepted(a)
 			p.checkReadMode(a)
 		case plan.LLM:
-			p.checkModelSettings(a.args)
+			p.checkModelSettings(a.node)
+			p.checkExitIsRead(a.node)
 		}
 	}
 	for _, n := range p.nodes {
@@ -94,8 +95,9 @@ func (p *pass) checkReadMode(a actionUse) {
 	}
 }
 
-func (p *pass) checkModelSettings(args *dsl.Value) {
-	hasTools := len(items(args.Field("tools"))) > 0
+func (p *pass) checkModelSettings(n *node) {
+	args := n.Action.Args
+	hasTools, mayExit := len(items(args.Field("tools"))) > 0, len(n.exits()) > 0 || n.mayHideTools()
 	for _, param := range entries(args.Field("params")) {
 		switch name := param.Key.Text; {
 		case name == "tools" && hasTools:
@@ -103,14 +105,21 @@ func (p *pass) checkModelSettings(args *dsl.Value) {
 		case name == "tools" && mayDeclareFunction(param.Value):
 			p.report(param.Key.Span, "a tool under `params` is offered to the model, but nothing runs it").
 				help("declare it under the graph's `tools`, and name it in the node's `tools`")
-		case name == "tool_choice" && hasTools && (param.Value.Scalar == "required" || param.Value.Field("function") != nil):
+		case name == "tool_choice" && hasTools && !mayExit && (param.Value.Scalar == "required" || param.Value.Field("function") != nil):
 			p.report(param.Value.Span, "this is sent on every turn, so the model can never give its answer").help("remove it, and ask for the tool in the prompt")
 		case slices.Contains([]string{"system", "prompt", "max_turns", "fallback_models", "attachments", "retry", "returns"}, name):
 			p.report(param.Key.Span, "under `params`, `%s` is only sent to the endpoint, as a field that it does not know", name).help("move it out of `params`")
 		}
 	}
-	if turns := args.Field("max_turns"); turns != nil && turns.Scalar == 1 && hasTools {
-		p.report(turns.Span, "with one turn, any call of a tool fails the node").help("allow at least 2: one for the call, and one for the answer")
+	const moreTurns = "allow at least 2: one for the call, and one for the answer"
+	switch turns, last := args.Field("max_turns"), args.Field("last_turn"); {
+	case last != nil && !hasTools && !n.mayHideTools():
+		p.report(last.Span, "without `tools` the model answers in its first turn, so `last_turn` does nothing").help("remove it, or give the node `tools`")
+	case turns.JSON() != 1 || !hasTools:
+	case last.JSON() == "answer":
+		p.report(turns.Span, "the only turn is the last, in which the model must answer, so it can call no tool").help(moreTurns)
+	case !mayExit:
+		p.report(turns.Span, "with one turn, any call of a tool fails the node").help(moreTurns)
 	}
 }
 

@@ -115,7 +115,7 @@ func (b *bodyCheck) checkOnce(key dsl.Span, value *dsl.Value, want *openapi.Sche
 	}
 	if value.Whole {
 		// Nil passes, here and below: documents often leave out `nullable`.
-		if t := b.typeOf(value, b.node); t != nil && !t.IsNil() {
+		if t := b.typeIn(b.owner, value); t != nil && !t.IsNil() {
 			if reason, ok := t.AssignableTo(b.requestType(want)); !ok {
 				b.report(value.Span, "this does not fit %s of `%s`: %s", subject, b.operation, reason).help("change the expression, or the schema that gives the value its type")
 			}

@@ -206,7 +206,7 @@ func (c *call) checkTextValue(value *dsl.Value, want *openapi.Schema, subject st
 			c.checkTextValue(item, want, subject)
 		}
 	case value.Whole:
-		c.checkTextType(value.Span, c.typeOf(value, c.node), want, subject)
+		c.checkTextType(value.Span, c.typeIn(c.owner, value), want, subject)
 	case value.Scalar != nil && len(value.Exprs) == 0:
 		c.checkText(value.Span, jsonvalue.Text(value.Scalar), want, subject)
 	}

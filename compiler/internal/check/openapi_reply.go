@@ -106,7 +106,7 @@ func (p *pass) typeReply(n *node) *expression.Type {
 	if !p.trustsDocuments || n.Action == nil {
 		return nil
 	}
-	c := p.callOf(actionUse{kind: n.kind, args: n.Action.Args, node: n})
+	c := p.callOf(actionUse{kind: n.kind, args: n.Action.Args, owner: owner{node: n}})
 	if c == nil {
 		return nil
 	}

@@ -27,6 +27,8 @@ type pass struct {
 
 	nodeNames, inputs, keys, env, secrets, services, providers, tools names
 
+	subgraphs map[*dsl.Action]subgraph
+
 	types
 	documented
 	topology
@@ -59,7 +61,8 @@ type node struct {
 	inFinally   bool
 	catches     bool // a fallback edge leads to it
 	child       *Interface
-	childErr    error
+	tools       []*dsl.Tool // those of its `tools` that are declared
+	meta        *expression.Type
 	item        *expression.Type
 	result      *expression.Type
 	reply       map[string]any // the schema of `result` that its arguments give, if they do
@@ -81,13 +84,20 @@ func newPass(whole *dsl.Graph, parsed []diag.Diagnostic, outside Outside, trusts
 	p.services = declareInUse(tree.Services, whole.Services, func(service *dsl.Service) string { return service.Name.Text })
 	p.providers = declareInUse(tree.Providers, whole.Providers, func(provider *dsl.Provider) string { return provider.Name.Text })
 	p.tools = declareInUse(tree.Tools, whole.Tools, func(tool *dsl.Tool) string { return tool.Name.Text })
+	p.subgraphs = map[*dsl.Action]subgraph{}
+	for _, tool := range tree.Tools {
+		p.loadSubgraph(tool.Action, true)
+	}
 	for id, from := range tree.Nodes {
 		n := &node{Node: from, id: id}
 		if n.Action != nil {
 			n.kind, n.spec = plan.ActionKind(n.Action.Kind.Text), dsl.SpecOf(n.Action.Kind.Text)
 		}
-		if file, ok := constantText(n.argument(plan.Subgraph, "file")); ok {
-			n.child, n.childErr = outside.Include(from, file)
+		n.child = p.loadSubgraph(n.Action, false)
+		for _, use := range n.toolUses() {
+			if id, ok := p.tools.ids[use.Text]; ok {
+				n.tools = append(n.tools, tree.Tools[id])
+			}
 		}
 		p.nodes = append(p.nodes, n)
 	}

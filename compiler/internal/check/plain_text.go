@@ -57,8 +57,9 @@ func checkPlainText(p *pass) {
 	}
 	for _, tool := range p.tree.Tools {
 		if tool.Action != nil {
-			p.checkTexts(tool.Action.Args, &Scope{pass: p, place: inTool})
-			p.checkUnfilled(tool.Action.Args, &Scope{pass: p, place: inTool})
+			scope := &Scope{pass: p, tool: tool, place: inTool}
+			p.checkTexts(tool.Action.Args, scope)
+			p.checkUnfilled(tool.Action.Args, scope)
 		}
 	}
 	for _, n := range p.nodes {

@@ -16,6 +16,7 @@ const (
 	inToken // of a login
 	inProvider
 	inTool
+	inApprove
 	inIf
 	inForeach
 	inAction
@@ -30,7 +31,8 @@ const (
 // Scope is the names that an expression may use. It is an [expression.TypeEnv].
 type Scope struct {
 	pass  *pass
-	node  *node // nil outside the nodes
+	node  *node     // nil outside the nodes
+	tool  *dsl.Tool // nil outside the tools
 	place place
 	own   *expression.Type // a tool's parameters, or a reducer's key
 	// loginKind is the action whose result holds the token.
@@ -67,7 +69,7 @@ func (s *Scope) has(name string) bool {
 	case "node":
 		return s.place == inAction || s.place == inProvider || s.place == inTool
 	case "args":
-		return s.place == inTool
+		return s.place == inTool || s.place == inApprove
 	case "current", "update":
 		return s.place == inReducer
 	}
@@ -119,10 +121,7 @@ func (s *Scope) Type(name string) (*expression.Type, bool) {
 		if s.place == inToken {
 			return p.typesOf(dsl.SpecOf(s.loginKind)).meta, true
 		}
-		if s.node.Broken {
-			return nil, true
-		}
-		return p.typesOf(s.node.spec).meta, true
+		return p.metaType(s.node), true
 	case "run":
 		if s.node != nil && p.mayBeInFinally(s.node) {
 			return p.builtIn(endedRun), true

@@ -26,9 +26,20 @@ type Site struct {
 // their types. It is what an editor needs to complete and to explain a name.
 func Sites(tree *dsl.Graph, outside Outside) []*Site { return newPass(tree, nil, outside, true).sites }
 
+// An owner is the node or the tool that a template stands in, or neither.
+type owner struct {
+	node *node
+	tool *dsl.Tool
+}
+
+// isBroken reports whether a part of the owner could not be read.
+func (o owner) isBroken() bool {
+	return o.node != nil && o.node.Broken || o.tool != nil && o.tool.Broken
+}
+
 type wholeKey struct {
 	value *dsl.Value
-	node  *node
+	owner
 }
 
 func (p *pass) collectSites() {
@@ -51,7 +62,7 @@ func (p *pass) collectSites() {
 	}
 	for _, tool := range p.tree.Tools {
 		p.toolSites = append(p.toolSites, collect(func() {
-			site := Site{Scope: Scope{pass: p, place: inTool}}
+			site := Site{Scope: Scope{pass: p, tool: tool, place: inTool}}
 			if tool.Parameters != nil {
 				site.Scope.own = p.declaredType(tool.Parameters.JSON)
 			}
@@ -59,6 +70,8 @@ func (p *pass) collectSites() {
 				site.login = loginOf(tool.Action.Args)
 				p.addTemplate(site, tool.Action.Args)
 			}
+			site.Scope.place = inApprove
+			p.addExpr(site, tool.Approve)
 		}))
 	}
 	if thread := p.tree.Thread; thread != nil {
@@ -113,7 +126,7 @@ func (p *pass) addTemplate(site Site, value *dsl.Value) {
 	}
 	for _, expr := range value.Exprs {
 		if t := p.addExpr(site, expr); value.Whole && t != nil {
-			p.wholes[wholeKey{value, site.Scope.node}] = t
+			p.wholes[wholeKey{value, owner{site.Scope.node, site.Scope.tool}}] = t
 		}
 	}
 	for _, item := range value.Items {
@@ -154,32 +167,42 @@ func (p *pass) addExpr(place Site, expr *dsl.Expr) *expression.Type {
 	return site.Type
 }
 
-// wholeWithoutAdditions is the type of `run` or `meta` read as a whole, or nil for any
-// other read. A field that a later release has added exists only where it is named.
+// wholeWithoutAdditions is the type of `run`, `error` or `meta` read as a whole, or nil for
+// any other read. A field that a later release has added exists only where it is named.
 func (s *Site) wholeWithoutAdditions(read expression.Read) *expression.Type {
-	added := ""
+	var added []string
 	switch n := s.Scope.node; {
 	case read.Field != "" || !s.Scope.has(read.Name):
 	case read.Name == "run":
-		added = "dir"
+		added = []string{"dir"}
+	case read.Name == "error":
+		added = []string{"messages"}
 	case read.Name == "meta" && n != nil && !n.Broken:
 		added = n.addedMeta()
 	}
-	if added == "" || s.readsField(read.Name, added) {
+	added = slices.DeleteFunc(added, func(field string) bool { return s.readsField(read.Name, field) })
+	if len(added) == 0 {
 		return nil
 	}
 	whole, _ := s.Scope.Type(read.Name)
-	kept := fields{}
-	for _, name := range whole.Fields() {
-		kept[name], _ = whole.Field(name)
+	kept := fieldsOf(whole)
+	for _, field := range added {
+		delete(kept, field)
 	}
-	delete(kept, added)
 	return expression.ObjectOf(kept)
 }
 
-// addedMeta is the field of the node's `meta` that the first release lacks, or "".
-func (n *node) addedMeta() string {
-	return map[plan.ActionKind]string{plan.HTTP: "url", plan.Exec: "status"}[n.kind]
+func fieldsOf(object *expression.Type) fields {
+	all := fields{}
+	for _, name := range object.Fields() {
+		all[name], _ = object.Field(name)
+	}
+	return all
+}
+
+// addedMeta lists the fields of the node's `meta` that the first release lacks.
+func (n *node) addedMeta() []string {
+	return map[plan.ActionKind][]string{plan.HTTP: {"url"}, plan.Exec: {"status"}, plan.LLM: {"exit", "args", "cut_short"}}[n.kind]
 }
 
 func (s *Site) readsField(name, field string) bool {
@@ -226,25 +249,29 @@ func (p *pass) undeclared(read expression.Read) *names {
 	return space
 }
 
-// typeOf returns the type of a template of a node, or with nil of one outside the nodes.
+// typeOf returns the type of a template of a node, or with nil of one outside the nodes and tools.
 func (p *pass) typeOf(value *dsl.Value, n *node) *expression.Type {
+	return p.typeIn(owner{node: n}, value)
+}
+
+func (p *pass) typeIn(o owner, value *dsl.Value) *expression.Type {
 	switch {
 	case value.Kind == dsl.BrokenValue:
 		return nil
 	case value.Kind == dsl.ListValue:
 		types := make([]*expression.Type, len(value.Items))
 		for i, item := range value.Items {
-			types[i] = p.typeOf(item, n)
+			types[i] = p.typeIn(o, item)
 		}
 		return expression.ArrayLiteral(types)
 	case value.Kind == dsl.MappingValue:
 		types := make(map[string]*expression.Type, len(value.Fields))
 		for _, field := range value.Fields {
-			types[field.Key.Text] = p.typeOf(field.Value, n)
+			types[field.Key.Text] = p.typeIn(o, field.Value)
 		}
 		return expression.ObjectLiteral(types)
 	case value.Whole:
-		return p.wholes[wholeKey{value, n}]
+		return p.wholes[wholeKey{value, o}]
 	case len(value.Exprs) > 0:
 		return expression.String
 	}

@@ -67,12 +67,12 @@ func checkTypes(p *pass) {
 		compiled, _ := schema.Compile(key.Schema.JSON) // the parser has reported a bad one
 		p.keySchemas = append(p.keySchemas, compiled)
 	}
-	for _, tool := range p.tree.Tools {
-		p.checkArguments(tool.Action, nil)
+	for a := range p.actionsInUse() {
+		p.checkArguments(a)
+		p.checkSubgraphTypes(a)
 	}
 	for _, n := range p.nodes {
-		p.checkArguments(n.Action, n)
-		p.checkSubgraphTypes(n)
+		p.checkExitAndReturns(n)
 		for _, write := range n.Set {
 			if id, key := p.stateKey(write.Key.Text); key != nil && !key.Broken && p.keyTypes[id] != nil {
 				p.checkWrite(n, write.Value, id, p.keySchemas[id])
@@ -222,14 +222,15 @@ func fit(value *dsl.Value, t, want *expression.Type, compiled *schema.Schema) (r
 
 // checkArguments types the arguments that are one expression. The parser has
 // checked those that are written out.
-func (p *pass) checkArguments(action *dsl.Action, n *node) {
-	if action == nil || action.Args == nil {
+func (p *pass) checkArguments(a actionUse) {
+	action := a.action
+	if action.Args == nil {
 		return
 	}
 	spec := dsl.SpecOf(action.Kind.Text)
 	check := func(name, argument string, value *dsl.Value) {
 		if kind, _ := spec.Argument(argument); kind != "" && value.Whole {
-			if t := p.typeOf(value, n); !t.IsNil() && !t.Allows(kind) {
+			if t := p.typeIn(a.owner, value); !t.IsNil() && !t.Allows(kind) {
 				want := expression.TypeOf(map[string]any{"type": kind})
 				p.report(value.Span, "`%s` must be %s, and this is %s", name, want.Describe(), t.Describe()).
 					help("change the expression, or the schema that gives the value its type")
@@ -237,6 +238,9 @@ func (p *pass) checkArguments(action *dsl.Action, n *node) {
 		}
 	}
 	check(action.Kind.Text, spec.ScalarArg(), action.Args)
+	if spec.ScalarArg() != "" { // the fields of a `result` are the user's own
+		return
+	}
 	for _, field := range action.Args.Fields {
 		check(field.Key.Text, field.Key.Text, field.Value)
 	}

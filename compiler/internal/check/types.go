@@ -82,9 +82,9 @@ func (p *pass) failureFields() fields {
 	name := expression.OneOf(p.nodeNames.list)
 	code := expression.OneOf([]string{
 		"timeout", "connection", "http", "exit", "bad_result", "bad_write", "expression",
-		"model", "unsupported_media", "circuit_open", "subgraph", "failed",
+		"model", "unsupported_media", "circuit_open", "subgraph", "failed", "budget",
 	})
-	if p.tree.Broken || len(p.tree.Nodes) == 0 || slices.ContainsFunc(p.nodes, func(n *node) bool { return n.runsSubgraph() || n.Broken }) {
+	if p.tree.Broken || len(p.tree.Nodes) == 0 || len(p.subgraphs) > 0 || slices.ContainsFunc(p.nodes, func(n *node) bool { return n.runsSubgraph() || n.Broken }) {
 		name = text // a child's failures are named `node/child`
 	}
 	return fields{
@@ -118,6 +118,7 @@ func (p *pass) builtIn(name string) *expression.Type {
 		case "error":
 			f = p.failureFields()
 			f["items"] = expression.Nullable(expression.ArrayOf(nil))
+			f["messages"], _ = p.typesOf(dsl.SpecOf(string(plan.LLM))).meta.Field("messages")
 		}
 		p.builtIns[name] = expression.ObjectOf(f)
 	}

@@ -170,6 +170,9 @@ func (p *pass) reportOutOfScope(s *Site, read expression.Read) {
 		help = "`node.key` exists in an action's arguments, and under `providers` and `tools`"
 	case "args":
 		help = "it exists in a tool's templates"
+		if n != nil && len(n.exits()) > 0 {
+			help = "the arguments of the exit tool that was called are `meta.args`"
+		}
 	case "current", "update":
 		help = "it exists in a reducer's `expr`"
 	default:
@@ -219,9 +222,14 @@ func (p *pass) guessName(s *Site, name string) string {
 // reportProblem passes on what the type checker found.
 func (p *pass) reportProblem(s *Site, problem expression.Problem) {
 	at := s.Expr.Sub(problem.Start, problem.End)
-	if read, ok := s.earlyReadOfRun(problem); ok {
+	if read, ok := s.readAt(problem, "run", "status", "error"); ok {
 		p.report(s.span(read), "`run.%s` exists only in `finally`", read.Field).
 			help("a run has it once it has ended; until then, read `state.failures`, or `error` after a fallback")
+		return
+	}
+	if read, ok := s.readAt(problem, "meta", "exit", "args"); ok && s.Scope.node != nil && s.Scope.node.kind == plan.LLM {
+		p.report(s.span(read), "`%s` has no exit tool, so there is no `meta.%s`", s.Scope.node.name(), read.Field).
+			help("declare a tool with `exit: true`, and name it in this node's `tools`")
 		return
 	}
 	f := p.report(at, "%s", problem.Message).suggest(at, s.Expr.Text[problem.Start:problem.End], problem.Suggestion)
@@ -230,11 +238,10 @@ func (p *pass) reportProblem(s *Site, problem expression.Problem) {
 	}
 }
 
-// earlyReadOfRun finds the read of `run.status` or `run.error` that a problem is about, if it is about one.
-func (s *Site) earlyReadOfRun(problem expression.Problem) (expression.Read, bool) {
+// readAt finds the read of one of a name's fields, if the problem is that there is no such field.
+func (s *Site) readAt(problem expression.Problem, name string, fields ...string) (expression.Read, bool) {
 	for _, read := range s.reads {
-		isLate := read.Name == "run" && (read.Field == "status" || read.Field == "error")
-		if isLate && problem.UnknownName && read.Start <= problem.Start && problem.End <= read.End {
+		if read.Name == name && slices.Contains(fields, read.Field) && problem.UnknownName && read.Start <= problem.Start && problem.End <= read.End {
 			return read, true
 		}
 	}

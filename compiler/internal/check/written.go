@@ -18,25 +18,34 @@ import (
 
 // An actionUse is the action of a node or a tool.
 type actionUse struct {
-	kind  plan.ActionKind
-	args  *dsl.Value
-	sites []*Site
-	node  *node // nil in a tool
+	owner
+	action *dsl.Action
+	kind   plan.ActionKind
+	args   *dsl.Value
+	sites  []*Site
 }
 
 func (p *pass) actionsInUse() iter.Seq[actionUse] {
 	return func(yield func(actionUse) bool) {
 		for id, tool := range p.tree.Tools {
-			if tool.Action != nil && !yield(actionUse{plan.ActionKind(tool.Action.Kind.Text), tool.Action.Args, p.toolSites[id], nil}) {
+			if tool.Action != nil && !yield(actionUse{owner{tool: tool}, tool.Action, kindOfAction(tool.Action), tool.Action.Args, p.toolSites[id]}) {
 				return
 			}
 		}
 		for _, n := range p.nodes {
-			if n.Action != nil && !yield(actionUse{n.kind, n.Action.Args, n.sites, n}) {
+			if n.Action != nil && !yield(actionUse{owner{node: n}, n.Action, n.kind, n.Action.Args, n.sites}) {
 				return
 			}
 		}
 	}
+}
+
+// kindOfAction is "" for no action.
+func kindOfAction(action *dsl.Action) plan.ActionKind {
+	if action == nil {
+		return ""
+	}
+	return plan.ActionKind(action.Kind.Text)
 }
 
 // header returns the value of a header, in whatever case its name is written, or nil.

@@ -2,6 +2,7 @@ package values
 
 import (
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/graphc/graphc/dsl"
@@ -20,7 +21,7 @@ type attempt struct {
 func (r *run) attempt(s *setting, n *dsl.Node) attempt {
 	a := attempt{ok: always}
 	if n.Action != nil {
-		a.ok, a.takes = s.arguments(n.Action, r.graph.Child(s.visit.node))
+		a.ok, a.takes = s.arguments(n.Action)
 		s = s.under(a.ok)
 		s.sharedArguments(n)
 	}
@@ -76,8 +77,8 @@ func (k *key) takes() shape {
 }
 
 // arguments gives the runs in which an action's arguments are right, and how long it must take.
-func (s *setting) arguments(action *dsl.Action, child *Child) (ok formula, takes time.Duration) {
-	spec := dsl.SpecOf(action.Kind.Text)
+func (s *setting) arguments(action *dsl.Action) (ok formula, takes time.Duration) {
+	spec, child := dsl.SpecOf(action.Kind.Text), s.graph.Child(action)
 	if name := spec.ScalarArg(); name != "" {
 		v := s.render(action.Args)
 		ok = s.hold(action.Args, v, s.argumentShape(spec, name), quote(action.Kind.Text))
@@ -155,8 +156,12 @@ func (s *setting) sharedArguments(n *dsl.Node) {
 		if tool.Parameters != nil {
 			args = s.typed(args[0].symbol, shapeOf(withDefaultsRequired(tool.Parameters.JSON)))
 		}
+		called := s.with("args", args)
+		if tool.Approve != nil {
+			called.test(tool.Approve)
+		}
 		if tool.Action != nil {
-			s.with("args", args).arguments(tool.Action, nil)
+			called.arguments(tool.Action)
 		}
 	}
 }
@@ -179,7 +184,7 @@ func withDefaultsRequired(schema keywords) keywords {
 func (r *run) resultOfNode(id int, n *dsl.Node) value {
 	want, known := r.resultShapes[id]
 	if !known {
-		switch child := r.graph.Child(id); {
+		switch child := r.graph.Child(n.Action); {
 		case n.Returns != nil:
 			want = shapeOf(n.Returns.JSON)
 		case child != nil:
@@ -214,6 +219,7 @@ func (r *run) shapesOf(spec dsl.ActionSpec) actionShapes {
 
 func (r *run) metaOf(id int, n *dsl.Node) value {
 	s := r.newObject(&object{has: func(*symbol) formula { return r.newBit() }})
+	exit := sync.OnceValue(func() exitCall { return r.newExitCall(id) })
 	s.object.field = func(key *symbol) value {
 		return r.remember(ask("field", s, key), func() value {
 			name, _ := nameOf(key)
@@ -225,6 +231,12 @@ func (r *run) metaOf(id int, n *dsl.Node) value {
 				return r.successStatus(n)
 			case name == "headers": // a service that always sends a header has no way to say so
 				return r.unknown()
+			case name == "exit":
+				return exit().name
+			case name == "args":
+				return exit().args
+			case name == "cut_short" && want != nil && !mayCutShort(n):
+				return r.literal(false)
 			case name == "messages" && want != nil:
 				return r.arrayOf(r.newStream(only(r.estimate(1, inf, always)), func(string) value { return r.unknown() }))
 			}

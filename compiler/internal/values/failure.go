@@ -74,6 +74,8 @@ func (r *run) failureOf(v *visit, n *dsl.Node, inIf formula) value {
 				return r.each(field("code"), func(code *symbol) value { return r.statusOf(n, code.constant) })
 			case "message", "at":
 				return only(r.newText(1, math.Inf(1)))
+			case "messages":
+				return r.arrayOf(r.newStream(only(r.estimate(0, inf, always)), func(string) value { return r.unknown() }))
 			case "attempts":
 				return only(r.estimate(0, math.Inf(1), always))
 			case "index", "item", "items":
@@ -202,19 +204,34 @@ func (r *run) anyFailures() *stream {
 // recordParts adds the failures of a node's models, tools or subgraph, which need not fail the node.
 func (r *run) recordParts(v *visit, n *dsl.Node, when formula) {
 	r.record(r.keys[failures], write{node: v.node, when: when, update: r.arrayOf(r.anyFailures())})
-	if child := r.graph.Child(v.node); child != nil {
-		r.record(r.keys[deadLetters], write{node: v.node, when: when, update: r.childGaps(n, child.Gaps)})
+	var gaps []Gap
+	runsSubgraph := false
+	takeOver := func(action *dsl.Action, path string) {
+		if child := r.graph.Child(action); child != nil {
+			runsSubgraph = true
+			for _, gap := range child.Gaps[:min(len(child.Gaps), MaxGaps-len(gaps))] {
+				gaps = append(gaps, gap.Under(n, path))
+			}
+		}
+	}
+	takeOver(n.Action, n.Name.Text)
+	_, tools := r.graph.Uses(v.node)
+	for _, tool := range tools {
+		takeOver(tool.Action, n.Name.Text+"/"+tool.Name.Text)
+	}
+	if runsSubgraph {
+		r.record(r.keys[deadLetters], write{node: v.node, when: when, update: r.childGaps(gaps)})
 	}
 }
 
-// childGaps is the dead letters that a node takes over from its subgraph.
-func (r *run) childGaps(n *dsl.Node, gaps []Gap) value {
+// childGaps is the dead letters that a node takes over from its subgraphs.
+func (r *run) childGaps(gaps []Gap) value {
 	if len(gaps) == 0 {
 		return r.arrayOf(r.anyFailures())
 	}
 	known := r.newStream(only(r.newCount(0, math.Inf(1))), func(string) (entry value) {
 		for i, when := range r.newChoice(len(gaps)) {
-			gap, from := gaps[i].Under(n), &visit{cause: r.quietNil()}
+			gap, from := gaps[i], &visit{cause: r.quietNil()}
 			if gap.InChain {
 				from.cause = r.unknown()
 			}
@@ -236,9 +253,10 @@ type Gap struct {
 const MaxGaps = 32
 
 // Under gives the gap as it is recorded by the graph whose node runs the subgraph.
-func (g Gap) Under(parent *dsl.Node) Gap {
+// The path is that node's name, with the tool's if a tool runs it.
+func (g Gap) Under(parent *dsl.Node, path string) Gap {
 	renamed := *g.Node
-	renamed.Name.Text = parent.Name.Text + "/" + renamed.Name.Text
+	renamed.Name.Text = path + "/" + renamed.Name.Text
 	renamed.Foreach = cmp.Or(renamed.Foreach, parent.Foreach) // it then has the parent's item
 	return Gap{&renamed, g.InChain}
 }

@@ -32,8 +32,8 @@ type Graph struct {
 	Tree    *dsl.Graph
 	Flow    *flow.Parallel
 	NodeIDs map[string]int
-	// Child gives the graph that a node runs, or nil.
-	Child func(node int) *Child
+	// Child gives the graph that the action of a node or a tool runs, or nil.
+	Child func(*dsl.Action) *Child
 	// Reply gives the schema of a node's result, where its arguments say more than its action does.
 	Reply func(node int) map[string]any
 	// LacksMeta reports a field of `meta` that exists only where it is named, and that a node does not name.

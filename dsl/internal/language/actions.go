@@ -88,9 +88,9 @@ var Actions = []*Action{
 	{
 		Name: "llm", Doc: "Ask a model. `result` is its text, or the structured answer under `returns`.",
 		Traits: OnNode | ReachesOut | Retries | HasParts | KeepsOrder, Args: llmArgs,
-		Failures: []string{"http", "timeout", "connection", "bad_result", "model", "unsupported_media", "circuit_open", "failed", "exit"},
+		Failures: []string{"http", "timeout", "connection", "bad_result", "model", "unsupported_media", "circuit_open", "failed", "exit", "budget"},
 		Result:   `{"type": "string"}`,
-		Meta: `{"model": {"type": "string"}, "messages": {"type": "array"}, "usage": {"type": "object",
+		Meta: `{"model": {"type": "string"}, "messages": {"type": "array"}, "cut_short": {"type": "boolean"}, "usage": {"type": "object",
 			"properties": {"prompt_tokens": {"type": "integer"}, "completion_tokens": {"type": "integer"}, "total_tokens": {"type": "integer"}},
 			"required": ["prompt_tokens", "completion_tokens", "total_tokens"]}}`,
 	},
@@ -101,7 +101,7 @@ var Actions = []*Action{
 	},
 	{
 		Name: "graph", Doc: "Run another graph. `result` is its outputs.",
-		Traits: OnNode | HasParts, Args: subgraphArgs,
+		Traits: OnNode | OnTool | HasParts, Args: subgraphArgs,
 		Failures: []string{"subgraph", "timeout"},
 	},
 	{
@@ -127,6 +127,16 @@ var Actions = []*Action{
 		Name: "mcp", Doc: "Offer the tools of an MCP server.",
 		Traits: OnTool | ReachesOut, Args: mcpArgs,
 		Refuses: []Refusal{{[]string{"parameters"}, "beside `mcp`, since the server describes its own tools"}},
+	},
+	{
+		Name: "result", Doc: "Reply to the model with this value, and do nothing else.",
+		Traits: OnTool, Args: &Shape{Kind: Template, Schema: `"not": {"type": "null"}`}, ScalarArg: "value",
+		Refuses: []Refusal{{[]string{"timeout", "concurrency"}, "beside `result`, which replies at once"}},
+	},
+	{
+		Name: "exit", Doc: "`true`: a call ends the node. `meta.exit` has the tool's name, and `meta.args` its arguments.",
+		Traits: OnTool, Args: &Shape{Kind: True, Help: "a tool that does not end the node needs another action, such as `result`"},
+		Refuses: []Refusal{{[]string{"timeout", "concurrency"}, "beside `exit`, which ends the node and runs nothing"}},
 	},
 }
 

@@ -84,9 +84,9 @@ var llmArgs = &Shape{
 		{Name: "model", Shape: model, Required: true, Doc: "`provider/name`."},
 		{Name: "fallback_models", Shape: &Shape{Kind: List, Each: model, Example: "[provider/name]"}, Doc: "Models to try in turn when the one before fails."},
 		{Name: "system", Shape: text, Doc: "The system prompt."},
-		{Name: "prompt", Shape: text, Doc: "One message from the user."},
+		{Name: "prompt", Shape: text, Doc: "One message from the user, after any `messages`."},
 		{
-			Name: "messages", Doc: "A conversation, as the OpenAI chat API writes it.",
+			Name: "messages", Doc: "A conversation, as the OpenAI chat API writes it. An item that is an array is spliced in.",
 			Shape: &Shape{Kind: List, Each: &Shape{Kind: Message}, Example: "[{role: user, content: Hello}]"},
 		},
 		{
@@ -95,19 +95,24 @@ var llmArgs = &Shape{
 		},
 		{Name: "tools", Shape: toolNames, Timing: Fixed, Doc: "The entries of `tools` that the model may call."},
 		{Name: "max_turns", Shape: fromOne, Doc: "The most model requests. 10 by default."},
+		{Name: "last_turn", Shape: lastTurns, Timing: Fixed, Doc: "`answer` tells the model to answer with what it has on its last turn. `fail` by default."},
 		{Name: "params", Shape: params, Doc: "Further fields of the request, such as `temperature`."},
 		{Name: "stream", Shape: boolean, Doc: "Receive the answer as it is written."},
 	},
 	Choices: []Choice{{
-		Keys: []string{"prompt", "messages"}, Required: true,
-		Help: "`prompt` is one message from the user, and `messages` a whole conversation: give one of them",
+		Keys: []string{"prompt", "messages"}, Required: true, Several: true,
+		Help: "`prompt` is one message from the user, and `messages` a whole conversation: give one of them, or both",
 	}},
 	Synonyms: []Synonym{
 		{Words: "systemprompt instructions", Key: "system"},
+		{Words: "earlystoppingmethod onmaxturns", Key: "last_turn", Help: "write `last_turn: answer`"},
+		{Words: "handoffs", Help: "declare a tool with `exit: true` for each, and route on `meta.exit` in `next`"},
 		{Words: "temperature maxtokens topp seed stop", Help: "put the model's own settings under `params`"},
 		{Words: "responseformat schema", Help: "give the node a `returns` schema to get a structured answer"},
 	},
 }
+
+var lastTurns = &Shape{Kind: OneOf, Words: []string{"fail", "answer"}, Synonyms: []Synonym{{Words: "generate force respond", Key: "answer"}, {Words: "error", Key: "fail"}}}
 
 var toolNames = &Shape{Kind: Words, Example: "[search]"}
 

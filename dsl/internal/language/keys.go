@@ -167,10 +167,22 @@ var Tool = &Shape{
 	Keys: append([]Key{
 		{Name: "description", Shape: word, Doc: "What the model is told about the tool."},
 		{Name: "parameters", Shape: valueSchema, Doc: "The schema of `args`."},
-		{Name: "timeout", Shape: duration, Doc: "The longest that one call may take. 300s by default."},
+		{Name: "timeout", Shape: duration, Doc: "The longest that one call may take: 300s by default, and no limit for a `graph`."},
+		{Name: "concurrency", Shape: fromOne, Doc: "How many of its calls run at once."},
+		{Name: "approve", Shape: expression, Doc: "`true`, or a condition on `args`. The call then waits until a person approves it."},
 	}, actionKeys(OnTool)...),
-	Choices:  []Choice{{Keys: actionNames(OnTool), Required: true, Help: "a tool does one thing when the model calls it"}},
-	Synonyms: []Synonym{{Words: "params args schema inputschema", Key: "parameters"}},
+	Choices: []Choice{{Keys: actionNames(OnTool), Required: true, Help: "a tool does one thing when the model calls it"}},
+	Synonyms: []Synonym{
+		{Words: "params args schema inputschema", Key: "parameters"},
+		{Words: "approval requiresapproval requireapproval needsapproval confirm requiresconfirmation interruptbefore", Key: "approve"},
+		{Words: "interrupt", Key: "approve", Help: "write `approve: true` to have each call approved; to ask anything else, use a `graph` with an `interrupt` node"},
+		{Words: "returndirect final terminal", Key: "exit"},
+		{Words: "handoff handover transfer goto next", Key: "exit", Help: "write `exit: true`, and route on `meta.exit` in the `next` of the node"},
+		{Words: "subgraph", Key: "graph"},
+		{Words: "agent llm", Key: "graph", Help: "put the `llm` node in a graph of its own, and write `graph: {file: FILE}`"},
+		{Words: "reply response value", Key: "result"},
+		{Words: "maxconcurrency parallelism", Key: "concurrency"},
+	},
 }
 
 // Defaults has the policies, which a node can have too.
@@ -191,8 +203,13 @@ var Limits = &Shape{
 		{Name: "max_steps", Shape: fromZero, Doc: "The longest chain of nodes in a run: 25 by default in a graph with a loop, 0 for no limit."},
 		{Name: "concurrency", Shape: fromOne, Doc: "Actions at once. 64 by default."},
 		{Name: "deadline", Shape: duration, Doc: "The longest that a run may take, pauses aside."},
+		{Name: "max_tokens", Shape: fromOne, Doc: "The tokens of all the run's requests and replies. Past them, an `llm` node fails with `budget`."},
+		{Name: "max_cost", Shape: special(`"type": "number", "exclusiveMinimum": 0`), Doc: "The cost of all the run's requests, by each model's `price`. Past it, an `llm` node fails with `budget`."},
 	},
-	Synonyms: []Synonym{{Words: "recursionlimit steps", Key: "max_steps"}, {Words: "timeout", Key: "deadline"}, {Words: "maxconcurrency", Key: "concurrency"}},
+	Synonyms: []Synonym{
+		{Words: "recursionlimit steps", Key: "max_steps"}, {Words: "timeout", Key: "deadline"}, {Words: "maxconcurrency", Key: "concurrency"},
+		{Words: "tokens tokenlimit totaltokens totaltokenslimit", Key: "max_tokens"}, {Words: "cost budget maxbudget", Key: "max_cost"},
+	},
 }
 
 // Retry is the value of `retry`.

@@ -67,7 +67,7 @@ var leaves = map[Kind]string{
 	Template: `"$ref": "#/$defs/template"`, Word: `"$ref": "#/$defs/fixedText"`, Scalar: `"$ref": "#/$defs/scalar"`,
 	Duration: `"$ref": "#/$defs/duration"`, Status: `"$ref": "#/$defs/status"`, URL: `"$ref": "#/$defs/url"`,
 	Model: `"$ref": "#/$defs/model"`, Expression: `"$ref": "#/$defs/expression"`, Subschema: `"$ref": "#/$defs/subschema"`,
-	Text: `"type": "string"`, String: `"type": "string"`, Boolean: `"type": "boolean"`,
+	Text: `"type": "string"`, String: `"type": "string"`, Boolean: `"type": "boolean"`, True: `"const": true`,
 	Address: `"type": "string"`, ExitCode: `"type": "integer", "minimum": 1, "maximum": 255`,
 	Rate:      `"type": "string", "pattern": "^[1-9][0-9]{0,8}/[smh]$"`,
 	Moment:    `"anyOf": [{"$ref": "#/$defs/duration"}, {"type": "string", "pattern": "^[0-9]{4}-[0-9]{2}-[0-9]{2}"}]`,
@@ -137,6 +137,7 @@ func (w *writer) plain(s *Shape, computed bool) object {
 		role["description"] = "Who speaks."
 		schema = w.plain(templates, false)
 		schema["required"], schema["properties"] = []string{"role"}, object{"role": role}
+		schema = anyOf(schema, object{"type": "array", "items": anyOf(schema, ref("computed"))})
 	case Attachment:
 		schema = anyOf(parse(`"description": "A URL.", `+anyURL), w.plain(AttachmentFields, false))
 	}
@@ -196,7 +197,9 @@ func (w *writer) mapping(s *Shape) object {
 				rules.forbid(name, choice.Keys[i+1:]...)
 			}
 		}
-		if choice.Required {
+		if choice.Several {
+			schema["anyOf"] = eachRequired(choice.Keys)
+		} else if choice.Required {
 			schema["oneOf"] = eachRequired(choice.Keys)
 		}
 	}

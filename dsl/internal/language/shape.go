@@ -24,6 +24,7 @@ const (
 	Scalar     // anything but a collection, sent as it is written
 	Parameter  // a Scalar, or a list of them
 	Boolean    // true or false
+	True       // true, and nothing else
 	Count      // a whole number, Shape.Least or more
 	Duration   // such as 30s
 	Status     // an HTTP status
@@ -38,7 +39,7 @@ const (
 	Command    // a program and its arguments
 	Model      // provider/name
 	Params     // Entries that go into a model's request
-	Message    // one message of a conversation
+	Message    // one message of a conversation, or a list of them that is spliced in
 	Attachment // a URL, or the mapping AttachmentFields
 	Expression // one bare expression
 	Subschema  // a schema inside another, which may be a boolean
@@ -98,7 +99,8 @@ const (
 // Choice is a group of keys of which a mapping has at most one.
 type Choice struct {
 	Keys     []string
-	Required bool // it has exactly one
+	Required bool // it has one at least
+	Several  bool // it may have more than one after all
 	Help     string
 }
 
@@ -164,7 +166,9 @@ func (s *Shape) Wants(optional bool) map[string]any {
 		schema["items"] = s.Each.Wants(false)
 	case Message:
 		role := map[string]any{"type": "string"}
-		types, schema["properties"], schema["required"] = []any{"object"}, map[string]any{"role": role}, []any{"role"}
+		schema["properties"], schema["required"] = map[string]any{"role": role}, []any{"role"}
+		schema["items"] = map[string]any{"type": "object", "properties": schema["properties"], "required": schema["required"]}
+		types = []any{"object", "array"}
 	case Attachment:
 		types = []any{"string", "object"}
 	}

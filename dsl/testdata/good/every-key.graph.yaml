@@ -19,7 +19,7 @@ defaults:
   timeout: 1m30s
   retry: {max_attempts: 3, delay: 10ms, factor: 1.5, max_delay: 1s, jitter: false, errors: [timeout, 429, 5xx]}
   breaker: {threshold: 2, reset: 5s}
-limits: {max_steps: 0, concurrency: 4, deadline: 1h}
+limits: {max_steps: 0, concurrency: 4, deadline: 1h, max_tokens: 9000, max_cost: 0.5}
 providers:
   local:
     base_url: http://127.0.0.1:8099/v1
@@ -40,6 +40,9 @@ tools:
     mcp: {command: [server, --stdio], env: {LEVEL: 1}, dir: data, tools: [read]}
   remote:
     mcp: {url: "http://127.0.0.1:8099/mcp", headers: {X-Key: "${{ secrets.API_KEY }}"}}
+  research: {concurrency: 2, graph: {file: child.graph.yaml, inputs: {topic: "${{ args.topic }}"}}}
+  note: {approve: args.text != "", result: {noted: "${{ args.text }}"}}
+  leave: {approve: true, exit: true}
 start: [fetch, count]
 nodes:
   fetch:
@@ -76,7 +79,9 @@ nodes:
       model: local/small
       fallback_models: [local/large]
       system: Be brief.
-      messages: [{role: user, content: "${{ inputs.topic }}"}]
+      messages: [{role: user, content: "${{ inputs.topic }}"}, [{role: assistant, content: Hello}]]
+      prompt: Go on.
+      last_turn: answer
       attachments: ["http://127.0.0.1:8099/a.png", {data: aGk=, media_type: text/plain, name: hi.txt}]
       tools: [search, files, remote]
       max_turns: 3
