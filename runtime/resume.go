@@ -6,6 +6,7 @@ import (
 
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/internal/admit"
+	"github.com/graphc/graphc/runtime/internal/driver"
 	"github.com/graphc/graphc/runtime/internal/sched"
 	"github.com/graphc/graphc/runtime/store"
 )
@@ -96,31 +97,38 @@ func (e *Engine) carryOn(ctx context.Context, run *Run, how event.Type, options 
 	if err := h.mayGoOn(how, stored.events); err != nil {
 		return nil, err
 	}
-	if err := e.executor.Check(stored.plan); err != nil {
-		return nil, err
-	}
-	m, err := stored.restoreToGoOn(sched.RestoreOptions{ForRepair: how == event.RepairStarted})
+	d, err := e.driverToGoOn(h, stored, sched.RestoreOptions{ForRepair: how == event.RepairStarted}, options.OnEvent)
 	if err != nil {
 		return nil, err
 	}
 	inputs := []event.Event{{Type: how, Label: options.Label, Settings: settings}}
 	if options.Answer != nil {
-		answered, err := m.CheckAnswer(options.Answer.Interrupt, options.Answer.Value)
+		answered, err := d.Machine.CheckAnswer(options.Answer.Interrupt, options.Answer.Value)
+		if err == nil {
+			err = h.claim(d.Machine, answered)
+		}
 		if err != nil {
 			return nil, err
 		}
 		inputs[0].Interrupt = answered.Interrupt
 		inputs = append(inputs, *answered)
 	}
-	d, err := e.newDriver(run.ID, stored.program, m, row.Dir, options.OnEvent)
+	return h.drive(ctx, d, inputs...)
+}
+
+// driverToGoOn readies a run that is held for more work, or says what that lacks.
+func (e *Engine) driverToGoOn(h *hold, stored *storedRun, options sched.RestoreOptions, onEvent func(event.Event)) (*driver.Driver, *event.Error) {
+	if err := e.executor.Check(stored.plan); err != nil {
+		return nil, err
+	}
+	m, err := stored.restoreToGoOn(options)
+	if err != nil {
+		return nil, err
+	}
+	d, err := e.newDriver(h.id, stored.program, m, h.row.Dir, onEvent)
 	if err != nil {
 		return nil, err
 	}
 	d.Run.Folder = folderOf(stored.events)
-	if options.Answer != nil {
-		if err := h.claim(m, &inputs[1]); err != nil {
-			return nil, err
-		}
-	}
-	return h.drive(ctx, d, inputs...)
+	return d, nil
 }

@@ -2,9 +2,7 @@ package runtime
 
 import (
 	"context"
-	"slices"
 
-	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/internal/admit"
 	"github.com/graphc/graphc/runtime/internal/driver"
@@ -126,7 +124,7 @@ func (e *Engine) stopHeld(ctx context.Context, h *hold) *event.Error {
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(stored.plan.Graphs, func(g *plan.Graph) bool { return g.Finally != nil }) {
+	if stored.plan.HasFinally() {
 		return e.stopWithFinally(ctx, h, stored)
 	}
 	m, err := stored.restore(sched.RestoreOptions{})
@@ -196,21 +194,4 @@ func (e *Engine) HandOver(grace context.Context) {
 	for _, d := range drivers {
 		d.Leave(grace)
 	}
-}
-
-// driverToGoOn readies a run that is held for more work, or says what that lacks.
-func (e *Engine) driverToGoOn(h *hold, stored *storedRun, options sched.RestoreOptions, onEvent func(event.Event)) (*driver.Driver, *event.Error) {
-	if err := e.executor.Check(stored.plan); err != nil {
-		return nil, err
-	}
-	m, err := stored.restoreToGoOn(options)
-	if err != nil {
-		return nil, err
-	}
-	d, err := e.newDriver(h.id, stored.program, m, h.row.Dir, onEvent)
-	if err != nil {
-		return nil, err
-	}
-	d.Run.Folder = folderOf(stored.events)
-	return d, nil
 }

@@ -126,3 +126,8 @@ func (g *Graph) choices(entry *Edge) ([]flow.Choice, error) {
 }
 
 func reserved(name string) bool { return name == ToEnd || name == ToFail || name == ToDeadLetter }
+
+// HasFinally reports whether the graph or a subgraph has a `finally`, so that stopping a run may make calls.
+func (p *Plan) HasFinally() bool {
+	return slices.ContainsFunc(p.Graphs, func(g *Graph) bool { return g.Finally != nil })
+}

@@ -95,6 +95,13 @@ func (s *server) stop(w http.ResponseWriter, r *http.Request) error {
 	if _, err := readBody(w, r, "Stop"); err != nil {
 		return err
 	}
+	p, err := s.Engine.Plan(r.Context(), r.PathValue("id"))
+	if err == nil && p.HasFinally() { // this server may be the one to run it
+		err = s.mayRun(p)
+	}
+	if err != nil {
+		return err
+	}
 	run, err := s.Engine.Stop(r.Context(), r.PathValue("id"))
 	if err != nil {
 		return err

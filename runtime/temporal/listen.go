@@ -2,6 +2,7 @@ package temporal
 
 import (
 	"errors"
+	"slices"
 
 	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/workflow"
@@ -13,7 +14,12 @@ import (
 
 // listen sets up all that reaches a run from outside: a stop, a resume, and the query for its journal.
 func (x *execution) listen(ctx, cancellable workflow.Context) error {
-	stop := func() { x.inbox = append(x.inbox, event.Event{Type: event.StopRequested}) }
+	// Stops that come together, as after a time without a worker, are one. A second would cancel `finally`.
+	stop := func() {
+		if !slices.ContainsFunc(x.inbox, func(e event.Event) bool { return e.Type == event.StopRequested }) {
+			x.inbox = append(x.inbox, event.Event{Type: event.StopRequested})
+		}
+	}
 	workflow.Go(ctx, func(ctx workflow.Context) {
 		for workflow.GetSignalChannel(ctx, stopSignal).Receive(ctx, nil) {
 			stop()

@@ -123,6 +123,9 @@ func (c *conversation) ask(m *Machine) {
 	if text := c.toolbox.instructions; text != "" {
 		more[chat.ArgInstructions] = text
 	}
+	if c.mustAnswer() {
+		more[chat.ArgLastTurn] = true
+	}
 	if foreign != nil {
 		more[chat.ArgForeign] = foreign
 	}
