@@ -96,6 +96,10 @@ func New(config Config) *Engine {
 	return e
 }
 
+// Close ends the MCP servers that have `shared: true`, and waits for their programs.
+// Call it once no run is under way. A later run starts them again.
+func (e *Engine) Close() { e.executor.Close() }
+
 // loadedPlan is the work on a plan that its runs share.
 type loadedPlan struct {
 	once      sync.Once

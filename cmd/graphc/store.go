@@ -109,5 +109,7 @@ func (f *storeFlag) with(cmd *cobra.Command, create bool, use func(*runtime.Engi
 	}
 	finishTracing := telemetry.Start(&config, cli.Version())
 	defer finishTracing()
-	return use(runtime.New(config))
+	engine := runtime.New(config)
+	defer engine.Close()
+	return use(engine)
 }

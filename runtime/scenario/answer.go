@@ -170,10 +170,10 @@ func (r *run) attempt(a *sched.Attempt) (ended event.Event, takes time.Duration)
 	return ended, takes
 }
 
-// ownArguments is a request without what only an executor needs of its service.
+// ownArguments is a request without what only an executor needs of its service or server.
 func ownArguments(a *sched.Attempt) any {
 	args, _ := a.Request.Value.(map[string]any)
-	if a.Kind != plan.HTTP || args[sched.ArgSettings] == nil {
+	if a.Kind != plan.HTTP && a.Kind != plan.MCP || args[sched.ArgSettings] == nil {
 		return a.Request.Value
 	}
 	args = maps.Clone(args)

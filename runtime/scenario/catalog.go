@@ -62,7 +62,7 @@ func (t target) action() *plan.Action {
 
 // isServer tells an MCP server from one of its tools.
 func (t target) isServer() bool {
-	return t.kind() == plan.MCP && strings.HasSuffix(t.path, "/"+t.tool.Name)
+	return t.tool != nil && t.kind() == plan.MCP && strings.HasSuffix(t.path, "/"+t.tool.Name)
 }
 
 // reachesOut reports whether the target makes attempts on the outside world.

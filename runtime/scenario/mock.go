@@ -55,7 +55,7 @@ func (r *reader) mockable(t target, span dsl.Span) bool {
 	if t.reachesOut() || t.kind() == plan.Interrupt || t.kind() == plan.Subgraph {
 		return true
 	}
-	r.report(codeSchema, span, "only `http`, `exec`, `llm`, `call`, `interrupt` and `graph` nodes take one", "`%s` touches nothing outside, so it takes no mock", t.path)
+	r.report(codeSchema, span, "only `http`, `exec`, `llm`, `mcp`, `call`, `interrupt` and `graph` nodes take one", "`%s` touches nothing outside, so it takes no mock", t.path)
 	return false
 }
 

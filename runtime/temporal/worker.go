@@ -49,7 +49,10 @@ func Register(registry worker.Registry, config Config) (release func()) {
 	registry.RegisterActivityWithOptions(h.attempt, activity.RegisterOptions{Name: attemptActivity})
 	registry.RegisterWorkflowWithOptions(parcel, workflow.RegisterOptions{Name: parcelWorkflow})
 	registry.RegisterActivityWithOptions(fetchForRun, activity.RegisterOptions{Name: fetchActivity})
-	return h.sessions.endAll
+	return func() {
+		h.sessions.endAll()
+		h.executor.Close()
+	}
 }
 
 // host is graphc's part of one worker.

@@ -33,7 +33,11 @@ type Executor struct {
 	breakers sync.Map // breakerKey to *breaker
 	tokens   registry[tokenCache]
 	limits   registry[limits]
+	shared   servers
 }
+
+// Close ends the sessions with shared MCP servers.
+func (x *Executor) Close() { x.shared.close() }
 
 // NewExecutor uses the given transport for HTTP, or a default if it is nil.
 func NewExecutor(funcs map[string]Func, transport http.RoundTripper) *Executor {

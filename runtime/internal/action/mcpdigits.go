@@ -137,6 +137,7 @@ func (c *transcribingConnection) Write(ctx context.Context, message jsonrpc.Mess
 	request, isRequest := message.(*jsonrpc.Request)
 	if t := ctx.Value(transcriptKey{}); t != nil && isRequest && request.IsCall() {
 		c.waiting.Store(request.ID, t)
+		context.AfterFunc(ctx, func() { c.waiting.Delete(request.ID) }) // a call that is cut off gets no answer
 	}
 	return c.Connection.Write(ctx, message)
 }

@@ -2,141 +2,115 @@ package action
 
 import (
 	"context"
-	"fmt"
-	"maps"
-	"net/http"
-	"net/url"
-	"os/exec"
-	"strings"
+	"path/filepath"
 	"sync"
-
-	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"time"
 
 	"github.com/graphc/graphc/runtime/event"
-	"github.com/graphc/graphc/schema/jsonvalue"
+	"github.com/graphc/graphc/runtime/internal/sched"
 )
 
-// servers are the MCP servers that one run has used. Each keeps its session for
-// the run, since a server may remember things between calls.
+// maxSharedStart ends the start of a shared server that never answers. No
+// attempt's timeout does, since other runs may be waiting for it.
+const maxSharedStart = 15 * time.Minute
+
+// servers are the sessions with MCP servers of one run, or the shared ones of a
+// process. A session is kept, since a server may remember things between calls.
 type servers struct {
-	mu    sync.Mutex
-	known map[string]*server
+	mu      sync.Mutex
+	current map[settingsKey]*session
+	open    map[*session]bool // these, and those that are still ending
 }
 
-type server struct {
-	lock    chan struct{} // a mutex that an attempt can give up waiting for
-	session *mcp.ClientSession
-	program *exec.Cmd
-	stderr  tailBuffer
+// serverSettings are those of the server that a request is for.
+func (r *request) serverSettings() map[string]any { return sched.Settings(r.Kind, r.args) }
+
+func (r *request) sharesServer() bool { return r.serverSettings()["shared"] == true }
+
+func (x *Executor) serversFor(r *request) *servers {
+	if r.sharesServer() {
+		return &x.shared
+	}
+	return &r.run.servers
 }
 
-func (all *servers) find(r *request) *server {
-	key := jsonvalue.Text([]any{r.Dir, r.args["command"], r.args["env"], r.args["dir"], r.args["url"], r.args["headers"], r.args["auth"]})
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	if all.known == nil {
-		all.known = map[string]*server{}
+// serverKey leaves out the server's name, so that graphs share a server whatever they call it.
+func (r *request) serverKey() settingsKey {
+	folder := ""
+	if r.StartsProgram() { // another folder may have another program of that name
+		folder, _ = filepath.Abs(filepath.Join(r.run.Dir, filepath.FromSlash(r.Dir))) // without a working folder, it cannot start
 	}
-	if all.known[key] == nil {
-		all.known[key] = &server{lock: make(chan struct{}, 1)}
-	}
-	return all.known[key]
+	settings := r.serverSettings()
+	return keyOf(folder, settings["command"], settings["env"], settings["dir"], settings["url"], settings["headers"], settings["auth"])
 }
 
-func (all *servers) close() {
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	for _, s := range all.known {
-		s.drop(s.session)
-	}
-	all.known = nil
-}
-
-func (s *server) connect(ctx context.Context, x *Executor, r *request) (*mcp.ClientSession, *reply) {
-	select {
-	case s.lock <- struct{}{}:
-		defer func() { <-s.lock }()
-	case <-ctx.Done():
-		return nil, new(failed(event.Connection, "%v", ctx.Err()))
-	}
-	if s.session != nil {
-		return s.session, nil
-	}
-	transport, refusal := s.transport(context.WithoutCancel(ctx), x, r)
-	if refusal != nil {
-		return nil, refusal
-	}
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "graphc", Version: "1"}, nil).Connect(ctx, transport, nil)
-	if err != nil {
-		if s.program != nil && strings.Contains(err.Error(), "invalid character") { // the SDK keeps only the text of JSON's error
-			err = fmt.Errorf("its standard output must hold nothing but MCP messages: %w", err)
-		}
-		s.endProgram()
-		if got, ok := asLoginFailure(err); ok {
+// connect gives the session for a request, once it is ready for calls.
+func (all *servers) connect(ctx context.Context, x *Executor, r *request) (*session, *reply) {
+	for {
+		s := all.find(ctx, x, r)
+		select {
+		case <-s.started:
+		case <-ctx.Done():
+			got := failed(event.Connection, "%v", ctx.Err())
+			got.lastWords = ", while the server was starting" + s.lastWords()
 			return nil, &got
 		}
-		return nil, new(failed(event.Connection, "cannot connect: %v%s", err, s.stderr.lastWords(r.run.Secrets)))
-	}
-	s.session = session
-	return session, nil
-}
-
-func (s *server) transport(ctx context.Context, x *Executor, r *request) (_ mcp.Transport, refusal *reply) {
-	if r.args["command"] != nil {
-		if s.program, refusal = newCommand(ctx, r); refusal != nil {
-			return nil, refusal
+		switch {
+		case s.client != nil:
+			return s, nil
+		case s.refusal != nil:
+			got := *s.refusal
+			got.fault = new(*got.fault) // every attempt that waited has this failure
+			return nil, &got
 		}
-		s.program.Stderr = &s.stderr
-		return transcribingProgram{&mcp.CommandTransport{Command: s.program, TerminateDuration: exitGrace}}, nil
-	}
-	endpoint, err := parseURL(r.args["url"])
-	if err != nil {
-		return nil, new(badArgument("url", "%v", err))
-	}
-	header := http.Header{}
-	if err := setHeaders(header, r.args["headers"]); err != nil {
-		return nil, new(badArgument("headers", "%v", err))
-	}
-	if r.access, refusal = x.newAccess(r, endpoint); refusal != nil {
-		return nil, refusal
-	}
-	client := *x.clientFor(r)
-	client.Transport = &withHeader{client.Transport, endpoint, header}
-	client.Transport = transcribingHTTP{client.Transport}
-	// Retries are the scheduler's, and nothing here listens for what a server sends unasked.
-	return &mcp.StreamableClientTransport{Endpoint: endpoint.String(), HTTPClient: &client, MaxRetries: -1, DisableStandaloneSSE: true}, nil
-}
-
-// drop ends a session, unless another has taken its place.
-func (s *server) drop(session *mcp.ClientSession) {
-	s.lock <- struct{}{}
-	defer func() { <-s.lock }()
-	if session != nil && session == s.session {
-		_ = session.Close() // how a server takes its leave changes nothing
-		s.session = nil
-		s.endProgram()
+		// The attempt that began it was cut off, and this one still has time.
 	}
 }
 
-// endProgram reaches what a launcher such as npx has started.
-func (s *server) endProgram() {
-	if s.program != nil && s.program.Process != nil {
-		killGroup(s.program.Process)
+// find starts a session if there is none.
+func (all *servers) find(ctx context.Context, x *Executor, r *request) *session {
+	key := r.serverKey()
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	s := all.current[key]
+	if s == nil {
+		if all.current == nil {
+			all.current, all.open = map[settingsKey]*session{}, map[*session]bool{}
+		}
+		s = startSession(ctx, x, r, all, key)
+		all.current[key], all.open[s] = s, true
 	}
-	s.program = nil
+	for _, secret := range r.run.Secrets.values() {
+		s.secrets.Learn(secret)
+	}
+	return s
 }
 
-// withHeader adds headers to the requests for one host, and to none that a redirect sends elsewhere.
-type withHeader struct {
-	next     http.RoundTripper
-	endpoint *url.URL
-	header   http.Header
+// retire has the next call start a new session.
+func (all *servers) retire(s *session) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if all.current[s.key] == s {
+		delete(all.current, s.key)
+	}
 }
 
-func (w *withHeader) RoundTrip(request *http.Request) (*http.Response, error) {
-	if stayedAt(w.endpoint, request) {
-		request = request.Clone(request.Context())
-		maps.Copy(request.Header, w.header)
+func (all *servers) forget(s *session) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	delete(all.open, s)
+}
+
+// close returns once every program has ended.
+func (all *servers) close() {
+	all.mu.Lock()
+	open := all.open
+	all.current, all.open = nil, nil
+	all.mu.Unlock()
+	for s := range open {
+		s.stop()
 	}
-	return w.next.RoundTrip(request)
+	for s := range open {
+		<-s.ended
+	}
 }
