@@ -72,7 +72,7 @@ secrets: [KEY]
 defaults: {retry: {delay: 1ms}}
 providers:
   one: {base_url: "${{ inputs.api }}/v1", api_key: "${{ secrets.KEY }}", models: {blind: {accepts: [text]}}}
-  two: {base_url: "${{ inputs.api }}/v1/", api_key: "${{ secrets.KEY }}"}
+  two: {base_url: "${{ inputs.api }}/v1/", api_key: "${{ secrets.KEY }}", models: {tuned: {params: {temperature: null, seed: 7}}, strict: {structured: strict}}}
 state: {answer: any, meta: any}
 start: ask
 nodes:

@@ -142,6 +142,9 @@ func (r *run) step(input event.Event) {
 	r.consultOn(timed)
 	for _, attempt := range commands.Start {
 		ended, takes := r.attempt(attempt)
+		if r.suite.relay != nil {
+			r.suite.relay(attempt, &ended)
+		}
 		r.schedule(ended, r.now.Add(takes))
 	}
 	for _, id := range commands.Cancel {

@@ -14,6 +14,7 @@ import (
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/dsl"
 	"github.com/graphc/graphc/dsl/diag"
+	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/internal/sched"
 )
 
@@ -33,6 +34,8 @@ type Suite struct {
 	envNames []string
 	shared   setting
 	tests    []*test
+	// relay lets this package's tests pass a mock's answer through a real executor.
+	relay func(a *sched.Attempt, mocked *event.Event)
 }
 
 // setting is the world that a run meets.

@@ -1,0 +1,117 @@
+package runtime_test
+
+import (
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/schema/jsonvalue"
+)
+
+func TestAModelsParamsAreItsAlone(t *testing.T) {
+	m := newModels(t, map[string][]string{"tuned": {"404"}, "big": {says("ok")}})
+	m.run(`llm: {model: two/tuned, fallback_models: [two/big], prompt: Hi, params: {temperature: 1, seed: 1}}`, "")
+	wantJSON(t, m.requests[0], `{"seed": 7}`)
+	wantJSON(t, m.requests[1], `{"seed": 1, "temperature": 1}`)
+	if _, sent := m.requests[0]["temperature"]; sent {
+		t.Errorf("nil did not remove the field: %v", m.requests[0])
+	}
+}
+
+func TestAStrictModelsNullsAreAbsentProperties(t *testing.T) {
+	m := newModels(t, map[string][]string{"strict": {says(`{"value": [{"name": "Rex", "age": null, "owner": null}]}`)}})
+	run := m.run(`llm: {model: two/strict, prompt: Hi}, returns: {type: array, items: {type: object, required: [name, owner],
+		properties: {name: string, age: {type: integer, minimum: 0}, owner: {type: [string, "null"]}}}}`, "")
+	if got, want := jsonvalue.Text(run.Outputs["answer"]), `[{"name":"Rex","owner":null}]`; got != want {
+		t.Errorf("the answer is %s, want %s", got, want)
+	}
+	const want = `"properties":{"name":{"type":"string"},"age":{"anyOf":[{"description":"{\"minimum\":0}","type":"integer"},{"type":"null"}]},"owner":`
+	if !strings.Contains(m.lastBody, want) || !strings.Contains(m.lastBody, `"strict":true`) {
+		t.Errorf("the request lacks %s: %s", want, m.lastBody)
+	}
+}
+
+func TestWhatStrictCannotSayGoesIntoThePrompt(t *testing.T) {
+	for _, open := range []string{"object", "array", "any"} {
+		m := newModels(t, map[string][]string{"strict": {says(`{}`)}})
+		m.run(`llm: {model: two/strict, prompt: Hi}, returns: {type: object, properties: {more: `+open+`}}`, "")
+		wantJSON(t, m.requests[0], `{"messages": [{"role": "system"}, {"content": "Hi"}]}`)
+		if m.requests[0]["response_format"] != nil || !strings.Contains(m.lastBody, `\"more\"`) {
+			t.Errorf("with %s, the request is %s", open, m.lastBody)
+		}
+	}
+}
+
+func TestBothRequestsForOneAnswerAreCounted(t *testing.T) {
+	m := newModels(t, map[string][]string{"big": {says("Three."), says(`{"age": 3}`)}})
+	run := m.run(`llm: {model: one/big, prompt: Hi, tools: [echo]}, `+agentReturns, agentTools)
+	wantJSON(t, run.Outputs, `{"answer": {"age": 3}, "meta": {"usage": {"total_tokens": 20}, "messages": [{"content": "{\"age\": 3}"}]}}`)
+	wantJSON(t, m.requests[1], `{"response_format": {"type": "json_schema"}, "messages": [{"role": "system"}, {"content": "Hi"}, {"content": "Three."}, {"role": "user"}]}`)
+}
+
+func TestThoughtsAreNoPartOfAnAnswer(t *testing.T) {
+	for text, want := range map[string]string{
+		"\n<think>a</think> b</think>\n":     "b</think>\n",
+		"<think>\n\n</think>\n\nHello":       "Hello",
+		" <thing>":                           " <thing>",
+		"<thi":                               "<thi",
+		"Write\n<think>\nit\n</think>\nthus": "Write\n<think>\nit\n</think>\nthus",
+	} {
+		var letters []string
+		for _, letter := range text {
+			letters = append(letters, jsonvalue.Text(object{"content": string(letter)}))
+		}
+		m := newModels(t, map[string][]string{"big": {stream(letters...)}})
+		run := m.run(`llm: {model: one/big, prompt: Hi, stream: true}`, "")
+		var tokens strings.Builder
+		for _, e := range m.events {
+			if e.Type == event.Token {
+				tokens.WriteString(e.Result.(string))
+			}
+		}
+		if run.Outputs["answer"] != want || tokens.String() != want {
+			t.Errorf("%q gave the answer %q and the tokens %q, want %q", text, run.Outputs["answer"], tokens.String(), want)
+		}
+	}
+}
+
+func TestThoughtsThatTheTemplateOpenedOrThatNeverEnd(t *testing.T) {
+	m := newModels(t, map[string][]string{"big": {says("<think>Perhaps ```json\n{\"age\": 1}\n```"), says("Hm.\n</think>\n\n{\"age\": 3}")}})
+	run := m.run(`llm: {model: one/big, prompt: Hi}, `+agentReturns, "")
+	wantJSON(t, run.Outputs, `{"answer": {"age": 3}, "meta": {"messages": [{"content": "{\"age\": 3}"}]}}`)
+}
+
+func TestASpentAccountIsNotRetried(t *testing.T) {
+	for code, attempts := range map[string]string{"insufficient_quota": "1", "rate_limit_exceeded": "4"} {
+		address := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+			http.Error(w, `{"error": {"code": "`+code+`"}}`, http.StatusTooManyRequests)
+		})
+		run := runGraph(t, `
+providers: {a: {base_url: "`+address+`"}}
+start: ask
+nodes: {ask: {llm: {model: a/m, prompt: Hi}, retry: {delay: 1ms}, next: end}}`, nil, nil)
+		wantJSON(t, run, `{"error": {"cause": {"status": 429, "attempts": `+attempts+`}}}`)
+	}
+}
+
+func TestADocumentIsFetchedWithoutTheProvidersKey(t *testing.T) {
+	files := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/gone.pdf" || r.Header.Get("Authorization") != "" {
+			http.NotFound(w, r)
+			return
+		}
+		_, _ = io.WriteString(w, "%PDF")
+	})
+	m := newModels(t, map[string][]string{"big": {says("ok")}})
+	m.run(`llm: {model: one/big, prompt: Hi, attachments: ["`+files+`/a.pdf", "`+files+`/b.txt"]}`, "")
+	wantJSON(t, m.requests[0], `{"messages": [{"content": [{"text": "Hi"}, {"file": {"file_data": "data:application/pdf;base64,JVBERg=="}}, {"text": "%PDF"}]}]}`)
+
+	m = newModels(t, nil)
+	run := m.run(`llm: {model: one/big, prompt: Hi, attachments: ["`+files+`/gone.pdf"]}`, "")
+	wantJSON(t, run, `{"error": {"cause": {"code": "http", "status": 404}}}`)
+	if !strings.Contains(run.Error.Message, "`attachments[0]`: GET") {
+		t.Errorf("the failure does not name the attachment: %s", run.Error.Message)
+	}
+}
