@@ -24,6 +24,8 @@ func (p *parser) action(f Field) *Action {
 		if p.template(v); v.isNull() {
 			p.wrong(f, "a value", "write what the model is told, such as `result: Done.`")
 		}
+		// Under a name of its own, none of the user's fields can be taken for an argument.
+		f.Value = &Value{Kind: MappingValue, Span: v.Span, Fields: []Field{{Name{"value", f.Key.Span}, v}}}
 	case language.True:
 		if on := p.boolean(f); on.Given && !on.Value {
 			p.wrong(f, "`true`", args.Help)

@@ -204,7 +204,7 @@ type Node struct {
 }
 
 // Action is what a node or a tool does. Args is a mapping whose shape has been
-// checked; for `wait`, `fail`, `result` and `exit` it is the value itself.
+// checked; for `wait`, `fail` and `exit` it is the scalar itself. A `result` stands under "value".
 type Action struct {
 	Kind Name
 	Args *Value

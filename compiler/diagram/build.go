@@ -60,6 +60,9 @@ func (b *builder) markRun() {
 	for i := range b.edges {
 		e := &b.edges[i]
 		e.faded, e.to.reached = !e.taken && !e.link, e.to.reached || e.taken
+		if e.taken && e.from.kind == toolNode {
+			e.from.reached = true
+		}
 	}
 	for _, n := range b.nodes {
 		if n.kind == stepNode {
@@ -82,7 +85,7 @@ func (b *builder) addBox(kind boxKind, label string, parent *box) *box {
 	return added
 }
 
-// A use is the main graph, or one node's copy of a subgraph. Its `finally` is a use of its own, with the same steps.
+// A use is the main graph, or the copy of a subgraph for one node or tool. Its `finally` is a use of its own, with the same steps.
 type use struct {
 	graph *plan.Graph
 	owner *node // nil for the main graph
@@ -175,18 +178,22 @@ func (b *builder) drawStep(u *use, n *plan.Node, standby bool) {
 		s.node.fatal, s.node.spares = "", append(s.node.spares, "a failure leaves a dead letter")
 	}
 	s.exit = s.node
-	if n.Action == nil || n.Action.Kind != plan.Subgraph {
-		return
+	if n.Action != nil && n.Action.Kind == plan.Subgraph {
+		s.exit = b.drawSubgraph(b.plan.Graphs[n.Action.Graph], s.node)
 	}
-	child := b.plan.Graphs[n.Action.Graph]
+	b.drawTools(s.node, u.graph.ToolsOf(n))
+}
+
+// drawSubgraph puts the owner in a box with the graph that it runs, and gives the node at which that ends.
+func (b *builder) drawSubgraph(child *plan.Graph, owner *node) (exit *node) {
 	if b.inlined+len(child.Nodes) > maxInlined {
-		return
+		return owner
 	}
 	b.inlined += len(child.Nodes)
-	s.node.box = b.addBox(subgraphBox, clip("subgraph "+child.Name), s.level)
-	inner := &use{graph: child, owner: s.node, box: s.node.box}
-	b.drawGraph(inner, s.node)
-	s.exit = b.endOf(inner)
+	owner.box = b.addBox(subgraphBox, clip("subgraph "+child.Name), owner.box)
+	inner := &use{graph: child, owner: owner, box: owner.box}
+	b.drawGraph(inner, owner)
+	return b.endOf(inner)
 }
 
 func (b *builder) endOf(u *use) *node {

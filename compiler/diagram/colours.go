@@ -55,6 +55,8 @@ func (n *node) look() look {
 		return look{faintWarm, white, faintInk, 1}
 	case n.faded:
 		return look{faint, white, faintInk, 1}
+	case n.kind == toolNode:
+		return look{linked, white, ink, 1}
 	case n.kind == endNode:
 		return look{ink, white, ink, 1}
 	case n.kind == failNode, n.kind == deadLetterNode && n.reached:

@@ -26,7 +26,7 @@ var update = flag.Bool("update", false, "rewrite the golden files")
 const dueDiligence = "../../examples/due-diligence/due-diligence.graph.yaml"
 
 func samples() []string {
-	return []string{dueDiligence, "testdata/loops.graph.yaml", "testdata/subgraphs.graph.yaml", "testdata/awkward-text.graph.yaml", "testdata/endings.graph.yaml"}
+	return []string{dueDiligence, "testdata/loops.graph.yaml", "testdata/subgraphs.graph.yaml", "testdata/awkward-text.graph.yaml", "testdata/endings.graph.yaml", "testdata/agent.graph.yaml"}
 }
 
 func compile(t *testing.T, path string) *plan.Plan {

@@ -82,6 +82,9 @@ func styleNode(a dot.Node, n *node) {
 	case threadNode:
 		a.Attrs("shape", "cylinder", "style", "filled", "label", dot.HTML(stepLabel(n)))
 		return
+	case toolNode:
+		a.Attrs("shape", "component", "style", "filled", "label", dot.HTML(stepLabel(n)))
+		return
 	case startNode, finallyNode:
 		a.Attrs("shape", "circle", "margin", "0.03")
 	case endNode:
@@ -96,7 +99,7 @@ func styleNode(a dot.Node, n *node) {
 
 func stepLabel(n *node) string {
 	detail, spare, warning := muted, warm, alarm
-	if n.faded && n.kind == stepNode {
+	if n.faded && (n.kind == stepNode || n.kind == toolNode) {
 		detail, spare = faintInk, faintInk
 	}
 	if n.badge != nil { // with a run on the picture, red is for what did fail

@@ -75,8 +75,11 @@ func mermaidNode(n *node) string {
 	if n.note != "" {
 		label += "<br/>" + mermaidText(n.note)
 	}
-	if n.kind == threadNode {
+	switch n.kind {
+	case threadNode:
 		return `[("` + label + `")]`
+	case toolNode:
+		return `[["` + label + `"]]`
 	}
 	return `("` + label + `")`
 }

@@ -42,6 +42,7 @@ const (
 	startNode
 	finallyNode
 	threadNode
+	toolNode // where the subgraph of a tool starts
 	endNode
 	deadLetterNode
 	failNode

@@ -27,19 +27,25 @@ type Analysis struct {
 
 // Fault is what happens when one node fails.
 type Fault struct {
-	Node   string          `json:"node"` // "node/child" inside a subgraph
+	Node   string          `json:"node"` // "node/child" inside a subgraph, and "node/tool/child" inside that of a tool
 	Action plan.ActionKind `json:"action,omitempty"`
 	Tier   string          `json:"tier"` // "core" or "supplementary"
 	// InFinally says that the node, or a subgraph's node around it, belongs to a `finally`.
 	InFinally bool `json:"in_finally,omitempty"`
 	// Enough is the node's `enough`: it fails only if fewer items succeed.
 	Enough int `json:"enough,omitempty"`
+	// Tool says that this is no node but a tool that runs a subgraph, named "node/tool". The model is told of its failure.
+	Tool bool `json:"tool,omitempty"`
+	// Approvals names the tools whose calls may wait for a person, which the times leave out.
+	Approvals []string `json:"approvals,omitempty"`
+	// Budget says that `max_tokens` or `max_cost` can fail the node, and every later `llm` node with it.
+	Budget bool `json:"budget,omitempty"`
 	// SinglePoint says that this failure can fail the run with no other before or after it.
 	SinglePoint bool `json:"single_point_of_failure"`
 	// Attempts is for each of Models, which an `llm` node tries in turn.
 	Attempts int      `json:"attempts"`
 	Models   []string `json:"models,omitempty"`
-	// Per says what the attempts and times count for, if not the whole node: "item", "turn".
+	// Per says what the attempts and times count for, if not the whole node: "item", "turn", "call".
 	Per     []string `json:"per,omitempty"`
 	Timeout Seconds  `json:"timeout_seconds"`
 	// WorstCase has every attempt take its whole timeout, with back-off in between,
@@ -47,7 +53,7 @@ type Fault struct {
 	WorstCase Seconds `json:"worst_case_seconds"`
 	// RetryAfterWorstCase has a server ask for the longest pause each time.
 	RetryAfterWorstCase Seconds `json:"retry_after_worst_case_seconds"`
-	// WaitsFor names the services and providers at which it may have to wait for a turn.
+	// WaitsFor names the services, providers and tools at which it may have to wait for a turn.
 	// Other runs decide for how long, so the times leave that out.
 	WaitsFor []string `json:"waits_for,omitempty"`
 	// ChainWorstCase adds the worst case of the slowest way through the fallbacks.
@@ -67,7 +73,7 @@ type Link struct {
 }
 
 // Analyze lists the nodes that can fail: those with an action other than
-// `wait`, a check of their result, or a fallback.
+// `wait`, a check of their result, or a fallback. It also lists the tools that run a subgraph.
 func Analyze(p *plan.Plan) *Analysis {
 	graphs := make([]*graph, len(p.Graphs))
 	for i, g := range slices.Backward(p.Graphs) { // a subgraph stands after its users
@@ -101,17 +107,47 @@ func (l *lister) addNodes(s *scope, prefix string, escape []Link) {
 		f := describe(s, n)
 		f.Node, f.Chain = prefix+n.Name, s.graph.chain(n, prefix, escape)
 		l.Faults = append(l.Faults, f)
-		if !is(n, plan.Subgraph) {
-			continue
+		if is(n, plan.Subgraph) {
+			l.addSubgraph(s.inside(n, nil), f)
 		}
-		inner := s.inside(n)
-		l.subgraphNodes += len(inner.graph.Nodes)
-		if l.subgraphNodes > MaxSubgraphNodes {
-			l.Truncated = true
-			continue
+		for _, tool := range s.graph.ToolsOf(n) {
+			if tool.Action.Kind == plan.Subgraph {
+				inner := s.inside(n, tool)
+				call := describeTool(inner)
+				call.Node = f.Node + "/" + tool.Name
+				l.Faults = append(l.Faults, call)
+				l.addSubgraph(inner, call)
+			}
 		}
-		l.addNodes(inner, f.Node+"/", append([]Link{{[][]string{{f.Node}}}}, f.Chain...))
 	}
+}
+
+// addSubgraph lists the nodes inside a node or a tool.
+func (l *lister) addSubgraph(inner *scope, owner Fault) {
+	l.subgraphNodes += len(inner.graph.Nodes)
+	if l.subgraphNodes > MaxSubgraphNodes {
+		l.Truncated = true
+		return
+	}
+	l.addNodes(inner, owner.Node+"/", append([]Link{{[][]string{{owner.Node}}}}, owner.Chain...))
+}
+
+// describeTool takes the scope of the tool's subgraph.
+func describeTool(inner *scope) Fault {
+	s, n, timeout := inner.parent, inner.owner, limit(inner.tool.Timeout)
+	oneCall := func(c *clock) cost { return c.whole.within(timeout).then(c.finally) }
+	spent := oneCall(inner.graph.clock)
+	ends := s.carryOut(n, s.graph.routing.afterTool(n, only(inner.graph.routing.ofFinally())), spent)
+	f := Fault{
+		Action: plan.Subgraph, Tool: true, Tier: "supplementary", InFinally: s.isInFinally(n), SinglePoint: s.failsRun(n, false, spent),
+		Attempts: 1, Per: []string{"call"}, Timeout: timeout, Chain: []Link{},
+		WorstCase: s.worstCase(n, spent), RetryAfterWorstCase: s.worstCase(n, oneCall(inner.graph.retryAfterClock)),
+		Ends: ends.statuses(), CoreGap: ends.hasCoreGap(),
+	}
+	if f.ChainWorstCase = f.WorstCase; inner.tool.Concurrency > 0 {
+		f.WaitsFor = []string{inner.tool.Name}
+	}
+	return f
 }
 
 func describe(s *scope, n *plan.Node) Fault {
@@ -132,6 +168,12 @@ func describe(s *scope, n *plan.Node) Fault {
 	}
 	if hasTurns(n) {
 		f.Per = append(f.Per, "turn")
+	}
+	f.Budget = is(n, plan.LLM) && s.hasBudget()
+	for _, tool := range s.graph.ToolsOf(n) {
+		if tool.Approve != "" || tool.Action.Kind == plan.Subgraph && s.graph.all[tool.Action.Graph].asksQuestions {
+			f.Approvals = append(f.Approvals, tool.Name)
+		}
 	}
 	if n.Action != nil {
 		f.Action = n.Action.Kind
@@ -176,12 +218,10 @@ func waitsFor(g *plan.Graph, n *plan.Node) (names []string) {
 			names = append(names, p.Name)
 		}
 	}
-	tools, _ := n.Action.Args["tools"].([]any)
+	tools := g.ToolsOf(n)
 	for _, s := range g.Services {
-		calls := func(t plan.Tool) bool {
-			return t.Action.Args["service"] == s.Name && slices.Contains(tools, any(t.Name))
-		}
-		if isLimited(s.Args) && (n.Action.Args["service"] == s.Name || slices.ContainsFunc(g.Tools, calls)) {
+		calls := func(t *plan.Tool) bool { return t.Action.Args["service"] == s.Name }
+		if isLimited(s.Args) && (n.Action.Args["service"] == s.Name || slices.ContainsFunc(tools, calls)) {
 			names = append(names, s.Name)
 		}
 	}

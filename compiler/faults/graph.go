@@ -18,7 +18,7 @@ type graph struct {
 	all           []*graph // by index in the plan
 	nodes         map[string]*plan.Node
 	normal        map[*plan.Node]bool // reached with no failure
-	asksQuestions bool                // it or a subgraph has an `interrupt`
+	asksQuestions bool                // it or a subgraph has an `interrupt`, or a tool with `approve`
 	runsFinally   bool                // a subgraph, at any depth, has a `finally`
 	inFinally     map[string]bool
 
@@ -32,11 +32,10 @@ func newGraph(source *plan.Graph, all []*graph) *graph {
 	for i := range g.Nodes {
 		n := &g.Nodes[i]
 		g.nodes[n.Name] = n
-		if is(n, plan.Interrupt) || is(n, plan.Subgraph) && g.child(n).asksQuestions {
-			g.asksQuestions = true
-		}
-		if is(n, plan.Subgraph) && (g.child(n).Finally != nil || g.child(n).runsFinally) {
-			g.runsFinally = true
+		g.noteAction(n.Action)
+		for _, tool := range g.ToolsOf(n) {
+			g.noteAction(&tool.Action)
+			g.asksQuestions = g.asksQuestions || tool.Approve != ""
 		}
 	}
 	g.inFinally = source.InFinally()
@@ -44,6 +43,19 @@ func newGraph(source *plan.Graph, all []*graph) *graph {
 	g.markNormal(g.finallyEdge())
 	g.clock, g.retryAfterClock, g.routing = newClock(g, false), newClock(g, true), newRouting(g)
 	return g
+}
+
+// noteAction takes over what the action of a node or a tool adds to the graph's facts.
+func (g *graph) noteAction(a *plan.Action) {
+	switch {
+	case a == nil:
+	case a.Kind == plan.Interrupt:
+		g.asksQuestions = true
+	case a.Kind == plan.Subgraph:
+		child := g.all[a.Graph]
+		g.asksQuestions = g.asksQuestions || child.asksQuestions
+		g.runsFinally = g.runsFinally || child.Finally != nil || child.runsFinally
+	}
 }
 
 func (g *graph) child(n *plan.Node) *graph { return g.all[n.Action.Graph] }

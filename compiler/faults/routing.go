@@ -165,6 +165,11 @@ func (r *routing) reached(n *plan.Node) ending {
 	return r.ifReached[n]
 }
 
+// afterTool is afterSubgraph for a tool's subgraph. The model is told of its failure, and the node goes on.
+func (r *routing) afterTool(n *plan.Node, inner endings) endings {
+	return inner.replace(func(e ending) endings { return only(e&(gap|coreGap) | r.mildest(n.Next)) })
+}
+
 // afterSubgraph turns a subgraph's endings into those of the graph that has its
 // node. The subgraph's dead letters stay, even if it fails.
 func (r *routing) afterSubgraph(n *plan.Node, inner endings) endings {

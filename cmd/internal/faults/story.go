@@ -3,6 +3,7 @@ package faults
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/graphc/graphc/cmd/internal/terminal"
 	"github.com/graphc/graphc/compiler/faults"
@@ -22,6 +23,12 @@ func (r Report) Story(node string) string {
 	}
 	if f.Enough > 0 {
 		story += fmt.Sprintf("\n\nIt fails only when it cannot get %s to succeed.", terminal.Count(f.Enough, "item"))
+	}
+	if len(f.Approvals) > 0 {
+		story += "\n\nA call of " + CodeSpan(strings.Join(f.Approvals, ", ")) + " may wait for a person."
+	}
+	if f.Budget {
+		story += "\n\nIt fails with `budget` once the limit on tokens or cost is reached."
 	}
 	if f.SinglePoint {
 		story += "\n\nIt is a **single point of failure**."

@@ -154,6 +154,12 @@ func nodeCell(f *faults.Fault, m markup) string {
 	if f.Enough > 0 {
 		marks = append(marks, fmt.Sprint("enough: ", f.Enough))
 	}
+	if f.Tool {
+		marks = append(marks, "tool")
+	}
+	if f.Budget {
+		marks = append(marks, "budget")
+	}
 	if marks == nil {
 		return m.name(f.Node)
 	}
@@ -178,6 +184,9 @@ func timeCell(f *faults.Fault) string {
 	}
 	if len(f.WaitsFor) > 0 && f.WorstCase.Bounded() {
 		cell += " + queue"
+	}
+	if len(f.Approvals) > 0 && f.WorstCase.Bounded() {
+		cell += " + approval"
 	}
 	if f.ChainWorstCase > f.WorstCase {
 		cell += fmt.Sprintf(" (%s with fallbacks)", f.ChainWorstCase)
@@ -204,6 +213,9 @@ func chainCell(f *faults.Fault, m markup) string {
 			cell = "(" + cell + " fails)"
 		}
 		links = append(links, cell)
+	}
+	if f.Tool {
+		return "the model is told"
 	}
 	if len(links) == 0 {
 		return "nothing"
@@ -249,6 +261,15 @@ func (r Report) notes() []string {
 	}
 	if some(func(f faults.Fault) bool { return f.Enough > 0 }) {
 		notes = append(notes, "A node with `enough` fails only when too few of its items succeed.")
+	}
+	if some(func(f faults.Fault) bool { return f.Tool }) {
+		notes = append(notes, "A tool that fails does not fail its node: the model is told, and goes on.")
+	}
+	if some(func(f faults.Fault) bool { return len(f.Approvals) > 0 && f.WorstCase.Bounded() }) {
+		notes = append(notes, "An approval is the wait for a person in a tool's call, which no deadline bounds.")
+	}
+	if some(func(f faults.Fault) bool { return f.Budget }) {
+		notes = append(notes, "Once a budget is spent, every node marked with it fails at once, so such a node is no fallback for another.")
 	}
 	if r.Truncated {
 		notes = append(notes, fmt.Sprintf("Only the first %d nodes inside subgraphs are listed.", faults.MaxSubgraphNodes))

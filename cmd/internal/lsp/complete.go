@@ -44,6 +44,10 @@ func (d *document) complete(p *params) ([]completionItem, error) {
 			m.offerNodes(d.wholeTreeOf(at.text), isQuestion)
 			return m.items, nil
 		}
+		if opensExit().MatchString(before) {
+			m.offerExits(d.wholeTreeOf(at.text), d.scopeAt(at))
+			return m.items, nil
+		}
 		m.offerNames(newFragment(before), d.scopeAt(at))
 		m.describe(d.replyDescriptions(at, newFragment(before)))
 		return m.items, nil

@@ -86,15 +86,28 @@ func (d *document) indexed() *index {
 func (d *document) namesOtherFiles() bool {
 	g := d.compiled().Tree()
 	return len(g.Others)+len(g.Services) > 0 ||
-		slices.ContainsFunc(g.Nodes, func(node *dsl.Node) bool { return subgraphFile(node) != nil }) ||
+		len(subgraphFiles(g)) > 0 ||
 		slices.ContainsFunc(d.compiled().Diagnostics, func(found diag.Diagnostic) bool { return found.Code == "bad-file" })
 }
 
-func subgraphFile(node *dsl.Node) *dsl.Value {
-	if node.Action == nil || node.Action.Kind.Text != string(plan.Subgraph) {
-		return nil
+// subgraphFiles lists the `file` of each `graph` node and tool.
+func subgraphFiles(g *dsl.Graph) (files []*dsl.Value) {
+	add := func(action *dsl.Action) {
+		if isKind(action, plan.Subgraph) && action.Args.Field("file") != nil {
+			files = append(files, action.Args.Field("file"))
+		}
 	}
-	return node.Action.Args.Field("file")
+	for _, tool := range g.Tools {
+		add(tool.Action)
+	}
+	for _, node := range g.Nodes {
+		add(node.Action)
+	}
+	return files
+}
+
+func isKind(action *dsl.Action, kind plan.ActionKind) bool {
+	return action != nil && action.Kind.Text == string(kind)
 }
 
 // offset takes a position past the end of a line for that end.

@@ -57,7 +57,7 @@ func (d *document) aboutSymbol(s symbol) []string {
 	case aTool:
 		g = d.wholeTree()
 		if i := slices.IndexFunc(g.Tools, func(tool *dsl.Tool) bool { return tool.Name.Text == s.name }); i >= 0 {
-			return []string{"Tool " + faults.CodeSpan(s.name), plain(g.Tools[i].Description)}
+			return aboutTool(g.Tools[i])
 		}
 	}
 	return nil

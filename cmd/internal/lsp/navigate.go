@@ -19,8 +19,8 @@ func (d *document) definition(p *params) (*location, error) {
 	if file := d.fileAt(offset); file != "" {
 		return &location{URI: d.workspace.uriOf(file)}, nil
 	}
-	for _, node := range d.tree().Nodes {
-		if file := subgraphFile(node); file != nil && touches(file.Span, offset) {
+	for _, file := range subgraphFiles(d.tree()) {
+		if touches(file.Span, offset) {
 			if name, ok := file.Scalar.(string); ok {
 				return &location{URI: d.workspace.uriOf(filepath.Join(filepath.Dir(d.path), filepath.FromSlash(name)))}, nil
 			}

@@ -20,8 +20,8 @@ func (d *document) prepareRename(p *params) (textRange, error) {
 
 func (d *document) renamable(at position) (mention, error) {
 	m, ok := d.mentionAt(at)
-	if !ok || m.kind != aNode && m.kind != aStateKey {
-		return m, errors.New("only a node or a state key can be renamed")
+	if !ok || m.kind != aNode && m.kind != aStateKey && m.kind != aTool {
+		return m, errors.New("only a node, a state key or a tool can be renamed")
 	}
 	if _, ok := d.declaration(m.symbol); !ok {
 		return m, fmt.Errorf("this graph declares no %s `%s`", m.kind, m.name)
@@ -41,7 +41,7 @@ func (d *document) rename(p *params) (*workspaceEdit, error) {
 	if _, taken := d.declaration(renamed); taken && renamed != m.symbol {
 		return nil, fmt.Errorf("there is already a %s `%s`", m.kind, renamed.name)
 	}
-	if err := errors.Join(d.computed(m.symbol), d.indirect(m.symbol), d.unsure(m.symbol), d.shared(m.symbol), d.hidden(m.symbol)); err != nil {
+	if err := errors.Join(d.computed(m.symbol), d.indirect(m.symbol), d.unsure(m.symbol), d.namedInText(m.symbol), d.shared(m.symbol), d.hidden(m.symbol)); err != nil {
 		return nil, err
 	}
 	places := placesOf(m.symbol, d.mentions())

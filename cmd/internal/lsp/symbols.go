@@ -76,6 +76,7 @@ func indexOf(g *dsl.Graph) *index {
 	for _, tool := range g.Tools {
 		x.add(aTool, declares, tool.Name)
 		x.action(tool.Action)
+		x.expression(tool.Approve)
 	}
 	if g.Thread != nil {
 		x.template(g.Thread.ID)
@@ -202,6 +203,7 @@ func (x *index) expression(expr *dsl.Expr) {
 		start, end := name.Bounds()
 		x.add(aNode, reads, wordOf(expr, start+1, end-1))
 	}
+	x.add(aTool, reads, exitsIn(expr)...)
 	if x.seesFailures(expr) {
 		x.add(aNode, reads, blamed(expr)...)
 		x.failureReads = append(x.failureReads, expr)

@@ -173,7 +173,7 @@ func TestRenameRefuses(t *testing.T) {
 		{"", "", "  to‸tal:", "end", "meaning of its own"},
 		{"", "", "  to‸tal:", "null", "meaning of its own"},
 		{"", "", "state.‸price", "failures", "meaning of its own"},
-		{"", "", "inputs.‸city", "x", "only a node or a state key"},
+		{"", "", "inputs.‸city", "x", "only a node, a state key or a tool"},
 		{"", "", "dead_‸letter,", "x", "declares no node"},
 		{`? "again"`, "? inputs.city", "  ag‸ain:", "x", "`choose` on line 19"},
 		{"set: {price: 2}", "set: &two {price: 2}, call: {func: f, with: *two}", "state.‸price", "x", "alias also uses the `price` on line 20"},

@@ -68,7 +68,7 @@ func (p *pass) checkExitAndReturns(n *node) {
 func (p *pass) checkExitIsRead(n *node) {
 	exits := n.exits()
 	isRead := slices.ContainsFunc(n.sites, func(s *Site) bool {
-		return s.readsField("meta", "exit") || s.readsField("meta", "args") || s.readsField("meta", "messages") || len(s.problems) > 0
+		return s.readsField("meta", "exit") || s.readsField("meta", "args") || s.readsField("meta", "messages") || s.readsName("args") || len(s.problems) > 0
 	})
 	if isRead || len(exits) == 0 || p.flawed || n.Returns != nil {
 		return

@@ -238,9 +238,6 @@ func (p *pass) checkArguments(a actionUse) {
 		}
 	}
 	check(action.Kind.Text, spec.ScalarArg(), action.Args)
-	if spec.ScalarArg() != "" { // the fields of a `result` are the user's own
-		return
-	}
 	for _, field := range action.Args.Fields {
 		check(field.Key.Text, field.Key.Text, field.Value)
 	}

@@ -99,6 +99,9 @@ func (s *setting) arguments(action *dsl.Action) (ok formula, takes time.Duration
 				}
 				ok = s.and(ok, s.hold(given.Value, s.render(given.Value), want, "the subgraph's input "+quote(given.Key.Text)))
 			}
+		case (name == "prompt" || name == "messages") && action.Args.Field("prompt") != nil && action.Args.Field("messages") != nil:
+			want := keywords{"anyOf": []any{spec.ArgumentSchema(name), keywords{"type": "null"}}} // the other may do alone
+			ok = s.and(ok, s.hold(field.Value, s.render(field.Value), shapeOf(want), quote(name)))
 		default:
 			ok = s.and(ok, s.hold(field.Value, s.render(field.Value), s.argumentShape(spec, name), quote(name)))
 		}

@@ -19,10 +19,20 @@ func (r *run) newExitCall(node int) (call exitCall) {
 	_, tools := r.graph.Uses(node)
 	exits := Exits(tools)
 	choices := r.newChoice(len(exits) + 1)
-	for i, tool := range exits {
-		parameters := keywords{"type": "object", "additionalProperties": false}
+	// Each call may lack the fields of the other tools.
+	all := keywords{}
+	for _, tool := range exits {
 		if tool.Parameters != nil {
-			parameters = both(withDefaultsRequired(tool.Parameters.JSON), keywords{"type": "object"})
+			properties, _ := tool.Parameters.JSON["properties"].(keywords)
+			for name := range properties {
+				all[name] = keywords{}
+			}
+		}
+	}
+	for i, tool := range exits {
+		parameters := keywords{"type": "object", "properties": all, "required": []any{}}
+		if tool.Parameters != nil {
+			parameters = both(withDefaultsRequired(tool.Parameters.JSON), keywords{"type": "object", "properties": all})
 		}
 		call.name = r.add(call.name, choices[i], r.literal(tool.Name.Text))
 		call.args = r.add(call.args, choices[i], r.typed(r.newSymbol(kindUnknown), shapeOf(parameters)))

@@ -130,7 +130,7 @@ var Actions = []*Action{
 	},
 	{
 		Name: "result", Doc: "Reply to the model with this value, and do nothing else.",
-		Traits: OnTool, Args: &Shape{Kind: Template, Schema: `"not": {"type": "null"}`}, ScalarArg: "value",
+		Traits: OnTool, Args: &Shape{Kind: Template, Schema: `"not": {"type": "null"}`},
 		Refuses: []Refusal{{[]string{"timeout", "concurrency"}, "beside `result`, which replies at once"}},
 	},
 	{
