@@ -59,7 +59,7 @@ func (s ActionSpec) ArgumentSchema(name string) map[string]any {
 	switch {
 	case s.action == nil:
 	case name == s.action.ScalarArg:
-		return s.action.Args.Wants(s.AlwaysFails())
+		return s.action.Args.Wants(!s.Waits())
 	case s.action.Args.Has(name):
 		key := s.action.Args.Key(name)
 		chosen := slices.ContainsFunc(s.action.Args.Choices, func(c language.Choice) bool { return c.Required && slices.Contains(c.Keys, name) })
