@@ -24,6 +24,9 @@ const (
 	FinallyStarted Type = "finally_started"
 	// FinallyFinished has a Failure, which is a dead letter, if an error or a stop cut it short.
 	FinallyFinished Type = "finally_finished"
+	// GraphRestarted says that a graph goes on after its `finally` has undone something.
+	// It is walked again from its start, and the visits that it had left open are over.
+	GraphRestarted Type = "graph_restarted"
 )
 
 // What happens to a node. Each of these has Node and Visit.
@@ -39,6 +42,13 @@ const (
 	Answered     Type = "answered"      // Interrupt has the id, Result the answer; Via
 	// ItemCancelled has the Index of an item that was under way when its node had `enough`.
 	ItemCancelled Type = "item_cancelled"
+)
+
+// What happens to a call of a tool that makes no attempt of its own: a `graph`,
+// `result` or `exit`. These have the `llm` node's Node, Visit and Index, and Label and Call.
+const (
+	ToolStarted  Type = "tool_started"  // Result has the model's arguments
+	ToolFinished Type = "tool_finished" // Result or Fault
 )
 
 // What happens to one try at an action. Each of these has Node and Visit, and
@@ -88,9 +98,14 @@ type Event struct {
 
 	Node   string `json:"node,omitempty"`   // "node/child" inside a subgraph
 	Visit  int    `json:"visit,omitempty"`  // tells one run of a node from every other
-	Parent int    `json:"parent,omitempty"` // the visit of the `graph` node around it
+	Parent int    `json:"parent,omitempty"` // the visit of the `graph` or `llm` node around it
 	Pass   int    `json:"pass,omitempty"`   // of its innermost loop, from 1
 	Index  *int   `json:"index,omitempty"`
+	// ParentIndex is the item of Parent, if that has `foreach` and its subgraph has a `finally`.
+	ParentIndex *int `json:"parent_index,omitempty"`
+	// Call numbers the tool calls of a visit, from 1. On NodeStarted it is the
+	// call of Parent that runs the subgraph. Runs of the first release have none.
+	Call int `json:"call,omitempty"`
 
 	AttemptID int    `json:"attempt_id,omitempty"` // unique within the run
 	Attempt   int    `json:"attempt,omitempty"`    // 1 for the first try

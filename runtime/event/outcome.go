@@ -44,6 +44,8 @@ type Interrupt struct {
 	Node    string `json:"node"`
 	Message string `json:"message"`
 	Data    any    `json:"data"`
+	// Approval says that it asks whether a tool may be called. Data has the arguments.
+	Approval bool `json:"approval,omitempty"`
 }
 
 // Statuses lists every status.

@@ -117,14 +117,17 @@ func (r *run) attempt(a *sched.Attempt) (ended event.Event, takes time.Duration)
 		}
 		key += "/" + tool
 	}
-	own["request"], r.calls[key] = request, append(r.calls[key], request)
+	own["request"] = request
+	if a.Kind != plan.Subgraph || a.Label == "" { // the calls of such a tool are noted as they start
+		r.calls[key] = append(r.calls[key], request)
+	}
 	ended = event.Event{Type: event.AttemptSucceeded, AttemptID: a.ID}
 	var rehearsal *action.Rehearsal
 	var graphNode target
 	switch a.Kind {
 	case plan.HTTP:
 		rehearsal, ended.Fault = action.Rehearse(a, runDir)
-	case mockedGraph:
+	case plan.Subgraph:
 		graphNode, _ = r.suite.nodes.find(key)
 		ended.Fault = r.suite.refusedInputs(graphNode, a)
 	}
@@ -150,7 +153,7 @@ func (r *run) attempt(a *sched.Attempt) (ended event.Event, takes time.Duration)
 		if ended.Result, ended.Meta = got.message(a.ID), got.meta; ended.Result == nil {
 			ended.Type, ended.Fault = event.AttemptFailed, &event.Fault{Code: event.BadResult, Message: "the answer is empty"}
 		}
-	case got.fault == nil && a.Kind == mockedGraph:
+	case got.fault == nil && a.Kind == plan.Subgraph:
 		ended.Result = r.childOutputs(graphNode, got)
 	case got.fault == nil:
 		ended.Result, ended.Meta = usualResult(a, got.result), usualMeta(a, rehearsal)

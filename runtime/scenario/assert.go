@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/graphc/graphc/dsl/expression"
+	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
 // finalScope has the names that an `assert` reads.
@@ -23,7 +24,11 @@ func (r *run) finalScope(condition *expression.Expr) *finalScope {
 			r.state = r.machine.State()
 		}
 	}
-	calls, env := map[string]any{}, map[string]any{}
+	calls, approvals, env := map[string]any{}, map[string]any{}, map[string]any{}
+	usage, _ := jsonvalue.From(r.outcome.Usage) // it holds only numbers
+	if len(r.outcome.Usage) == 0 {
+		usage = map[string]any{}
+	}
 	run := map[string]any{"id": runID, "started_at": r.suite.startOf(r.test).Truncate(time.Millisecond).Format(time.RFC3339Nano)}
 	for _, setting := range r.suite.plan.Main().Env {
 		env[setting.Name] = r.env[setting.Name]
@@ -31,6 +36,10 @@ func (r *run) finalScope(condition *expression.Expr) *finalScope {
 	for _, read := range condition.Reads() {
 		if read.Name == "calls" && read.Field != "" {
 			calls[read.Field] = []any{} // what never ran has no calls, rather than nil
+		}
+		if read.Name == "approvals" && read.Field != "" {
+			t, _ := r.suite.nodes.find(read.Field)
+			approvals[read.Field] = append([]any{}, r.approvals[approvalKey(t)]...)
 		}
 		if read.Name == "run" && read.Field == "dir" {
 			run["dir"] = runDir
@@ -41,7 +50,7 @@ func (r *run) finalScope(condition *expression.Expr) *finalScope {
 	}
 	return &finalScope{r.state, map[string]any{
 		"state": r.state, "inputs": r.inputs, "outputs": r.outcome.Outputs, "error": errorValue(r.outcome.Error), "calls": calls,
-		"env": env, "run": run,
+		"env": env, "run": run, "approvals": approvals, "usage": usage,
 	}}
 }
 

@@ -11,7 +11,7 @@ import (
 )
 
 // catalog resolves the names that scenarios use: `node`, `node/child` inside a
-// subgraph, and `node/tool` for a model's tool.
+// subgraph, `node/tool` for a model's tool, and `node/tool/child` inside that.
 type catalog struct {
 	plan     *plan.Plan
 	byName   []map[string]*plan.Node // for each graph
@@ -24,6 +24,8 @@ type target struct {
 	graph int
 	node  *plan.Node
 	tool  *plan.Tool // for a tool of an MCP server, the server
+	// approval makes it stand for the question whether the tool may be called.
+	approval bool
 }
 
 func newCatalog(p *plan.Plan) *catalog {
@@ -46,6 +48,9 @@ func kindOf(n *plan.Node) plan.ActionKind {
 }
 
 func (t target) kind() plan.ActionKind {
+	if t.approval {
+		return plan.Interrupt
+	}
 	if t.tool != nil {
 		return t.tool.Action.Kind
 	}
@@ -58,6 +63,20 @@ func (t target) action() *plan.Action {
 		return &t.tool.Action
 	}
 	return t.node.Action
+}
+
+func (t target) timeout() plan.Duration {
+	if t.tool != nil {
+		return t.tool.Timeout
+	}
+	return t.node.Timeout
+}
+
+func (t target) noun() string {
+	if t.tool != nil {
+		return "the tool"
+	}
+	return "the node"
 }
 
 // isServer tells an MCP server from one of its tools.
@@ -76,7 +95,9 @@ func (c *catalog) find(path string) (t target, meant string) {
 		n := c.byName[t.graph][name]
 		switch {
 		case n == nil:
-			if near, ok := c.spellers[t.graph].Suggest(name); ok {
+			if user := c.userOf(t.graph, name); user != "" {
+				meant = path[:len(path)-len(rest)] + user + "/" + rest
+			} else if near, ok := c.spellers[t.graph].Suggest(name); ok {
 				meant = path[:len(path)-len(rest)] + near + rest[len(name):]
 			}
 			return target{}, meant
@@ -88,14 +109,30 @@ func (c *catalog) find(path string) (t target, meant string) {
 			continue
 		}
 		t.node = n
+		tool, child, nested := strings.Cut(inner, "/")
+		if found := c.toolFor(t, tool); nested && found != nil && found.Action.Kind == plan.Subgraph {
+			t.graph, rest = found.Action.Graph, child
+			continue
+		}
 		if t.tool = c.toolFor(t, inner); t.tool != nil {
 			return t, ""
 		}
-		if near, ok := diag.Suggest(inner, c.toolNames(t)); ok {
-			meant = path[:len(path)-len(inner)] + near
+		if near, ok := diag.Suggest(tool, c.toolNames(t)); ok && near != tool {
+			meant = path[:len(path)-len(inner)] + near + inner[len(tool):]
 		}
 		return target{}, meant
 	}
+}
+
+// userOf names the first node of a graph that offers a tool, or is empty.
+func (c *catalog) userOf(graph int, tool string) string {
+	nodes := c.plan.Graphs[graph].Nodes
+	for i := range nodes {
+		if slices.Contains(c.toolNames(target{graph: graph, node: &nodes[i]}), tool) {
+			return nodes[i].Name
+		}
+	}
+	return ""
 }
 
 // tools lists those that a node offers its model.
@@ -149,7 +186,7 @@ func words(list any) (texts []string) {
 }
 
 // actions lists what reaches out from the graph and its subgraphs, in file order.
-// A `graph` node that is mocked as a whole counts as one action.
+// A `graph` node or tool that is mocked as a whole counts as one action.
 func (c *catalog) actions(mocked []string) iter.Seq[target] {
 	barren := map[int]bool{} // so that subgraphs without actions are not searched for each use
 	var walk func(graph int, prefix string, yield func(target) bool) bool
@@ -157,20 +194,21 @@ func (c *catalog) actions(mocked []string) iter.Seq[target] {
 	walk = func(graph int, prefix string, yield func(target) bool) bool {
 		before, nodes := found, c.plan.Graphs[graph].Nodes
 		for i := range nodes {
-			t := target{path: prefix + nodes[i].Name, graph: graph, node: &nodes[i]}
-			whole := slices.Contains(mocked, t.path)
-			enters := t.kind() == plan.Subgraph && !whole && (!barren[t.node.Action.Graph] || anyInside(mocked, t.path))
-			if enters && !walk(t.node.Action.Graph, t.path+"/", yield) {
-				return false
+			node := target{path: prefix + nodes[i].Name, graph: graph, node: &nodes[i]}
+			targets := []target{node}
+			for _, tool := range c.tools(node) {
+				targets = append(targets, target{path: node.path + "/" + tool.Name, graph: graph, node: node.node, tool: tool})
 			}
-			if !t.reachesOut() && !whole {
-				continue
-			}
-			if found++; !yield(t) {
-				return false
-			}
-			for _, tool := range c.tools(t) {
-				if !yield(target{t.path + "/" + tool.Name, graph, t.node, tool}) {
+			for _, t := range targets {
+				whole := slices.Contains(mocked, t.path)
+				enters := t.kind() == plan.Subgraph && !whole && (!barren[t.action().Graph] || anyInside(mocked, t.path))
+				if enters && !walk(t.action().Graph, t.path+"/", yield) {
+					return false
+				}
+				if !t.reachesOut() && !whole {
+					continue
+				}
+				if found++; !yield(t) {
 					return false
 				}
 			}

@@ -56,6 +56,11 @@ func (c *coverage) graph(index int, prefix string) {
 		if kindOf(&n) == plan.Subgraph && !c.entered[n.Action.Graph] {
 			c.graph(n.Action.Graph, prefix+n.Name+"/")
 		}
+		for _, tool := range c.plan.Graphs[index].ToolsOf(&n) {
+			if tool.Action.Kind == plan.Subgraph && !c.entered[tool.Action.Graph] {
+				c.graph(tool.Action.Graph, prefix+n.Name+"/"+tool.Name+"/")
+			}
+		}
 	}
 	if finally := c.plan.Graphs[index].Finally; finally != nil {
 		c.add(edgeID{graph: index, finally: true}, prefix+"finally", &finally.Edge)

@@ -62,6 +62,7 @@ func (r *reader) expectation(f dsl.Field) (x expectation) {
 	names := graphNames(main)
 	names["run"] = []string{"id", "started_at", "dir"}
 	names["calls"], names["outputs"] = nil, outputNames(main)
+	names["approvals"], names["usage"] = nil, nil
 	for _, output := range r.entries(fields["outputs"], "outputs: {name: value}") {
 		name, want := output.Key.Text, output.Value.JSON()
 		if !slices.Contains(names["outputs"], name) {

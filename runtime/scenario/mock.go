@@ -40,7 +40,7 @@ var entryKeys = []string{"when", "result", "error", "meta", "tool_calls", "takes
 
 func failureCodes() []string {
 	return texts(event.Timeout, event.Connection, event.HTTPStatus, event.ExitStatus, event.BadResult, event.BadWrite, event.Expression,
-		event.Model, event.UnsupportedMedia, event.CircuitOpen, event.Subgraph, event.ActionFailed)
+		event.Model, event.UnsupportedMedia, event.CircuitOpen, event.Subgraph, event.ActionFailed, event.Budget)
 }
 
 func texts[T ~string](values ...T) []string {
@@ -55,6 +55,10 @@ func (r *reader) mockable(t target, span dsl.Span) bool {
 	if t.reachesOut() || t.kind() == plan.Interrupt || t.kind() == plan.Subgraph {
 		return true
 	}
+	if t.tool != nil {
+		r.report(codeSchema, span, "leave the mock out; the model's `tool_calls` call it", "`%s` is a tool with `%s`, so it takes no mock", t.path, t.kind())
+		return false
+	}
 	r.report(codeSchema, span, "only `http`, `exec`, `llm`, `mcp`, `call`, `interrupt` and `graph` nodes take one", "`%s` touches nothing outside, so it takes no mock", t.path)
 	return false
 }
@@ -67,6 +71,9 @@ func (r *reader) mockNames(t target) vocabulary {
 	}
 	if t.kind() == plan.LLM {
 		names["model"] = nil
+	}
+	if t.approval {
+		names["args"] = nil
 	}
 	return names
 }
@@ -102,6 +109,9 @@ func (r *reader) entry(t target, f dsl.Field, names vocabulary) (e *entry, when 
 	switch {
 	case t.kind() == plan.Interrupt && isBareAnswer(f.Value):
 		e.result = r.template(f.Value, names)
+		return e, nil
+	case t.tool != nil && t.tool.Approve != "" && !t.approval && isVerdict(f.Value):
+		r.report(codeSchema, f.Value.Span, "move it to `approvals`, beside `mocks`", "this answers an approval, and the mock of `%s` gives the tool's result", t.path)
 		return e, nil
 	case f.Value.Kind != dsl.MappingValue:
 		r.wrong(f, "a mapping", "write `{result: ...}` or `{error: {code: timeout}}`")
@@ -191,14 +201,16 @@ func (r *reader) fault(t target, f dsl.Field) *event.Fault {
 	case fields[""].Value != nil:
 	case fields["code"].Value == nil:
 		r.report(codeSchema, f.Key.Span, "write `"+example+"`", "this `error` has no `code`")
+	case t.approval:
+		r.report(codeSchema, f.Value.Span, "answer `true` or `false`", "an approval has no timeout, and cannot fail")
 	case t.kind() == plan.Interrupt && fault.Code != event.Timeout:
 		r.report(codeSchema, f.Value.Span, "write `error: timeout`", "a question fails only when nobody answers it in time")
 	case t.kind() == plan.Interrupt && t.node.Timeout == 0:
 		r.report(codeSchema, f.Value.Span, "give the node a `timeout`, or the mock a `result`", "`%s` has no timeout, so it waits for ever", t.path)
 	case t.kind() == plan.Subgraph && isInnerFailure(fault.Code):
 		r.report(codeSchema, f.Value.Span, "write `error: subgraph`, or mock the node inside it that fails", "`%s` runs a subgraph, so it cannot fail with `%s`", t.path, fault.Code)
-	case t.kind() == plan.Subgraph && fault.Code == event.Timeout && t.node.Timeout == 0:
-		r.report(codeSchema, f.Value.Span, "give the node a `timeout`, or write `error: subgraph`", "`%s` has no timeout, so it cannot time out", t.path)
+	case t.kind() == plan.Subgraph && fault.Code == event.Timeout && t.timeout() == 0:
+		r.report(codeSchema, f.Value.Span, "give "+t.noun()+" a `timeout`, or write `error: subgraph`", "`%s` has no timeout, so it cannot time out", t.path)
 	case fault.Code == event.HTTPStatus && fault.Status < http.StatusBadRequest && fault.Status != http.StatusMovedPermanently && fault.Status != http.StatusFound:
 		r.report(codeSchema, f.Value.Span, "write `"+example+"`", "an `http` error needs a `status` of 400 or more, which decides whether it is retried")
 	case fault.Code == event.ExitStatus:

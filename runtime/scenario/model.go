@@ -51,12 +51,13 @@ func (a *answer) message(attemptID int) any {
 }
 
 // serverTools is what an MCP server offers: the tools that the graph picks from
-// it, and those that have a mock.
+// it, and those that have a mock or approvals.
 func (r *run) serverTools(node, key string) []any {
 	server, _ := r.suite.nodes.find(key)
 	names := listedBy(server.tool)
 	for _, mocks := range []map[string]*mock{r.test.mocks, r.suite.shared.mocks} {
-		for path, m := range mocks {
+		for _, m := range mocks {
+			path := m.target.path
 			if name, ok := strings.CutPrefix(path, node+"/"); ok && m.target.tool == server.tool && path != key {
 				names = append(names, name)
 			}

@@ -82,6 +82,17 @@ func (r *run) resume(questions []event.Interrupt) bool {
 	return true
 }
 
+func (r *run) lacksAnswer(q event.Interrupt) {
+	switch {
+	case !q.Approval:
+		r.lacksMock(q.Node, map[string]any{"message": q.Message, "data": q.Data})
+	case r.hasMock(keyOf(q)):
+		r.stick(r.test.line, "no `when` in the approvals of `%s` holds for the arguments %s", q.Node, excerpt(q.Data))
+	default:
+		r.stick(r.test.line, "a call of `%s` needs approval: write `approvals: {%[1]s: true}`, or expect `status: paused`", q.Node)
+	}
+}
+
 // consultOn takes a mock's entry for each question that is new.
 func (r *run) consultOn(questions []event.Interrupt) {
 	isNew := func(q event.Interrupt) bool {
@@ -97,10 +108,12 @@ func (r *run) consultOn(questions []event.Interrupt) {
 			continue
 		}
 		request := map[string]any{"message": q.Message, "data": q.Data}
-		r.calls[q.Node] = append(r.calls[q.Node], request)
-		r.answers[q.ID] = r.consult(q.Node, layeredScope{scopes[q.ID], map[string]any{"request": request, "attempt": 1}})
+		if !q.Approval {
+			r.calls[q.Node] = append(r.calls[q.Node], request)
+		}
+		r.answers[q.ID] = r.consult(keyOf(q), layeredScope{scopes[q.ID], map[string]any{"request": request, "attempt": 1, "args": q.Data}})
 		if r.answers[q.ID] == nil && r.test.expect.status != event.Paused {
-			r.lacksMock(q.Node, request)
+			r.lacksAnswer(q)
 		}
 		if got := r.answers[q.ID]; got != nil && got.takes != nil {
 			r.timed = append(r.timed, timedAnswer{q.ID, r.now.Add(*got.takes)})

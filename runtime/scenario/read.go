@@ -41,7 +41,7 @@ func (r *reader) file(root *dsl.Value) {
 		r.report(codeSchema, top, fileHelp, "this is not a file of scenarios")
 		return
 	}
-	fields := r.keys(dsl.Field{Value: root}, "a file of scenarios", "", "graph", "inputs", "env", "thread", "started_at", "mocks", "tests")
+	fields := r.keys(dsl.Field{Value: root}, "a file of scenarios", "", "graph", "inputs", "env", "thread", "started_at", "mocks", "approvals", "tests")
 	for _, key := range []string{"graph", "tests"} {
 		if fields[key].Value == nil && fields[""].Value == nil {
 			r.report(codeSchema, top, fileHelp, "`%s` is missing", key)
@@ -103,7 +103,7 @@ func (r *reader) tests(list dsl.Field) {
 			r.wrong(f, "a list of mappings", "start each test with `- name: ...`")
 			continue
 		}
-		fields := r.keys(f, "a test", "", "name", "inputs", "env", "thread", "started_at", "mocks", "expect")
+		fields := r.keys(f, "a test", "", "name", "inputs", "env", "thread", "started_at", "mocks", "approvals", "expect")
 		t := &test{name: r.text(fields["name"]), line: r.line(f.Value.Span), setting: r.setting(fields), expect: r.expectation(fields["expect"])}
 		switch first, taken := lines[t.name]; {
 		case fields["name"].Value == nil && fields[""].Value == nil:
@@ -133,6 +133,7 @@ func (r *reader) setting(fields map[string]dsl.Field) setting {
 		}
 	}
 	r.checkOverlaps(mocks, s.mocks)
+	r.approvals(fields["approvals"], s.mocks)
 	return s
 }
 

@@ -224,6 +224,8 @@ func (r *reader) expression(text string, within dsl.Span, names vocabulary) *exp
 		case read.Field == "":
 		case read.Name == "calls":
 			r.target(read.Field, at(read.Start, read.End))
+		case read.Name == "approvals":
+			r.approvalOf(read.Field, at(read.Start, read.End))
 		case fields != nil && !slices.Contains(fields, read.Field):
 			r.report(codeUnknownName, at(read.Start, read.End), didYouMean(read.Field, fields), "`%s` has no `%s`", read.Name, read.Field)
 		}

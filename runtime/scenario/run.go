@@ -39,22 +39,23 @@ type run struct {
 	timed     []timedAnswer      // in the order of their times
 	used      map[*sequence]int
 
-	calls   map[string][]any // the requests of each node and tool
-	trail   *trail
-	outcome *event.Outcome
-	state   map[string]any // at the end, once it is asked for
-	stuck   *Problem       // why the run could not be taken to its end
-	endless bool
+	calls     map[string][]any // the requests of each node and tool
+	approvals map[string][]any // the arguments that were asked about, by [approvalKey]
+	trail     *trail
+	outcome   *event.Outcome
+	state     map[string]any // at the end, once it is asked for
+	stuck     *Problem       // why the run could not be taken to its end
+	endless   bool
 }
 
 func (s *Suite) play(t *test) *run {
 	r := &run{
 		suite: s, test: t, now: s.startOf(t), trail: newTrail(s.nodes),
-		answers: map[string]*answer{}, used: map[*sequence]int{}, calls: map[string][]any{},
+		answers: map[string]*answer{}, used: map[*sequence]int{}, calls: map[string][]any{}, approvals: map[string][]any{},
 	}
 	r.inputs = maps.Clone(s.shared.inputs)
 	maps.Copy(r.inputs, t.inputs)
-	program := s.programFor(t)
+	program := s.program
 	inputs, refused := program.CheckInputs(r.inputs)
 	if refused == nil {
 		r.env, refused = program.CheckEnv(r.readSetting)
@@ -68,6 +69,7 @@ func (s *Suite) play(t *test) *run {
 		return r
 	}
 	r.inputs, r.machine = inputs, sched.New(program, runID)
+	r.machine.MockGraphs(s.mockedGraphs(t))
 	r.step(event.Event{Type: event.RunStarted, Settings: settings})
 	r.trail.start(r.machine.StartTargets())
 	for r.stuck == nil && r.advance() {
@@ -131,11 +133,21 @@ func (r *run) step(input event.Event) {
 	for i := range commands.Events {
 		e := &commands.Events[i]
 		r.trail.take(e)
-		// The run may end, or the question expire, before any pause asks for the answer.
-		if e.Type == event.Interrupted && !r.hasMock(e.Node) && r.test.expect.status != event.Paused {
-			r.lacksMock(e.Node, nil)
+		if e.Type == event.ToolStarted {
+			r.calls[pathOf(e)] = append(r.calls[pathOf(e)], e.Result)
 		}
-		if e.Type == event.Interrupted && r.isTimed(e.Node) {
+		if e.Type != event.Interrupted {
+			continue
+		}
+		key := keyOf(*e.Interrupt)
+		if e.Interrupt.Approval {
+			r.approvals[key] = append(r.approvals[key], e.Interrupt.Data)
+		}
+		// The run may end, or the question expire, before any pause asks for the answer.
+		if !r.hasMock(key) && r.test.expect.status != event.Paused {
+			r.lacksAnswer(*e.Interrupt)
+		}
+		if r.isTimed(key) {
 			timed = append(timed, *e.Interrupt)
 		}
 	}

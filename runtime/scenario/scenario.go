@@ -29,7 +29,7 @@ type Suite struct {
 	sources  map[string]*dsl.Source
 	plan     *plan.Plan
 	program  *sched.Program
-	derived  sync.Map // programs for mocked subgraphs; see [Suite.load]
+	children sync.Map // the programs of mocked subgraphs, by their graph's index
 	nodes    *catalog
 	envNames []string
 	shared   setting
@@ -43,8 +43,8 @@ type setting struct {
 	inputs    map[string]any
 	env       map[string]string // as the text of variables
 	thread    map[string]any    // nil if it is not given
-	mocks     map[string]*mock
-	startedAt time.Time // zero if it is not given
+	mocks     map[string]*mock  // by path, or by [approvalKey]
+	startedAt time.Time         // zero if it is not given
 }
 
 type test struct {

@@ -264,3 +264,75 @@ func TestFaultsTakeAMockedSubgraphForOneAction(t *testing.T) {
 		t.Errorf("the node failed with %s", code)
 	}
 }
+
+const withASubgraphTool = `
+-- child.graph.yaml --
+name: child
+start: main
+finally: tidy
+nodes:
+  main: {call: {func: main}, next: end, fallback: spare}
+  spare: {next: end}
+  tidy: {call: {func: tidy}, next: end}
+-- g.graph.yaml --
+name: g
+providers: {p: {base_url: "http://127.0.0.1:1"}}
+tools:
+  sub: {graph: {file: child.graph.yaml}}
+  note: {result: Noted., approve: true}
+start: ask
+finally: [{when: run.status == "failed", to: alert}, {else: end}]
+nodes:
+  ask: {llm: {model: p/m, prompt: Hi, tools: [sub, note]}, next: end}
+  alert: {call: {func: alert}, next: end}
+-- g.test.yaml --
+graph: g.graph.yaml
+mocks:
+  ask: [{tool_calls: [{name: sub}, {name: note}, {name: sub}]}, {result: done}]
+  ask/sub/main: {result: 1}
+  ask/sub/tidy: {result: 1}
+  alert: {result: 1}
+approvals: {ask/note: false}
+tests: [{name: a, expect: {status: failed}}]
+`
+
+func TestThePathAndCoverReachIntoASubgraphTool(t *testing.T) {
+	suite := suiteOf(t, withASubgraphTool)
+	results := suite.Run()
+	path := []scenario.Step{
+		{Node: "ask", Story: "called sub; was refused note; ok -> end"},
+		{Node: "ask/sub/main", Story: "call 1: ok -> end"}, {Node: "ask/sub/main", Story: "call 3: ok -> end"},
+		{Node: "ask/sub/tidy", Story: "call 1: ok -> end"}, {Node: "ask/sub/tidy", Story: "call 3: ok -> end"},
+	}
+	if diff := cmp.Diff(path, results[0].Path); diff != "" {
+		t.Error(diff)
+	}
+	var got []string
+	for _, edge := range suite.Cover(results) {
+		got = append(got, fmt.Sprint(edge.From, ">", edge.To, " ", edge.Taken))
+	}
+	want := []string{
+		"start>ask true", "ask>end true", "ask/sub/main>end true", "ask/sub/main>spare false", "ask/sub/spare>end false",
+		"ask/sub/tidy>end true", "ask/sub/finally>tidy true", "alert>end false", "finally>alert false", "finally>end true",
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestFaultsReachIntoASubgraphToolAndFinally(t *testing.T) {
+	runs, err := suiteOf(t, withASubgraphTool).Faults()
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	for _, run := range runs {
+		if run.Reached {
+			got = append(got, fmt.Sprint(strings.Join(run.Failing, "+"), " ", run.Outcome.Status, " ", len(run.Outcome.DeadLetters)))
+		}
+	}
+	want := []string{"ask failed 0", "ask/sub/main completed 0", "ask/sub/tidy degraded 2", "ask+alert failed 1", "ask/sub/main+ask/sub/tidy degraded 2"}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}

@@ -1,9 +1,7 @@
 package scenario
 
-// A subgraph that is mocked as a whole does not run. Its test runs a copy of the
-// plan in which the node has an action of the kind mockedGraph. The scheduler
-// hands out attempts for that, as for every kind that it does not perform itself.
-// So `retry`, `foreach`, `returns` and `expect` work as they do on other mocks.
+// A subgraph that is mocked as a whole does not run. The scheduler hands out attempts
+// for it, so `retry`, `foreach`, `returns` and `expect` work as they do on other mocks.
 
 import (
 	"fmt"
@@ -20,17 +18,15 @@ import (
 	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
-const mockedGraph plan.ActionKind = "mocked graph"
-
-// child is the graph that a `graph` node runs.
-func (s *Suite) child(t target) *plan.Graph { return s.plan.Graphs[t.node.Action.Graph] }
+// child is the graph that a `graph` node or tool runs.
+func (s *Suite) child(t target) *plan.Graph { return s.plan.Graphs[t.action().Graph] }
 
 // anyInside reports whether one of the paths names something inside a node.
 func anyInside(paths []string, node string) bool {
 	return slices.ContainsFunc(paths, func(path string) bool { return strings.HasPrefix(path, node+"/") })
 }
 
-// mockedGraphs lists the `graph` nodes that a test mocks as a whole, sorted. A
+// mockedGraphs lists the `graph` nodes and tools that a test mocks as a whole, sorted. A
 // test that mocks something inside one sets the file's mock of the whole aside.
 func (s *Suite) mockedGraphs(t *test) (paths []string) {
 	own := sortedKeys(t.mocks)
@@ -45,41 +41,14 @@ func (s *Suite) mockedGraphs(t *test) (paths []string) {
 	return slices.Compact(paths)
 }
 
-// programFor gives the program that a test runs.
-func (s *Suite) programFor(t *test) *sched.Program {
-	mocked := s.mockedGraphs(t)
-	if len(mocked) == 0 {
-		return s.program
-	}
-	graphs := slices.Clone(s.plan.Graphs)
-	// A graph is copied for each use, since its other uses may not be mocked.
-	var rewrite func(g plan.Graph, prefix string) *plan.Graph
-	rewrite = func(g plan.Graph, prefix string) *plan.Graph {
-		g.Nodes = slices.Clone(g.Nodes)
-		for i, n := range g.Nodes {
-			switch path := prefix + n.Name; {
-			case slices.Contains(mocked, path):
-				g.Nodes[i].Action = &plan.Action{Kind: mockedGraph, Args: n.Action.Args}
-			case anyInside(mocked, path):
-				child := rewrite(*s.plan.Graphs[n.Action.Graph], path+"/")
-				g.Nodes[i].Action = &plan.Action{Kind: plan.Subgraph, Args: n.Action.Args, Graph: len(graphs)}
-				graphs = append(graphs, child)
-			}
-		}
-		return &g
-	}
-	main := rewrite(*s.plan.Main(), "")
-	graphs[0] = main
-	return s.load(strings.Join(mocked, " "), graphs)
-}
-
-// load prepares graphs that come from the suite's plan, once for each key.
-func (s *Suite) load(key string, graphs []*plan.Graph) *sched.Program {
-	if known, ok := s.derived.Load(key); ok {
+// childProgram has the subgraph of a node or tool as its main graph.
+func (s *Suite) childProgram(t target) *sched.Program {
+	if known, ok := s.children.Load(t.action().Graph); ok {
 		return known.(*sched.Program)
 	}
-	program, _ := sched.Load(&plan.Plan{Graphs: graphs}) // all that they hold has been loaded before
-	s.derived.Store(key, program)
+	graphs := slices.Concat([]*plan.Graph{s.child(t)}, s.plan.Graphs[1:]) // its own subgraphs keep their numbers
+	program, _ := sched.Load(&plan.Plan{Graphs: graphs})                  // all that they hold has been loaded before
+	s.children.Store(t.action().Graph, program)
 	return program
 }
 
@@ -90,8 +59,7 @@ func (s *Suite) refusedInputs(t target, a *sched.Attempt) *event.Fault {
 	if !isObject && given != nil {
 		return &event.Fault{Code: event.Expression, Message: fmt.Sprintf("in `graph`: `inputs` is %s, not an object", jsonvalue.Describe(given)), Final: true}
 	}
-	child := s.load(fmt.Sprint("#", t.node.Action.Graph), slices.Concat([]*plan.Graph{s.child(t)}, s.plan.Graphs[1:])) // its own subgraphs keep their numbers
-	if _, err := child.CheckInputs(inputs); err != nil {
+	if _, err := s.childProgram(t).CheckInputs(inputs); err != nil {
 		return &event.Fault{Code: event.Subgraph, Message: err.Message, Err: err, Final: true}
 	}
 	return nil

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,7 +19,10 @@ type trail struct {
 	byVisit map[*story.Visit]*visit
 	ran     map[string]bool
 	taken   map[edgeID]bool
+	tools   map[toolCall]string // their paths
 }
+
+type toolCall struct{ visit, number int }
 
 // visit is one run of a node, with what the trail tells of its attempts.
 type visit struct {
@@ -26,10 +30,11 @@ type visit struct {
 	faults    int // attempts that failed
 	lastFault *story.Attempt
 	tools     []string // that a model called, each once
+	refused   []string // likewise those of which a person refused a call
 }
 
 func newTrail(nodes *catalog) *trail {
-	return &trail{nodes: nodes, byVisit: map[*story.Visit]*visit{}, ran: map[string]bool{}, taken: map[edgeID]bool{}}
+	return &trail{nodes: nodes, byVisit: map[*story.Visit]*visit{}, ran: map[string]bool{}, taken: map[edgeID]bool{}, tools: map[toolCall]string{}}
 }
 
 func (t *trail) start(targets []string) { t.taken[edgeID{to: joinTargets(targets)}] = true }
@@ -39,19 +44,22 @@ func (t *trail) follow(path string, fallback bool, targets []string) {
 	t.taken[edgeID{graph: from.graph, node: from.node.Name, fallback: fallback, to: joinTargets(targets)}] = true
 }
 
-// enterFinally takes the path of a `graph` node, which is empty for the main graph.
+// enterFinally takes the path of a `graph` node or tool, which is empty for the main graph.
 func (t *trail) enterFinally(path string, targets []string) {
 	id := edgeID{finally: true, to: joinTargets(targets)}
 	if path != "" {
 		around, _ := t.nodes.find(path)
-		id.graph = around.node.Action.Graph
+		id.graph = around.action().Graph
 	}
 	t.taken[id] = true
 }
 
 func (t *trail) take(e *event.Event) {
-	if e.Type == event.FinallyStarted {
-		t.enterFinally(e.Node, e.Next)
+	switch call := (toolCall{e.Visit, e.Call}); e.Type {
+	case event.ToolStarted:
+		t.tools[call] = pathOf(e)
+	case event.FinallyStarted:
+		t.enterFinally(cmp.Or(t.tools[call], e.Node), e.Next)
 	}
 	change := t.fold.Add(e)
 	if change.Visit == nil {
@@ -69,6 +77,7 @@ func (t *trail) take(e *event.Event) {
 	for _, attempt := range change.Attempts {
 		v.noteAttempt(attempt)
 	}
+	v.tools, v.refused = withTool(v.tools, v.Doing.Tool), withTool(v.refused, change.Refused)
 	switch {
 	case change.FellBack:
 		t.follow(v.Node.Name, true, v.Fallback)
@@ -77,10 +86,24 @@ func (t *trail) take(e *event.Event) {
 	}
 }
 
-func (v *visit) noteAttempt(attempt *story.Attempt) {
-	if tool, ok := strings.CutPrefix(attempt.Label, sched.ToolLabel); ok && !slices.Contains(v.tools, tool) {
-		v.tools = append(v.tools, tool)
+// withTool adds the tool that a label names, if it names a new one.
+func withTool(tools []string, label string) []string {
+	if tool, ok := strings.CutPrefix(label, sched.ToolLabel); ok && !slices.Contains(tools, tool) {
+		return append(tools, tool)
 	}
+	return tools
+}
+
+// pathOf is that of an event's node, or of its tool if it has one.
+func pathOf(e *event.Event) string {
+	if tool, ok := strings.CutPrefix(e.Label, sched.ToolLabel); ok {
+		return e.Node + "/" + tool
+	}
+	return e.Node
+}
+
+func (v *visit) noteAttempt(attempt *story.Attempt) {
+	v.tools = withTool(v.tools, attempt.Label)
 	if attempt.State == story.Failed {
 		v.faults++
 		v.lastFault = attempt
@@ -97,6 +120,9 @@ func (t *trail) steps() []Step {
 
 func (v *visit) describe() string {
 	text := v.ending()
+	if v.refused != nil {
+		text = "was refused " + strings.Join(v.refused, ", ") + "; " + text
+	}
 	if v.tools != nil {
 		text = "called " + strings.Join(v.tools, ", ") + "; " + text
 	}
@@ -105,6 +131,9 @@ func (v *visit) describe() string {
 	}
 	if v.Pass > 1 {
 		text = fmt.Sprintf("pass %d: %s", v.Pass, text)
+	}
+	if v.Call > 0 {
+		text = fmt.Sprintf("call %d: %s", v.Call, text)
 	}
 	if v.Fallback != nil {
 		text += ", fell back to " + joinTargets(v.Fallback)
@@ -130,6 +159,8 @@ func (v *visit) ending() string {
 		return "cancelled"
 	case v.State == story.Skipped:
 		return "skipped, since its `if` is false"
+	case v.State != story.Succeeded && len(v.Approvals) > 0:
+		return "waits for approval"
 	case v.State != story.Succeeded && v.Doing.Question != nil:
 		return "waits for an answer"
 	case v.State != story.Succeeded:

@@ -62,7 +62,9 @@ func openings(p *plan.Plan) (found []opening) {
 		}
 		data["args"] = true // a prompt can talk a model into any arguments
 		for _, tool := range g.Tools {
-			look(tool.Name, tool.Action.Args)
+			if look(tool.Name, tool.Action.Args); tool.Action.Kind == plan.Subgraph {
+				data.passOn(tool.Action.Args["inputs"], p.Graphs[tool.Action.Graph], all[tool.Action.Graph])
+			}
 		}
 		for _, provider := range g.Providers {
 			look(provider.Name, provider.Args)

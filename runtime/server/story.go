@@ -5,6 +5,7 @@ package server
 // viewer/history.js has the same types.
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"time"
@@ -63,6 +64,8 @@ type nodeRecord struct {
 	Name     string   `json:"name"`
 	Reused   int      `json:"reused,omitempty"`
 	Fallback []string `json:"fallback,omitempty"` // if it has just fallen back
+	// Approvals counts the calls of the visit that wait for one.
+	Approvals int `json:"approvals"`
 }
 
 type attemptRecord struct {
@@ -70,6 +73,7 @@ type attemptRecord struct {
 	Node    string              `json:"node"`
 	Number  int                 `json:"number"`
 	Label   string              `json:"label,omitempty"`
+	Call    int                 `json:"call,omitempty"` // of the tool that it is, or whose subgraph has it
 	Pass    int                 `json:"pass,omitempty"`
 	Index   *int                `json:"index,omitempty"`
 	State   story.State         `json:"state"`
@@ -95,7 +99,7 @@ func recordChange(e *event.Event, change story.Change) changeRecord {
 		record.Inputs, record.Env = e.Settings.Inputs, e.Settings.Env
 	}
 	if v := change.Visit; v != nil {
-		record.Node = &nodeRecord{Name: v.Node.Name, Reused: v.Node.Reused}
+		record.Node = &nodeRecord{Name: v.Node.Name, Reused: v.Node.Reused, Approvals: len(v.Approvals)}
 		if change.FellBack {
 			record.Node.Fallback = v.Fallback
 		}
@@ -104,6 +108,9 @@ func recordChange(e *event.Event, change story.Change) changeRecord {
 		record.Attempts = append(record.Attempts, recordAttempt(attempt))
 	}
 	if note := story.NoteOn(e); note != nil {
+		if v := change.Visit; v != nil && v.Call > 0 {
+			note.Text = fmt.Sprintf("In call %d: %s", v.Call, note.Text)
+		}
 		record.Note = &noteRecord{note.Text, note.State, note.Value, millis(note.Until)}
 	}
 	return record
@@ -111,7 +118,7 @@ func recordChange(e *event.Event, change story.Change) changeRecord {
 
 func recordAttempt(a *story.Attempt) attemptRecord {
 	record := attemptRecord{
-		ID: a.ID, Node: a.Visit.Node.Name, Number: a.Number, Label: a.Label, Pass: a.Visit.Pass, State: a.State,
+		ID: a.ID, Node: a.Visit.Node.Name, Number: a.Number, Label: a.Label, Call: cmp.Or(a.Call, a.Visit.Call), Pass: a.Visit.Pass, State: a.State,
 		Start: millis(a.Started), End: millis(a.Ended), Result: a.Result, Meta: a.Meta, Fault: a.Fault, Breaker: a.Breaker,
 	}
 	if a.Item != nil {

@@ -32,11 +32,8 @@ func finallyFinished(f *Fold, e *event.Event) {
 		return
 	}
 	f.walk.InFinally, f.walk.Latest = false, e.At
-	f.leftOvers = map[*Node][]*Visit{}
 	for _, v := range f.open {
 		if !v.ofFinally {
-			v.leftOver = true
-			f.leftOvers[v.Node] = append(f.leftOvers[v.Node], v)
 			continue
 		}
 		f.stopClock(v)
@@ -47,17 +44,39 @@ func finallyFinished(f *Fold, e *event.Event) {
 	}
 }
 
-// forgetLeftOvers is for a node that starts. After `undoes`, a resume walks the
-// plan again, and new visits take the place of those that were left open.
-func (f *Fold) forgetLeftOvers(n *Node) {
-	for _, v := range f.leftOvers[n] {
-		if v.leftOver {
-			f.close(v)
+// graphRestarted forgets the visits that a graph had left open, since new ones take their place.
+func graphRestarted(f *Fold, e *event.Event) {
+	f.walk.Latest = e.At
+	if e.Node == "" {
+		for _, v := range f.open {
+			f.supersede(v)
+		}
+		clear(f.abandoned)
+		return
+	}
+	around := f.open[e.Visit]
+	if around == nil { // it started before the fold did
+		return
+	}
+	for v := range around.inside {
+		sameItem := e.Index == nil || v.parentIndex == nil || *v.parentIndex == *e.Index
+		if sameItem && (e.Call == 0 || v.Call == e.Call) {
+			f.supersede(v)
 		}
 	}
-	delete(f.leftOvers, n)
-	if v := f.abandoned[n]; v != nil && v.leftOver {
-		delete(f.abandoned, n)
+}
+
+// supersede forgets a visit and those inside it. Unless its node runs again, it stays as it was left.
+func (f *Fold) supersede(v *Visit) {
+	for inner := range v.inside {
+		f.supersede(inner)
+	}
+	f.close(v)
+	if v.State == Running || v.State == Waiting {
+		v.State = CutOff
+	}
+	if n := v.Node; f.clocks[n].visits == 0 && (n.State == Running || n.State == Waiting) {
+		n.State = CutOff
 	}
 }
 

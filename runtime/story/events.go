@@ -41,6 +41,8 @@ func handlingOf(kind event.Type) handling {
 		return handling{run: finallyStarted}
 	case event.FinallyFinished:
 		return handling{run: finallyFinished}
+	case event.GraphRestarted:
+		return handling{run: graphRestarted}
 	case event.Token:
 		return handling{run: tokenArrived}
 
@@ -63,7 +65,11 @@ func handlingOf(kind event.Type) handling {
 	case event.Interrupted:
 		return handling{visit: interrupted, note: questionNote}
 	case event.Answered:
-		return handling{visit: (*Fold).hearFrom, note: answerNote}
+		return handling{visit: answered, note: answerNote}
+	case event.ToolStarted:
+		return handling{visit: toolStarted, note: toolCallNote}
+	case event.ToolFinished:
+		return handling{visit: toolFinished, note: toolReplyNote}
 
 	case event.AttemptStarted:
 		return handling{visit: attemptStarted}
@@ -188,7 +194,6 @@ func nodeStarted(f *Fold, v *Visit, e *event.Event) {
 	if !v.startSeen {
 		v.startSeen = true
 		v.Node.Runs++
-		f.forgetLeftOvers(v.Node)
 	}
 	f.begin(v, e, Running, Activity{})
 	if e.Skipped {
@@ -300,6 +305,16 @@ func waitStarted(f *Fold, v *Visit, e *event.Event) {
 func interrupted(f *Fold, v *Visit, e *event.Event) {
 	v.Node.Questions++
 	f.begin(v, e, Waiting, Activity{Question: e.Interrupt})
+	if e.Interrupt.Approval {
+		awaitApproval(v, e)
+	}
+}
+
+func answered(f *Fold, v *Visit, e *event.Event) {
+	f.hearFrom(v, e)
+	if e.Interrupt.Approval {
+		f.takeVerdict(v, e)
+	}
 }
 
 func attemptStarted(f *Fold, v *Visit, e *event.Event) {
@@ -310,7 +325,7 @@ func attemptStarted(f *Fold, v *Visit, e *event.Event) {
 }
 
 func (f *Fold) newAttempt(v *Visit, e *event.Event) *Attempt {
-	return &Attempt{ID: e.AttemptID, Number: e.Attempt, Visit: v, Item: f.itemOf(v, e), Label: e.Label, State: Running, Started: e.At}
+	return &Attempt{ID: e.AttemptID, Number: e.Attempt, Visit: v, Item: f.itemOf(v, e), Label: e.Label, Call: e.Call, State: Running, Started: e.At}
 }
 
 func (f *Fold) endAttempt(v *Visit, e *event.Event, state State) {

@@ -27,10 +27,9 @@ type Fold struct {
 	// abandoned has, for each node, the worst visit that was still open when its
 	// subgraph ended. That is enough to tell how the node was left.
 	abandoned map[*Node]*Visit
-	attempts  map[int]*Attempt   // that are running, by id
-	clocks    map[*Node]clock    // of the nodes that are under way
-	leftOvers map[*Node][]*Visit // see [Fold.forgetLeftOvers]
-	change    Change             // by the event that is being added
+	attempts  map[int]*Attempt // that are running, by id
+	clocks    map[*Node]clock  // of the nodes that are under way
+	change    Change           // by the event that is being added
 }
 
 // Change is what one event did. Only Walk is always set. Later events go on
@@ -43,6 +42,8 @@ type Change struct {
 	Attempts []*Attempt
 	// Failure says that the visit, the item, or a model or tool has failed for good.
 	Failure *event.Failure
+	// Refused says that a person has refused a call of the tool with this label.
+	Refused string
 	// FellBack and Finished say that the visit took its Fallback or its Next.
 	FellBack, Finished bool
 	// Ended has the visits that stopped being under way: the visit itself, and any
@@ -94,13 +95,11 @@ func (f *Fold) beginWalk(first *event.Event, repair int) {
 	f.abandoned = map[*Node]*Visit{}
 	f.attempts = map[int]*Attempt{}
 	f.clocks = map[*Node]clock{}
-	f.leftOvers = nil
 }
 
 // visitOf finds or opens the visit that an event is about.
 func (f *Fold) visitOf(e *event.Event) *Visit {
 	if v := f.open[e.Visit]; v != nil {
-		v.leftOver = false
 		return v
 	}
 	if a := f.attempts[e.AttemptID]; a != nil && a.cancelled {
@@ -114,7 +113,7 @@ func (f *Fold) visitOf(e *event.Event) *Visit {
 	}
 	v := &Visit{Node: n, Pass: e.Pass, State: Running, id: e.Visit, ofFinally: f.walk.InFinally}
 	if parent := f.open[e.Parent]; parent != nil {
-		v.Parent = parent
+		v.Parent, v.Call, v.parentIndex = parent, cmp.Or(e.Call, parent.Call), e.ParentIndex
 		if parent.inside == nil {
 			parent.inside = map[*Visit]bool{}
 		}
@@ -155,23 +154,24 @@ func (f *Fold) close(v *Visit) {
 // abandonInside forgets the visits that a subgraph leaves open at its end.
 func (f *Fold) abandonInside(v *Visit) {
 	for inner := range v.inside {
-		delete(f.open, inner.id)
-		if inner.cancelled {
-			f.leaveCancelled(inner)
-			f.abandonInside(inner)
-			continue
-		}
-		if inner.failed {
-			inner.leaveAs(Failed)
-		} else {
-			inner.leaveAs(CutOff)
-		}
-		if inner.failed || f.abandoned[inner.Node] == nil {
-			f.abandoned[inner.Node] = inner
-		}
-		f.abandonInside(inner)
+		f.abandon(inner)
 	}
-	v.inside = nil
+}
+
+func (f *Fold) abandon(v *Visit) {
+	delete(f.open, v.id)
+	delete(v.Parent.inside, v)
+	switch {
+	case v.cancelled:
+		f.leaveCancelled(v)
+	case v.failed:
+		v.leaveAs(Failed)
+		f.abandoned[v.Node] = v
+	default:
+		v.leaveAs(CutOff)
+		f.abandoned[v.Node] = cmp.Or(f.abandoned[v.Node], v)
+	}
+	f.abandonInside(v)
 }
 
 // unfinished returns the visits that decide how their nodes are left if the walk ends here.

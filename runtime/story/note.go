@@ -51,10 +51,16 @@ func waitNote(e *event.Event) *Note {
 }
 
 func questionNote(e *event.Event) *Note {
+	if e.Interrupt.Approval {
+		return &Note{State: Waiting, Text: callName(e) + " waits for approval:", Value: new(e.Interrupt.Data)}
+	}
 	return &Note{State: Waiting, Text: "Asked: " + e.Interrupt.Message}
 }
 
 func answerNote(e *event.Event) *Note {
+	if e.Interrupt.Approval {
+		return verdictNote(e)
+	}
 	return &Note{Text: "Was answered:", Value: new(e.Result)}
 }
 

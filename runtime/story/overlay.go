@@ -134,7 +134,12 @@ func (n *Node) note() string {
 	} else if n.State == Cancelled {
 		parts = append(parts, string(Cancelled))
 	}
+	if refused := n.refusals(); refused > 0 {
+		parts = append(parts, fmt.Sprintf("%d refused", refused))
+	}
 	switch {
+	case n.Failure != nil && n.Failure.Code == event.Budget && n.Items == 0: // no attempt is behind it
+		parts = append(parts, string(event.Budget))
 	case n.Fault != nil && (n.Items == 0 || n.Failures == 0):
 		parts = append(parts, fmt.Sprintf("%d× %s", n.Faults, cause(n.Fault.Code, n.Fault.Status)))
 		if n.Label != "" {

@@ -92,6 +92,10 @@ type Part struct {
 	Attempts, Faults int
 	Failures         int          // how often it failed for good while the node went on
 	Fault            *event.Fault // the latest
+	// Calls counts those of a tool that makes no attempt: a `graph`, `result` or `exit`.
+	Calls int
+	// Asked counts the calls that needed approval. The rest of them still wait, or were cut off.
+	Asked, Approved, Refused int
 }
 
 // LostAModel reports whether the node went on to a fallback model.

@@ -9,13 +9,16 @@ import (
 // Visit is one run of a node.
 type Visit struct {
 	Node   *Node
-	Parent *Visit // of the `graph` node around it
+	Parent *Visit // of the `graph` node around it, or of the `llm` node whose tool runs it
+	Call   int    // the number of the nearest tool call around it, or 0
 	Pass   int    // of its innermost loop, from 1
 	State  State
 	// Since is when it started, or was last taken up again after a failure.
 	Since time.Time
 	// Doing is the latest thing that it began since then. It is zero for a node that only routes.
 	Doing Activity
+	// Approvals are the questions about its tool calls that are open, the oldest first.
+	Approvals []*event.Interrupt
 	// Items counts those that ended, of which FailedItems failed.
 	Items, FailedItems int
 	CancelledItems     int            // not among Items
@@ -23,25 +26,26 @@ type Visit struct {
 	// Next and Fallback have the targets that it went on to.
 	Next, Fallback []string
 
-	id        int
-	startSeen bool
-	underWay  bool // its node's clock counts it
-	failed    bool // it or an item has failed, and it was not taken up again
-	ofFinally bool // it started in the main graph's `finally`
-	cancelled bool // with the item around it
-	leftOver  bool // it was open at the last `finally`, and has had no event since
-	inside    map[*Visit]bool
-	items     map[int]*Item // that have not ended, by index
-	fault     *event.Fault  // of the attempt that ended last, until the node goes on
+	id          int
+	startSeen   bool
+	underWay    bool // its node's clock counts it
+	failed      bool // it or an item has failed, and it was not taken up again
+	ofFinally   bool // it started in the main graph's `finally`
+	cancelled   bool // with the item around it
+	parentIndex *int // as in its first event
+	inside      map[*Visit]bool
+	items       map[int]*Item // that have not ended, by index
+	fault       *event.Fault  // of the attempt that ended last, until the node goes on
 }
 
-// Activity is an attempt, the pause before a retry, a question or a `wait`.
-// The last of these has only Until.
+// Activity is an attempt, the pause before a retry, a question, a `wait`, or a
+// call of a tool that makes no attempt. A `wait` has only Until.
 type Activity struct {
 	Attempt  *Attempt
 	Streamed string // the last 60 characters of an answer that is being streamed
 	Retry    int    // the number of the attempt to come
 	Question *event.Interrupt
+	Tool     string    // its label
 	Until    time.Time // when the pause or the `wait` is over
 }
 
@@ -64,6 +68,7 @@ type Attempt struct {
 	Visit  *Visit
 	Item   *Item  // nil without `foreach`
 	Label  string // the model or tool
+	Call   int    // the number of a tool's call within its visit, or 0
 	// State is Running, Succeeded, Failed, CutOff or Cancelled.
 	State          State
 	Started, Ended time.Time

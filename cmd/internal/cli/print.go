@@ -12,6 +12,7 @@ import (
 	"github.com/graphc/graphc/cmd/internal/terminal"
 	"github.com/graphc/graphc/runtime"
 	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
 // maxGapsShown keeps the verdict short. The JSON has every gap.
@@ -97,7 +98,11 @@ func printVerdict(w io.Writer, outcome *event.Outcome) {
 		if len(outcome.Interrupts) > 1 && question.ID != who {
 			who += " (" + question.ID + ")"
 		}
-		fmt.Fprintln(w, terminal.Clean(fmt.Sprintf("  %s asks: %s", who, question.Message)))
+		line := fmt.Sprintf("  %s asks: %s", who, question.Message)
+		if question.Approval { // nobody should approve what they have not seen
+			line += " " + jsonvalue.Text(question.Data)
+		}
+		fmt.Fprintln(w, terminal.Clean(line))
 	}
 }
 

@@ -42,6 +42,8 @@ func (b *board) record(e event.Event) {
 			b.log = b.log[:len(b.log)-1] // the failure's line says the same
 		}
 		b.noteFailure(change)
+	case change.Refused != "":
+		b.note(terminal.Yellow, "!", change, change.Refused+" was refused")
 	case change.FellBack:
 		b.note(terminal.Yellow, "↳", change, "falls back to "+strings.Join(v.Fallback, ", "))
 	case change.Finished && v.State == story.Succeeded && v.Doing != (story.Activity{}): // a node that only routes is not worth a line
@@ -70,7 +72,7 @@ func (b *board) noteFailure(change story.Change) {
 const maxNoteWidth = 200
 
 func (b *board) note(style terminal.Style, mark string, change story.Change, text string) {
-	name := change.Visit.Node.Name
+	name := nameOf(change.Visit)
 	if change.Item != nil {
 		name += fmt.Sprintf("[%d]", change.Item.Index)
 	}
@@ -101,11 +103,22 @@ func (b *board) rows(now time.Time, width, height int) []string {
 	return append(rows, "  "+b.Paint(terminal.Faint, fit(total)))
 }
 
+// nameOf tells apart the runs of a subgraph tool.
+func nameOf(v *story.Visit) string {
+	if v.Call > 0 {
+		return fmt.Sprintf("%s (call %d)", v.Node.Name, v.Call)
+	}
+	return v.Node.Name
+}
+
 // describe is the row of a visit that is under way.
 func describe(v *story.Visit, now time.Time) string {
-	parts := []string{v.Node.Name, elapsed(v.Since, now)}
+	parts := []string{nameOf(v), elapsed(v.Since, now)}
 	if done := v.Items - v.FailedItems; done > 0 {
 		parts = append(parts, terminal.Count(done, "item")+" done")
+	}
+	if waiting := len(v.Approvals); waiting > 0 {
+		parts = append(parts, terminal.Count(waiting, "call")+" to approve")
 	}
 	parts = append(parts, status(v.Doing))
 	if v.Doing.Streamed != "" {
@@ -125,7 +138,9 @@ func status(doing story.Activity) string {
 		return a.Label
 	case doing.Retry > 0:
 		return fmt.Sprintf("retrying: attempt %d in", doing.Retry)
-	case doing.Question != nil:
+	case doing.Tool != "":
+		return doing.Tool
+	case doing.Question != nil && !doing.Question.Approval:
 		return "waiting for an answer"
 	case !doing.Until.IsZero():
 		return "waiting for another"

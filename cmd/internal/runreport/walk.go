@@ -127,12 +127,25 @@ func nodeRow(n *story.Node) row {
 }
 
 func partRow(part *story.Part) row {
-	attempts, note := "", ""
+	var counts []string
 	if part.Attempts > 0 {
-		attempts = terminal.Count(part.Attempts, "attempt")
+		counts = append(counts, terminal.Count(part.Attempts, "attempt"))
 	}
+	if part.Calls > 0 {
+		counts = append(counts, terminal.Count(part.Calls, "call"))
+	}
+	if part.Approved > 0 {
+		counts = append(counts, fmt.Sprintf("%d approved", part.Approved))
+	}
+	if part.Refused > 0 {
+		counts = append(counts, fmt.Sprintf("%d refused", part.Refused))
+	}
+	if open := part.Asked - part.Approved - part.Refused; open > 0 {
+		counts = append(counts, fmt.Sprintf("%d unanswered", open))
+	}
+	note := ""
 	if part.Fault != nil {
 		note = fmt.Sprintf("%d failed: %s", max(part.Faults, part.Failures), cause(part.Fault.Code, part.Fault.Message))
 	}
-	return plain("    "+part.Label, attempts, "", brief(note))
+	return plain("    "+part.Label, strings.Join(counts, ", "), "", brief(note))
 }

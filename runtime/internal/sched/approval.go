@@ -41,15 +41,21 @@ func newApproval(u *toolUse, o order, request expression.Prepared) *question {
 	return &question{order: o, request: asked.With("request", request), rules: approvalRules()}
 }
 
+// Approves reports whether the answer to an approval lets the call be made.
+func Approves(answer any) bool {
+	fields, _ := answer.(map[string]any)
+	return answer == true || fields["approved"] == true
+}
+
 func (approval) judge(*outcome) {}
 
 func (a approval) operationEnded(m *Machine, o outcome) {
-	fields, _ := o.result.(map[string]any)
-	if o.result == true || fields["approved"] == true {
+	if Approves(o.result) {
 		a.use.queue(m)
 		return
 	}
 	reply := map[string]any{"refused": true, "message": "A person has refused this call, so it was not made."}
+	fields, _ := o.result.(map[string]any)
 	if note, _ := fields["note"].(string); note != "" {
 		reply["note"] = note
 	}

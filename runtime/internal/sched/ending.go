@@ -223,6 +223,7 @@ func (m *Machine) resume() {
 	case root.reopen(m):
 		root.wake(m)
 	default:
+		m.emit(event.GraphRestarted)
 		m.walk()
 	}
 }

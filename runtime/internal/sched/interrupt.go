@@ -66,6 +66,7 @@ func (q *question) start(m *Machine) {
 	args, _ := q.request.Value.(map[string]any)
 	path := j.visit.frame.prefix + q.name()
 	q.asked = event.Interrupt{ID: fmt.Sprintf("%s-%d", path, m.counts.questions), Node: path, Data: args["data"]}
+	_, q.asked.Approval = q.owner.(approval)
 	if message := args["message"]; message != nil {
 		q.asked.Message = jsonvalue.Text(message)
 	}
@@ -180,6 +181,9 @@ func (m *Machine) CheckAnswer(id string, answer any) (*event.Event, *event.Error
 	answer, err := q.rules.check(q.job.visit.node, answer)
 	if err != nil {
 		_, refusal := refuse("the answer to `%s` does not match its `returns`: %v", q.asked.Node, err)
+		if q.asked.Approval {
+			_, refusal = refuse("`%s` waits for an approval, so answer true, false, or {\"approved\": false, \"note\": \"why\"}", q.asked.Node)
+		}
 		refusal.Node = q.asked.Node
 		return nil, refusal
 	}
@@ -193,7 +197,7 @@ func (m *Machine) answer(input *event.Event) {
 	}
 	q := m.questions[at]
 	e := q.emit(m, event.Answered)
-	e.Interrupt, e.Result, e.Via = &event.Interrupt{ID: q.asked.ID, Node: q.asked.Node}, input.Result, input.Via
+	e.Interrupt, e.Result, e.Via = &event.Interrupt{ID: q.asked.ID, Node: q.asked.Node, Approval: q.asked.Approval}, input.Result, input.Via
 	if q.expired(m.now) && input.Via == "" { // a letter counts from when it was written
 		q.expire(m)
 		return

@@ -65,6 +65,8 @@ type Machine struct {
 
 	memo   *memo   // nil unless the run is, or may be, walked again
 	replay *replay // nil unless a journal is being read
+
+	mockedGraphs map[string]bool // by path; nil outside a scenario
 }
 
 // task is a piece of work that takes no outside result.

@@ -45,6 +45,8 @@ type order struct {
 	part  string // tells the operations of one job apart, in every walk
 	dir   string // of the included file that defines a tool, from the graph's folder
 
+	callNumber int // of a tool's call, as [event.Event.Call]
+
 	retry   *plan.Retry
 	timeout plan.Duration
 	breaker *plan.Breaker
@@ -72,12 +74,13 @@ func newOperation(m *Machine, o order, action *plan.Action, request expression.P
 		if given := m.settings.ToolTimeout; given != nil && o.label != "" {
 			o.timeout = plan.Duration(*given)
 		}
-		return newSubgraph(o, m.program.graphs[action.Graph], args["inputs"])
-	default: // the executor performs it whole
-		c := m.spare.call()
-		c.order, c.action, c.request = o, action, request
-		return c, nil
+		if m.mockedGraphs == nil || !m.mockedGraphs[o.frame().prefix+o.name()] {
+			return newSubgraph(o, m.program.graphs[action.Graph], args["inputs"])
+		}
 	}
+	c := m.spare.call() // the executor performs it whole
+	c.order, c.action, c.request = o, action, request
+	return c, nil
 }
 
 func (o *order) frame() *frame { return o.job.visit.frame }
@@ -92,7 +95,7 @@ func (o *order) name() string {
 
 func (o *order) emit(m *Machine, kind event.Type) *event.Event {
 	e := o.job.emit(m, kind)
-	e.Label = o.label
+	e.Label, e.Call = o.label, o.callNumber
 	return e
 }
 

@@ -1,8 +1,17 @@
 package sched
 
-// What scenarios read of a run. Nothing here changes the machine.
+// What scenarios need of a run.
 
 import "github.com/graphc/graphc/dsl/expression"
+
+// MockGraphs has the `graph` nodes and tools at these paths hand out attempts, as
+// other actions do, in place of running their subgraphs. Call it before the first step.
+func (m *Machine) MockGraphs(paths []string) {
+	m.mockedGraphs = make(map[string]bool, len(paths))
+	for _, path := range paths {
+		m.mockedGraphs[path] = true
+	}
+}
 
 // AttemptScope has the names of the node or item that makes an attempt. It
 // holds until the next step.

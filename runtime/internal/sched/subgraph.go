@@ -131,6 +131,7 @@ func (s *subgraph) goOn(m *Machine) {
 		s.activate()
 		s.child.wake(m)
 	default:
+		s.emit(m, event.GraphRestarted)
 		s.beginChild(m, s.child.inputs)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/graphc/graphc/compiler/plan"
+	"github.com/graphc/graphc/dsl/expression"
 	"github.com/graphc/graphc/runtime/internal/chat"
 	"github.com/graphc/graphc/schema"
 )
@@ -120,7 +121,11 @@ func (b *toolbox) use(m *Machine, asked []chat.ToolCall) {
 		u := &b.uses[i]
 		u.box, u.asked = b, asked[i]
 		u.label = ToolLabel + chat.ToolName(u.asked.Name)
-		u.start(m, order{job: c.job, owner: u, label: u.label, part: fmt.Sprintf("turn %d, call %d, %s", c.turn, i, u.label)})
+		if v := c.job.visit; m.program.semantics >= expression.Semantics2 {
+			v.toolCalls++
+			u.number = v.toolCalls
+		}
+		u.start(m, order{job: c.job, owner: u, label: u.label, callNumber: u.number, part: fmt.Sprintf("turn %d, call %d, %s", c.turn, i, u.label)})
 	}
 }
 

@@ -17,11 +17,12 @@ import (
 
 // toolUse is one call that a model asked for.
 type toolUse struct {
-	box   *toolbox
-	asked chat.ToolCall
-	label string
-	tool  *tool // nil if the call cannot be made
-	args  map[string]any
+	box    *toolbox
+	asked  chat.ToolCall
+	label  string
+	number int   // as [event.Event.Call]
+	tool   *tool // nil if the call cannot be made
+	args   map[string]any
 
 	question  *question // nil unless it needs approval
 	operation operation
@@ -137,10 +138,28 @@ func (g *toolGate) admit(m *Machine, f *frame, limit int) {
 }
 
 func (u *toolUse) run(m *Machine) {
-	if !u.cancelled {
-		u.started = true
-		u.operation.start(m)
+	if u.cancelled {
+		return
 	}
+	u.started = true
+	if u.makesNoAttempt() {
+		u.emit(m, event.ToolStarted).Result = u.args
+	}
+	u.operation.start(m)
+}
+
+// makesNoAttempt reports a call that needs events of its own, to be seen at all.
+func (u *toolUse) makesNoAttempt() bool { return u.tool != nil && MakesNoAttempt(u.tool.Tool) }
+
+// MakesNoAttempt reports a tool that the scheduler performs itself.
+func MakesNoAttempt(t *plan.Tool) bool {
+	return t.Action.Kind == plan.Subgraph || t.Action.Kind == plan.Result || t.Action.Kind == plan.Exit
+}
+
+func (u *toolUse) emit(m *Machine, kind event.Type) *event.Event {
+	e := u.box.conversation.job.emit(m, kind)
+	e.Label, e.Call = u.label, u.number
+	return e
 }
 
 func (u *toolUse) leaveGate(m *Machine) {
@@ -171,6 +190,10 @@ func (u *toolUse) addEntries(record *state.Record) {
 func (u *toolUse) judge(*outcome) {}
 
 func (u *toolUse) operationEnded(m *Machine, o outcome) {
+	if u.makesNoAttempt() {
+		e := u.emit(m, event.ToolFinished)
+		e.Result, e.Fault = o.result, o.fault
+	}
 	if o.fault != nil {
 		o.result = map[string]any{"error": map[string]any{"code": string(o.fault.Code), "message": o.fault.Message}}
 		u.failure = u.box.conversation.noteFailure(m, u.label, o.blaming("tool `"+strings.TrimPrefix(u.label, ToolLabel)+"`"))

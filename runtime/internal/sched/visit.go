@@ -25,6 +25,8 @@ type visit struct {
 	waiting []*job // items not yet started
 	running int
 	race    *race // nil without `enough`
+
+	toolCalls int // that its models have asked for
 }
 
 func startVisit(m *Machine, t *turn, values state.Values) {
@@ -82,7 +84,10 @@ func (v *visit) announce(m *Machine) {
 		started.Pass = v.turn.pass.number
 	}
 	if owner := v.frame.owner; owner != nil {
-		started.Parent = owner.job.visit.id
+		started.Parent, started.Call = owner.job.visit.id, owner.callNumber
+		if v.frame.graph.hasEnding {
+			started.ParentIndex = owner.job.position()
+		}
 	}
 }
 

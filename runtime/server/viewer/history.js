@@ -7,6 +7,7 @@
  * @property {string} node
  * @property {number} number
  * @property {string} [label]
+ * @property {number} [call]
  * @property {number} [pass]
  * @property {number} [index]
  * @property {"running" | "succeeded" | "failed" | "cut off" | "cancelled"} state
@@ -18,7 +19,7 @@
  * @property {string} [breaker]
  */
 /** @typedef {{text: string, state?: "failed" | "fell back" | "dead letter" | "waiting", value?: unknown, until?: number}} Note */
-/** @typedef {{name: string, reused?: number, fallback?: string[]}} NodeRecord */
+/** @typedef {{name: string, reused?: number, fallback?: string[], approvals: number}} NodeRecord */
 /** @typedef {{number: number, start: number, end: number, resumes: number}} WalkRecord */
 /** @typedef {{seq: number, inputs?: Record<string, unknown>, env?: Record<string, unknown>, walk: WalkRecord, node?: NodeRecord, attempts?: Attempt[], note?: Note}} Change */
 /** @typedef {NodeRecord & {attempts: Attempt[], notes: Note[]}} NodeStory */
@@ -69,8 +70,8 @@ export const failed = (attempt) => attempt.state === "failed";
 export const styleOf = (attempt) => attempt.state === "cut off" || attempt.state === "cancelled" ? "lost" : attempt.state;
 
 /** @param {Attempt} attempt */
-export function describe({ label, pass, index, number, state, fault }) {
-  const which = [label, pass && `pass ${pass}`, index != null && `item ${index}`, `attempt ${number}`].filter(Boolean).join(", ");
+export function describe({ label, call, pass, index, number, state, fault }) {
+  const which = [label, call && `call ${call}`, pass && `pass ${pass}`, index != null && `item ${index}`, `attempt ${number}`].filter(Boolean).join(", ");
   return `${which}: ${fault ? [fault.code, fault.status].filter(Boolean).join(" ") : state}`;
 }
 

@@ -62,13 +62,13 @@ function bar(span, walk, length) {
 }
 
 /** @param {NodeStory} node */
-function summary({ attempts, notes, fallback }) {
+function summary({ attempts, notes, fallback, approvals }) {
   const faults = attempts.filter(failed).length, cutOff = attempts.filter((attempt) => attempt.state === "cut off").length;
   const latest = notes.at(-1);
   return [
     faults ? `${faults} of ${attempts.length} failed` : attempts.length > 1 && `${attempts.length} attempts`,
     cutOff && `(${cutOff} cut off)`,
     fallback && `↳ ${fallback.join(", ")}`,
-    latest?.state === "waiting" && (latest.until ? "waits" : "waits for an answer"),
+    approvals > 0 ? "waits for approval" : latest?.state === "waiting" && (latest.until ? "waits" : "waits for an answer"),
   ].filter(Boolean).join(" ");
 }
