@@ -11,9 +11,9 @@ import (
 	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
-// action reads what stands under an action's key.
-func (p *parser) action(f Field) *Action {
-	switch v, args := f.Value, language.ActionNamed(f.Key.Text).Args; args.Kind {
+// action reads what stands under an action's key, on a node or on a tool.
+func (p *parser) action(f Field, place language.Trait) *Action {
+	switch v, args := f.Value, language.ActionAt(place, f.Key.Text).Args; args.Kind {
 	case language.Mapping:
 		p.arguments(f, args)
 	case language.Moment:

@@ -83,7 +83,7 @@ func (p *parser) tool(f Field) *Tool {
 	p.checkName(f.Key, "a tool")
 	tool, lost := &Tool{Name: f.Key}, p.lost
 	p.fields(f, language.Tool)
-	action := language.ActionNamed(p.choose(f, language.Tool.Choices[0]).Key.Text)
+	action := language.ActionAt(language.OnTool, p.choose(f, language.Tool.Choices[0]).Key.Text)
 	for _, field := range f.Value.Fields {
 		if action != nil && p.refuses(action, field) {
 			continue
@@ -102,7 +102,7 @@ func (p *parser) tool(f Field) *Tool {
 		case "approve":
 			tool.Approve = p.approve(field)
 		default:
-			tool.Action = p.action(field)
+			tool.Action = p.action(field, language.OnTool)
 		}
 	}
 	tool.Broken = p.lost > lost

@@ -104,7 +104,7 @@ func (p *parser) nodeKey(node *Node, f Field) {
 	case "repair":
 		node.Repair = p.boolean(f)
 	default:
-		node.Action = p.action(f)
+		node.Action = p.action(f, language.OnNode)
 	}
 }
 

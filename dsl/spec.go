@@ -47,8 +47,8 @@ func (s ActionSpec) Argument(name string) (jsonType string, fixed bool) {
 	case s.action == nil:
 	case name == s.action.ScalarArg:
 		return s.action.Args.JSONType(), false
-	case s.action.Args.Has(name):
-		key := s.action.Args.Key(name)
+	case s.argumentsWith(name) != nil:
+		key := s.argumentsWith(name).Key(name)
 		return key.Shape.JSONType(), key.Timing == language.Fixed
 	}
 	return "", false
@@ -60,12 +60,17 @@ func (s ActionSpec) ArgumentSchema(name string) map[string]any {
 	case s.action == nil:
 	case name == s.action.ScalarArg:
 		return s.action.Args.Wants(!s.Waits())
-	case s.action.Args.Has(name):
-		key := s.action.Args.Key(name)
-		chosen := slices.ContainsFunc(s.action.Args.Choices, func(c language.Choice) bool { return c.Required && slices.Contains(c.Keys, name) })
+	case s.argumentsWith(name) != nil:
+		args := s.argumentsWith(name)
+		key := args.Key(name)
+		chosen := slices.ContainsFunc(args.Choices, func(c language.Choice) bool { return c.Required && slices.Contains(c.Keys, name) })
 		return key.Shape.Wants(!key.Required && !key.NotNil && !chosen)
 	}
 	return nil
+}
+
+func (s ActionSpec) argumentsWith(key string) *language.Shape {
+	return language.ArgumentsWith(s.action.Name, key)
 }
 
 // Failures lists the codes that the action's attempts can fail with, the usual one first.

@@ -163,7 +163,7 @@ type Node struct {
 // ActionKind is an action's key in the language.
 type ActionKind string
 
-// MCP is a kind for tools only.
+// MCP on a tool is a server, and on a node one call to such a server.
 const (
 	HTTP      ActionKind = "http"
 	Exec      ActionKind = "exec"

@@ -19,7 +19,7 @@ func addLimitFlags(cmd *cobra.Command) *limitFlags {
 	f, flags := &limitFlags{}, cmd.Flags()
 	flags.IntVar(&f.maxSteps, "max-steps", 0, "the step limit, in place of the graph's; 0 means none")
 	flags.IntVar(&f.concurrency, "concurrency", 0, "how many actions run at once, in place of the graph's limit")
-	flags.Var(&f.timeout, "timeout", "the timeout of every http, exec, llm and call node, in place of the graph's; 0 means none")
+	flags.Var(&f.timeout, "timeout", "the timeout of every http, exec, llm, mcp and call node, in place of the graph's; 0 means none")
 	flags.Var(&f.toolTimeout, "tool-timeout", "the timeout of every tool, in place of the graph's; 0 means none")
 	return f
 }

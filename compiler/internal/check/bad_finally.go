@@ -102,7 +102,7 @@ func (p *pass) questionIn(n *node) string {
 		return n.name()
 	}
 	for _, tool := range n.tools {
-		if tool.Approve != nil {
+		if tool.Approve != nil && n.kind == plan.LLM {
 			return n.name() + "/" + tool.Name.Text
 		}
 	}

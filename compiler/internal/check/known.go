@@ -83,7 +83,7 @@ func (p *pass) maxSteps(n *node) int {
 	return DefaultMaxSteps
 }
 
-// uses returns the providers and tools that an `llm` node names.
+// uses returns the providers and tools that a node names.
 func (p *pass) uses(id int) (providers []*dsl.Provider, tools []*dsl.Tool) {
 	for _, use := range p.providerUses(p.nodes[id]) {
 		if id, ok := p.providers.ids[use.Text]; ok {

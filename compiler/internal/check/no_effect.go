@@ -47,6 +47,8 @@ func checkEffects(p *pass) {
 		case plan.HTTP:
 			p.checkAccepted(a)
 			p.checkReadMode(a)
+		case plan.MCP:
+			p.checkServerPolicies(a.node)
 		case plan.LLM:
 			p.checkModelSettings(a.node)
 			p.checkExitIsRead(a.node)

@@ -57,7 +57,7 @@ func checkPlainText(p *pass) {
 	}
 	for _, tool := range p.tree.Tools {
 		if tool.Action != nil {
-			scope := &Scope{pass: p, tool: tool, place: inTool}
+			scope := &Scope{pass: p, tool: tool, place: placeOf(tool)}
 			p.checkTexts(tool.Action.Args, scope)
 			p.checkUnfilled(tool.Action.Args, scope)
 		}

@@ -11,7 +11,7 @@ var secretLeak = Check{
 	Severity: diag.Error,
 	Summary:  "A secret is used where its value would be stored or shown.",
 	Reason: "State, outputs, questions, failure messages and a subgraph's inputs are all recorded with the run. A " +
-		"secret may stand only in the arguments of `http`, `exec`, `llm` and `call`, and under `services`, " +
+		"secret may stand only in the arguments of `http`, `exec`, `llm`, `mcp` and `call`, and under `services`, " +
 		"`providers` and `tools`, where it is filled in at the last moment; but not in a tool's `result`, `approve` or `graph`. The URL that `callback()` gives is a secret too, " +
 		"and belongs to one run, so it stands only in an action or a tool.",
 	Bad: `name: lookup
@@ -52,7 +52,7 @@ func checkSecretLeaks(p *pass) {
 				continue
 			}
 			f := p.report(s.span(read), "a secret cannot be used here, where it could be stored with the run or shown").
-				help("use it only in the arguments of `http`, `exec`, `llm` or `call`, or under `services`, `providers` or `tools`")
+				help("use it only in the arguments of `http`, `exec`, `llm`, `mcp` or `call`, or under `services`, `providers` or `tools`")
 			switch kind := s.Scope.actionKind(); {
 			case kind == plan.Subgraph:
 				f.help("a subgraph's inputs are stored: let the subgraph declare the secret under its own `secrets`")
@@ -65,7 +65,7 @@ func checkSecretLeaks(p *pass) {
 		for _, named := range s.callbacks() {
 			if !s.mayCallBack() {
 				f := p.report(s.spanOf(named), "`callback()` cannot be used here: like a secret, its URL is neither stored nor shown").
-					help("use it only in the arguments of `http`, `exec`, `llm` or `call`, or under `tools`")
+					help("use it only in the arguments of `http`, `exec`, `llm`, `mcp` or `call`, or under `tools`")
 				if s.Scope.tool != nil {
 					f.help("in a tool, use it only in the arguments of `http`, `exec`, `call` or `mcp`")
 				}

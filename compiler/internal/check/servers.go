@@ -60,3 +60,22 @@ func (p *pass) checkServerCall(n *node) {
 			help("add it to that list").suggest(value.Span, tool, meant)
 	}
 }
+
+// checkServerPolicies reports the keys of a server's entry that look as if they held for a node's call.
+func (p *pass) checkServerPolicies(n *node) {
+	if n == nil || len(n.tools) == 0 || !isMCP(n.tools[0].Action) {
+		return
+	}
+	server := n.tools[0]
+	name, _ := serverOf(n.Action)
+	if server.Approve != nil {
+		p.report(name.Span, "`approve` of `%s` holds only for a model's calls, so `%s` asks nobody", name.Text, n.name()).
+			help("put an `interrupt` node before it, and give it an entry under `tools` that has no `approve`")
+		return
+	}
+	offers := func(other *node) bool { return other.kind == plan.LLM && slices.Contains(other.tools, server) }
+	if (server.Timeout.Given || server.Concurrency.Given) && !isIncluded(server.Name) && !slices.ContainsFunc(p.nodes, offers) {
+		p.report(name.Span, "`timeout` and `concurrency` of `%s` hold only for a model's calls, and no model has it", name.Text).
+			help("set them on this node")
+	}
+}

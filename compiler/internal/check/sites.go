@@ -62,7 +62,7 @@ func (p *pass) collectSites() {
 	}
 	for _, tool := range p.tree.Tools {
 		p.toolSites = append(p.toolSites, collect(func() {
-			site := Site{Scope: Scope{pass: p, tool: tool, place: inTool}}
+			site := Site{Scope: Scope{pass: p, tool: tool, place: placeOf(tool)}}
 			if tool.Parameters != nil {
 				site.Scope.own = p.declaredType(tool.Parameters.JSON)
 			}
@@ -299,7 +299,7 @@ func (s *Site) decides() bool {
 	return place == inIf || place == inExpect || place == inNext || place == inFallback
 }
 
-// sharedSites returns the expressions of the providers and tools that an `llm` node uses.
+// sharedSites returns the expressions of the providers and tools that a node uses.
 func (p *pass) sharedSites(n *node) []*Site {
 	var sites []*Site
 	providers, tools := p.uses(n.id)

@@ -79,6 +79,7 @@ func checkNames(p *pass) {
 			}
 		}
 		p.checkModelNames(n)
+		p.checkServerCall(n)
 	}
 	p.checkThreadKeys()
 	for a := range p.actionsInUse() {

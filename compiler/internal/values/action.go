@@ -145,7 +145,7 @@ func (s *setting) duration(template *dsl.Value, v value) time.Duration {
 
 // sharedArguments looks at the providers and tools that a node names. A tool's fault does not fail the node.
 func (s *setting) sharedArguments(n *dsl.Node) {
-	if s.silent || !specOf(n).HasParts() {
+	if s.silent || !specOf(n).HasParts() && n.Action.Kind.Text != "mcp" {
 		return
 	}
 	providers, tools := s.graph.Uses(s.visit.node)

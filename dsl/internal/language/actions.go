@@ -61,17 +61,31 @@ func (a *Action) Refusal(key string) string {
 	return ""
 }
 
-// ActionNamed returns an entry of [Actions], or nil.
-func ActionNamed(name string) *Action {
+// ActionNamed returns the first entry of [Actions] with that name, or nil.
+func ActionNamed(name string) *Action { return ActionAt(OnNode|OnTool, name) }
+
+// ActionAt returns the entry of [Actions] that a key means on a node or on a tool, or nil.
+func ActionAt(place Trait, name string) *Action {
 	for _, action := range Actions {
-		if action.Name == name {
+		if action.Name == name && action.Is(place) {
 			return action
 		}
 	}
 	return nil
 }
 
-// Actions is the table of actions.
+// ArgumentsWith returns the arguments of the entry with that name that has the key, or nil.
+func ArgumentsWith(name, key string) *Shape {
+	for _, action := range Actions {
+		if action.Name == name && action.Args.Has(key) {
+			return action.Args
+		}
+	}
+	return nil
+}
+
+// Actions is the table of actions. A name that means one thing on a node and
+// another on a tool stands twice, the node's first, and the two share no argument.
 var Actions = []*Action{
 	{
 		Name: "http", Doc: "Make an HTTP request. `result` is the body, parsed if it is JSON.",
@@ -124,7 +138,12 @@ var Actions = []*Action{
 		Refuses:  []Refusal{{[]string{"timeout", "retry", "breaker", "returns", "expect"}, "on a `fail` node, which fails at once and has no result"}},
 	},
 	{
-		Name: "mcp", Doc: "Offer the tools of an MCP server.",
+		Name: "mcp", Doc: "Call one tool of an MCP server. `result` is its structured content, or else its text.",
+		Traits: OnNode | ReachesOut, Args: mcpCallArgs,
+		Failures: []string{"failed", "timeout", "connection", "http", "bad_result", "circuit_open"},
+	},
+	{
+		Name: "mcp", Doc: "An MCP server, whose tools a model or an `mcp` node may call.",
 		Traits: OnTool | ReachesOut, Args: mcpArgs,
 		Refuses: []Refusal{{[]string{"parameters"}, "beside `mcp`, since the server describes its own tools"}},
 	},

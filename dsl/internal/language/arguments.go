@@ -174,11 +174,12 @@ var mcpArgs = &Shape{
 		{Name: "dir", Shape: filePath, With: "command", Doc: "The server's working folder."},
 		{Name: "url", Shape: address, Doc: "The address of a running server."},
 		{Name: "headers", Shape: headers, With: "url", Doc: headersDoc},
-		{Name: "tools", Shape: toolNames, Timing: Fixed, Doc: "Which of the server's tools to offer."},
+		{Name: "tools", Shape: toolNames, Timing: Fixed, Doc: "Which of the server's tools may be called."},
+		{Name: "shared", Shape: boolean, Timing: Fixed, Doc: "One session serves all the runs of the process, so what the server has loaded stays loaded."},
 		{Name: "auth", Shape: auth, With: "url", Timing: WrittenOut, Doc: authDoc},
 	},
 	Choices:  []Choice{{Keys: []string{"command", "url"}, Required: true, Help: "graphc starts the server with `command`, or reaches it at `url`"}},
-	Synonyms: []Synonym{{Words: "args", Help: argsHelp}, {Words: "cwd", Key: "dir"}},
+	Synonyms: []Synonym{{Words: "args", Help: argsHelp}, {Words: "cwd", Key: "dir"}, {Words: "persistent keepalive reuse", Key: "shared"}},
 }
 
 // Provider is an entry of `providers`.
