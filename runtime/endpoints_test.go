@@ -66,6 +66,8 @@ func TestEveryEndpointTakesOurRequests(t *testing.T) {
 			"streamed":                          {settingsOf(e), ask + ", stream: true}", 2},
 			"a required call":                   {"{}", ask + ", params: {tool_choice: required}}", 2},
 			"a named call":                      {"{}", ask + ", params: {tool_choice: {type: function, function: {name: echo}}}}", 2},
+			"the last turn":                     {"{}", ask + ", max_turns: 2, last_turn: answer, params: {tool_choice: auto, parallel_tool_calls: true}}", 1},
+			"the last turn through a tool":      {"{structured: tool}", ask + ", max_turns: 2, last_turn: answer}", 1},
 			"through a tool":                    {"{structured: tool}", ask + "}", 2},
 			"through a tool alone":              {"{structured: tool}", "llm: {model: a/m, prompt: Hi}", 0},
 			"in the prompt":                     {"{structured: prompt}", "llm: {model: a/m, system: Be brief., prompt: Hi}", 0},

@@ -115,3 +115,16 @@ func TestADocumentIsFetchedWithoutTheProvidersKey(t *testing.T) {
 		t.Errorf("the failure does not name the attachment: %s", run.Error.Message)
 	}
 }
+
+func TestArraysInMessagesAreSplicedInBeforeThePrompt(t *testing.T) {
+	m := newModels(t, map[string][]string{"big": {says("ok")}})
+	m.run(`llm: {model: one/big, prompt: d, messages: [{role: user, content: a},
+		'${{ [{role: "assistant", content: "b"}, {role: "assistant", content: "c"}] }}', '${{ [] }}']}`, "")
+	wantJSON(t, m.requests[0], `{"messages": [{"content": "a"}, {"content": "b"}, {"content": "c"}, {"role": "user", "content": "d"}]}`)
+}
+
+func TestRepliesThatFailAreCounted(t *testing.T) {
+	cached := `{"choices": [{"message": {"content": ""}}], "usage": {"prompt_tokens": 9, "total_tokens": 10, "prompt_tokens_details": {"cached_tokens": 4}}}`
+	m := newModels(t, map[string][]string{"big": {cached, "500", says("<think>"), completion(object{"content": "Once"}, "length")}})
+	wantJSON(t, m.run(`llm: {model: one/big, prompt: Hi}`, ""), `{"status": "failed", "usage": {"one/big": {"requests": 3, "total_tokens": 30, "cached_tokens": 4}}}`)
+}
