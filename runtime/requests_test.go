@@ -34,7 +34,7 @@ func TestAStrictModelsNullsAreAbsentProperties(t *testing.T) {
 }
 
 func TestWhatStrictCannotSayGoesIntoThePrompt(t *testing.T) {
-	for _, open := range []string{"object", "array", "any"} {
+	for _, open := range []string{"object", "array", "any", "{type: object, properties: {a: string}, additionalProperties: string}"} {
 		m := newModels(t, map[string][]string{"strict": {says(`{}`)}})
 		m.run(`llm: {model: two/strict, prompt: Hi}, returns: {type: object, properties: {more: `+open+`}}`, "")
 		wantJSON(t, m.requests[0], `{"messages": [{"role": "system"}, {"content": "Hi"}]}`)

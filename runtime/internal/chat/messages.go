@@ -93,10 +93,10 @@ func withSystemText(messages []any, text string) []any {
 	if text = strings.TrimSpace(text); text == "" {
 		return messages
 	}
-	first, _ := messages[0].(object)
-	if first["role"] != "system" && first["role"] != "developer" {
+	if len(messages) == 0 || roleOf(messages[0]) != "system" && roleOf(messages[0]) != "developer" {
 		return slices.Concat([]any{object{"role": "system", "content": text}}, messages)
 	}
+	first, _ := messages[0].(object)
 	return slices.Concat([]any{with(first, "content", joinContent(first["content"], text))}, messages[1:])
 }
 

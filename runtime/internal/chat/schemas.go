@@ -72,6 +72,7 @@ func asStrict(schema object) (strict object, ok bool) {
 	ok = true
 	var convert func(object) object
 	convert = func(schema object) object {
+		ok = ok && !mayHaveUnlistedProperties(schema)
 		schema = mapSubschemas(withStrictKeywords(schema), convert)
 		if schema["type"] == nil && isObject(schema) {
 			schema["type"] = "object"
@@ -80,11 +81,10 @@ func asStrict(schema object) (strict object, ok bool) {
 			schema["type"] = "string"
 		}
 		properties, _ := schema["properties"].(object)
-		_, hasOtherProperties := schema["additionalProperties"].(object)
 		switch {
 		case schema["type"] == nil && schema["anyOf"] == nil && schema["$ref"] == nil:
 			ok = false
-		case hasType(schema, "object") && (len(properties) == 0 || hasOtherProperties || schema["additionalProperties"] == true):
+		case hasType(schema, "object") && len(properties) == 0:
 			ok = false
 		case hasType(schema, "object"):
 			requireAll(schema, properties)
@@ -93,6 +93,15 @@ func asStrict(schema object) (strict object, ok bool) {
 	}
 	strict = convert(schema)
 	return strict, ok
+}
+
+// mayHaveUnlistedProperties reports whether a schema asks for any beyond its `properties`, which a closed object would forbid.
+func mayHaveUnlistedProperties(schema object) bool {
+	properties, _ := schema["properties"].(object)
+	required, _ := schema["required"].([]any)
+	has := func(keyword string) bool { return schema[keyword] != nil && schema[keyword] != false }
+	return slices.ContainsFunc([]string{"additionalProperties", "patternProperties", "allOf", "then", "else"}, has) ||
+		slices.ContainsFunc(required, func(name any) bool { return properties[jsonvalue.Text(name)] == nil })
 }
 
 func isNotText(value any) bool {
