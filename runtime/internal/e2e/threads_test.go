@@ -163,7 +163,7 @@ func TestALongThreadStaysSmall(t *testing.T) {
 			}
 			if turn >= turns-21 {
 				began = time.Now()
-				response := must(http.Get(url + "/v1/graphs/chat/threads/one"))
+				response := must(http.Get(url + "/v1/graphs/chat/threads/one")) //nolint:bodyclose // it is closed below
 				_, _ = must(io.Copy(io.Discard, response.Body)), response.Body.Close()
 				readTimes = append(readTimes, time.Since(began))
 			}
