@@ -170,6 +170,14 @@ func (e *Engine) read(ctx context.Context, row store.Run) (*storedRun, *event.Er
 	return &storedRun{id: row.ID, plan: p, events: events}, err
 }
 
+func (e *Engine) readByID(ctx context.Context, id string) (*storedRun, *event.Error) {
+	row, err := e.row(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return e.read(ctx, row)
+}
+
 func (r *storedRun) restore(options sched.RestoreOptions) (m *sched.Machine, err *event.Error) {
 	if r.program, err = sched.Load(r.plan); err != nil {
 		return nil, err

@@ -51,17 +51,23 @@ type Run struct {
 // The run is never nil. The error is its [*event.Error], when it failed or was
 // refused; a degraded, paused or stopped run has none.
 func (e *Engine) Run(ctx context.Context, p *plan.Plan, options Options) (*Run, error) {
-	run := &Run{ID: options.ID}
+	run := newRun(options.ID, p)
+	return run.settle(e.start(ctx, run, p, options, nil))
+}
+
+func newRun(id string, p *plan.Plan) *Run {
+	run := &Run{ID: id}
 	if run.ID == "" {
 		run.ID = admit.NewRunID()
 	}
 	if p != nil && len(p.Graphs) > 0 {
 		run.Graph = p.Graphs[0].Name
 	}
-	return run.settle(e.start(ctx, run, p, options))
+	return run
 }
 
-func (e *Engine) start(ctx context.Context, run *Run, p *plan.Plan, options Options) (*event.Outcome, *event.Error) {
+// start takes an origin for a rerun, and otherwise nil.
+func (e *Engine) start(ctx context.Context, run *Run, p *plan.Plan, options Options, from *origin) (*event.Outcome, *event.Error) {
 	id := run.ID
 	loaded, err := e.load(p)
 	if err != nil {
@@ -91,7 +97,12 @@ func (e *Engine) start(ctx context.Context, run *Run, p *plan.Plan, options Opti
 	if err != nil {
 		return nil, err
 	}
-	turn, err := e.startTurn(ctx, loaded.program, run, settings)
+	var turn *turn // a rerun has none, and so leaves its thread alone
+	if from != nil {
+		err = from.handOver(loaded.program, run, settings)
+	} else {
+		turn, err = e.startTurn(ctx, loaded.program, run, settings)
+	}
 	if err != nil {
 		return nil, err
 	}

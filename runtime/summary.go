@@ -25,6 +25,8 @@ type Summary struct {
 	// Flaky has the nodes with failed attempts, the one with the most first.
 	Flaky      []FlakyNode `json:"flaky"`
 	Unreadable []RunNote   `json:"unreadable"`
+	// Usage is that of the replies that came in this time, by graph and model. It is nil if there were none.
+	Usage map[string]map[string]event.Usage `json:"usage,omitempty"`
 }
 
 // RunNote is a run in a [Summary].
@@ -154,6 +156,7 @@ func (s *Summary) countAttempts(graph string, events []event.Event, nodes map[[2
 		if e.Type != event.AttemptSucceeded && e.Type != event.AttemptFailed {
 			continue
 		}
+		s.addUsage(graph, e)
 		key := [2]string{graph, e.Node}
 		if nodes[key] == nil {
 			nodes[key] = &FlakyNode{Graph: graph, Node: e.Node}
@@ -166,4 +169,17 @@ func (s *Summary) countAttempts(graph string, events []event.Event, nodes map[[2
 			n.Code, n.LatestAt = e.Fault.Code, e.At
 		}
 	}
+}
+
+func (s *Summary) addUsage(graph string, e *event.Event) {
+	if e.Usage == nil {
+		return
+	}
+	if s.Usage == nil {
+		s.Usage = map[string]map[string]event.Usage{}
+	}
+	if s.Usage[graph] == nil {
+		s.Usage[graph] = map[string]event.Usage{}
+	}
+	s.Usage[graph][e.Label] = s.Usage[graph][e.Label].Plus(*e.Usage)
 }

@@ -104,13 +104,14 @@ func (h *hold) rejoin(thread *event.Thread) *event.Error {
 	return err
 }
 
-// mayGoOn refuses to resume a run that its thread has left behind. A fork and a repair,
+// mayGoOn refuses to resume a run that its thread has left behind. A fork, a rerun and a repair,
 // which then leave the thread alone, must be able to go on after a pause.
 func (h *hold) mayGoOn(how event.Type, events []event.Event) *event.Error {
 	if err := h.rejoin(threadOf(events)); err != nil || h.turn == nil || h.turn.latest || how == event.RepairStarted {
 		return err
 	}
-	if slices.ContainsFunc(events, func(e event.Event) bool { return e.Type == event.RunForked || e.Type == event.RepairStarted }) {
+	isApart := func(e event.Event) bool { return e.Type == event.RunForked || e.Type == event.RepairStarted }
+	if events[0].Settings.Rerun != nil || slices.ContainsFunc(events, isApart) {
 		return nil
 	}
 	row, since := h.turn.row, "was changed since"
@@ -127,7 +128,7 @@ func (h *hold) addThread(m *sched.Machine, commit *store.Commit) (err *event.Err
 		return nil
 	}
 	if h.create != nil {
-		if h.turn == nil { // a fork
+		if h.turn == nil { // a fork or a rerun
 			h.turn = &turn{row: store.Thread{Graph: h.create.Graph, ID: thread.ID}}
 		}
 		h.create.Thread = &store.ThreadStart{ID: thread.ID, Version: thread.Version, Apart: !h.turn.latest}

@@ -47,6 +47,9 @@ func completeStatuses(*cobra.Command, []string, string) (words []string, _ cobra
 }
 
 func completeRunArguments(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	if len(args) == 1 && strings.HasSuffix(cmd.Use, "ID FILE") {
+		return []string{"yaml", "yml", "json"}, cobra.ShellCompDirectiveFilterFileExt
+	}
 	if len(args) > 0 && !strings.Contains(cmd.Use, "ID...") {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}

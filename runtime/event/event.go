@@ -62,7 +62,7 @@ const (
 	// After ItemCancelled, the attempts of that item are not made again.
 	AttemptLost    Type = "attempt_lost"
 	RetryScheduled Type = "retry_scheduled" // Attempt is the one to come, at Until
-	// OutcomeReused says that a repair took an action's recorded outcome.
+	// OutcomeReused says that a repair or a rerun took an action's recorded outcome.
 	OutcomeReused Type = "outcome_reused"
 	// PartFailed says that a model or tool has failed for good, and the node goes on.
 	PartFailed Type = "part_failed" // Failure
@@ -113,6 +113,7 @@ type Event struct {
 
 	Result    any            `json:"result,omitempty"`
 	Meta      map[string]any `json:"meta,omitempty"`
+	Usage     *Usage         `json:"usage,omitempty"` // of the one reply of a model that ends an attempt
 	Fault     *Fault         `json:"fault,omitempty"`
 	Breaker   BreakerChange  `json:"breaker,omitempty"`
 	Failure   *Failure       `json:"failure,omitempty"`
@@ -145,4 +146,6 @@ type Settings struct {
 	Folder string         `json:"folder,omitempty"`
 	// Thread is set on the RunStarted of a graph that has one.
 	Thread *Thread `json:"thread,omitempty"`
+	// Rerun is set on the RunStarted of a run that builds on an earlier one.
+	Rerun *Rerun `json:"rerun,omitempty"`
 }

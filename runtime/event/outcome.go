@@ -1,5 +1,7 @@
 package event
 
+import "math"
+
 // Status is where a run stands.
 type Status string
 
@@ -36,6 +38,23 @@ type Usage struct {
 	TotalTokens      int `json:"total_tokens"`
 	// Cost is nil if the model has no `price`.
 	Cost *float64 `json:"cost"`
+}
+
+// Plus returns the sum. Its cost is rounded, so that it does not depend on the order of the parts.
+func (u Usage) Plus(more Usage) Usage {
+	u.Requests += more.Requests
+	u.PromptTokens += more.PromptTokens
+	u.CachedTokens += more.CachedTokens
+	u.CompletionTokens += more.CompletionTokens
+	u.TotalTokens += more.TotalTokens
+	if more.Cost != nil {
+		cost := *more.Cost
+		if u.Cost != nil {
+			cost += *u.Cost
+		}
+		u.Cost = new(math.Round(cost*1e12) / 1e12)
+	}
+	return u
 }
 
 // Interrupt is a question that a run waits to have answered.

@@ -32,10 +32,16 @@ func (s *server) start(w http.ResponseWriter, r *http.Request) error {
 	if options.Timeout, options.ToolTimeout, err = b.timeouts(); err != nil {
 		return err
 	}
-	j, err := s.launch(r.Context(), options.ID, p.Main().Name, func(ctx context.Context, onEvent func(event.Event)) (*runtime.Run, error) {
-		options.OnEvent = onEvent
-		return s.Engine.Run(ctx, p, options)
-	})
+	launch := func() (*job, error) {
+		return s.launch(r.Context(), options.ID, p.Main().Name, func(ctx context.Context, onEvent func(event.Event)) (*runtime.Run, error) {
+			options.OnEvent = onEvent
+			return s.Engine.Run(ctx, p, options)
+		})
+	}
+	if wantsStream(r) {
+		return s.streamJob(w, r, options.ID, 0, launch)
+	}
+	j, err := launch()
 	if err != nil {
 		return err
 	}
@@ -67,7 +73,15 @@ func (s *server) goOn(w http.ResponseWriter, r *http.Request, schemaName string,
 	} else if b.text("interrupt") != "" {
 		return invalid("`interrupt` says which question an `answer` is for, and there is no `answer`")
 	}
-	j, err := s.relaunch(r.Context(), r.PathValue("id"), how, options)
+	launch := func() (*job, error) { return s.relaunch(r.Context(), r.PathValue("id"), how, options) }
+	if wantsStream(r) {
+		row, err := s.Engine.Row(r.Context(), r.PathValue("id"))
+		if err != nil {
+			return err
+		}
+		return s.streamJob(w, r, row.ID, row.Seq, launch)
+	}
+	j, err := launch()
 	if err != nil {
 		return err
 	}

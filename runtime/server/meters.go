@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -16,8 +17,8 @@ import (
 
 const requestsMetric = "graphc_http_requests_total"
 
-// meters count for Prometheus. Every label is a name from a plan or from the
-// routes, so their number is bounded.
+// meters count for Prometheus. Every label but the model is a name from a plan or
+// from the routes, so their number is bounded.
 type meters struct {
 	registry *prometheus.Registry // the server's own, since a process may have several servers
 
@@ -26,6 +27,10 @@ type meters struct {
 	runDuration *prometheus.HistogramVec
 
 	runsEnded, attempts, retries, fallbacks, deadLetters, breakerOpens, requests *prometheus.CounterVec
+
+	tokens, cost *prometheus.CounterVec
+	mu           sync.Mutex
+	models       []string // that have a label of their own
 }
 
 func newMeters() *meters {
@@ -52,6 +57,8 @@ func newMeters() *meters {
 		fallbacks:    counter("graphc_fallbacks_total", "Fallbacks taken, and models and tools that gave out.", "graph", "node"),
 		deadLetters:  counter("graphc_dead_letters_total", "Failures that nothing covered for.", "graph", "node"),
 		breakerOpens: counter("graphc_breaker_opens_total", "Times that a breaker opened.", "graph", "node"),
+		tokens:       counter("graphc_model_tokens_total", "Tokens of models' replies: input, cached_input (among the input) and output.", "graph", "model", "type"),
+		cost:         counter("graphc_model_cost_total", "What the replies of models with a price cost.", "graph", "model"),
 		requests:     counter(requestsMetric, "Requests that were answered.", "route", "code"),
 	}
 }
@@ -96,6 +103,32 @@ func (m *meters) event(graph string, e *event.Event) {
 	if e.Breaker == event.BreakerOpened {
 		m.breakerOpens.WithLabelValues(graph, e.Node).Inc()
 	}
+	if e.Usage != nil {
+		m.usage(graph, m.modelLabel(e.Label), e.Usage)
+	}
+}
+
+func (m *meters) usage(graph, model string, u *event.Usage) {
+	m.tokens.WithLabelValues(graph, model, "input").Add(float64(u.PromptTokens))
+	m.tokens.WithLabelValues(graph, model, "cached_input").Add(float64(u.CachedTokens))
+	m.tokens.WithLabelValues(graph, model, "output").Add(float64(u.TotalTokens - u.PromptTokens)) // thinking too
+	if u.Cost != nil {
+		m.cost.WithLabelValues(graph, model).Add(max(*u.Cost, 0))
+	}
+}
+
+// modelLabel bounds the number of models, since an input may name one.
+func (m *meters) modelLabel(model string) string {
+	const most = 100
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !slices.Contains(m.models, model) {
+		if len(m.models) == most {
+			return "other"
+		}
+		m.models = append(m.models, model)
+	}
+	return model
 }
 
 // Gather implements [prometheus.Gatherer]. The library sorts labels by name, but

@@ -45,8 +45,12 @@ paths:
       summary: Start a run
       requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Start"}}}}
       responses: &launched
-        "200": {description: "With `wait`: the run has ended or paused", content: &run {application/json: {schema: {$ref: "#/components/schemas/Run"}}}}
-        "202": {description: The run is stored and goes on in the background, content: *run}
+        "200":
+          description: >-
+            With `wait`: the run has ended or paused. With `Accept: text/event-stream`: the run's events from this request on,
+            with every `token`, as `followRun` gives them. A refusal is JSON either way, and the run goes on if its client leaves
+          content: {application/json: &runJSON {schema: {$ref: "#/components/schemas/Run"}}, text/event-stream: {}}
+        "202": {description: The run is stored and goes on in the background, content: &run {application/json: *runJSON}}
         default: *error
   /v1/graphs/{name}/threads/{id}:
     parameters:
@@ -321,6 +325,19 @@ components:
             node: {type: [string, "null"]}
             cause: {anyOf: [{$ref: "#/components/schemas/Failure"}, {type: "null"}]}
             context: {type: [object, "null"]}
+        usage:
+          type: object
+          description: By `provider/model`. Absent until a model has reported some
+          additionalProperties:
+            type: object
+            required: [requests, prompt_tokens, cached_tokens, completion_tokens, total_tokens, cost]
+            properties:
+              requests: {type: integer}
+              prompt_tokens: {type: integer}
+              cached_tokens: {type: integer, description: Among the prompt's}
+              completion_tokens: {type: integer}
+              total_tokens: {type: integer}
+              cost: {type: [number, "null"], description: Null if the model has no `price`}
     Failure:
       type: object
       required: [source, node, code, message, status, attempts, tier, at, index, item]

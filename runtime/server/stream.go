@@ -24,12 +24,24 @@ const (
 	keepAlive = 15 * time.Second
 	// orphanWait is how long a stream waits for a server to take a killed run over.
 	orphanWait = 5 * tendEvery
+	// A client that falls this many tokens behind loses some. The one that asked for the run may fall further.
+	backlog, ownBacklog = 256, 1 << 16
 )
 
 // listener is told of a run's events.
 type listener struct {
-	nudge  chan struct{}
-	tokens chan event.Event // not in the store, so lost to a client that falls behind
+	nudge   chan struct{}
+	backlog int
+	mu      sync.Mutex
+	tokens  []event.Event // not in the store, so lost to a client that falls behind
+}
+
+func (l *listener) addToken(token event.Event) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.tokens) < l.backlog {
+		l.tokens = append(l.tokens, token)
+	}
 }
 
 type listeners struct {
@@ -37,8 +49,8 @@ type listeners struct {
 	byRun map[string][]*listener
 }
 
-func (all *listeners) add(id string) (l *listener, remove func()) {
-	l = &listener{make(chan struct{}, 1), make(chan event.Event, 256)}
+func (all *listeners) add(id string, backlog int) (l *listener, remove func()) {
+	l = &listener{nudge: make(chan struct{}, 1), backlog: backlog}
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	if all.byRun == nil {
@@ -59,10 +71,7 @@ func (all *listeners) tell(id string, e *event.Event) {
 	defer all.mu.RUnlock()
 	for _, l := range all.byRun[id] {
 		if e.Type == event.Token {
-			select {
-			case l.tokens <- *e:
-			default:
-			}
+			l.addToken(*e)
 		}
 		take(l.nudge)
 	}
@@ -93,12 +102,29 @@ func (s *server) follow(w http.ResponseWriter, r *http.Request, story *storyFeed
 	if f.sent, err = strconv.ParseInt(cmp.Or(r.Header.Get("Last-Event-ID"), "0"), 10, 64); err != nil || f.sent < 0 || f.sent > row.Seq {
 		return invalid("`Last-Event-ID` is the id of one of the run's %d events", row.Seq)
 	}
-	if !take(s.streams) {
-		return refuse(http.StatusTooManyRequests, "rate_limited", "this server has its %d streams open", maxStreams)
+	l, leave, err := s.listen(f.id, backlog)
+	if err != nil {
+		return err
 	}
-	defer func() { <-s.streams }()
-	l, remove := s.listeners.add(f.id)
-	defer remove()
+	defer leave()
+	f.serve(w, r, l)
+	return nil
+}
+
+// listen takes one of the server's streams.
+func (s *server) listen(id string, backlog int) (l *listener, leave func(), _ error) {
+	if !take(s.streams) {
+		return nil, nil, refuse(http.StatusTooManyRequests, "rate_limited", "this server has its %d streams open", maxStreams)
+	}
+	l, remove := s.listeners.add(id, backlog)
+	return l, func() {
+		remove()
+		<-s.streams
+	}, nil
+}
+
+// serve sends events until the run ends or pauses, or the client or the server leaves.
+func (f *follower) serve(w http.ResponseWriter, r *http.Request, l *listener) {
 	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("X-Accel-Buffering", "no") // or nginx holds events back
 	poll, alive := time.NewTicker(pollEvery), time.NewTicker(keepAlive)
@@ -110,13 +136,12 @@ func (s *server) follow(w http.ResponseWriter, r *http.Request, story *storyFeed
 		case <-poll.C:
 		case <-alive.C:
 			_, f.err = io.WriteString(w, ": still here\n\n")
-		case <-s.closing:
-			return nil
+		case <-f.closing:
+			return
 		case <-r.Context().Done():
-			return nil
+			return
 		}
 	}
-	return nil
 }
 
 // catchUp sends what is new, and reports whether more is to come.
@@ -162,9 +187,9 @@ func (f *follower) catchUp(r *http.Request, l *listener) bool {
 }
 
 func (l *listener) takeTokens() (tokens []event.Event) {
-	for len(l.tokens) > 0 {
-		tokens = append(tokens, <-l.tokens)
-	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	tokens, l.tokens = l.tokens, nil
 	return tokens
 }
 

@@ -93,11 +93,11 @@ func TestTokensAreStreamed(t *testing.T) {
 func TestATokenThatOvertakesItsAttemptWaitsForIt(t *testing.T) {
 	var out strings.Builder
 	f := &follower{w: &out}
-	l, _ := new(listeners).add("r")
-	l.tokens <- event.Event{Type: event.Token, AttemptID: 1}
+	l, _ := new(listeners).add("r", backlog)
+	l.addToken(event.Event{Type: event.Token, AttemptID: 1})
 	f.sendAll([]event.Event{{Seq: 1, Type: event.RunStarted}}, l)
 	f.sendAll([]event.Event{{Seq: 2, Type: event.AttemptStarted, AttemptID: 1}}, l)
-	l.tokens <- event.Event{Type: event.Token, AttemptID: 1}
+	l.addToken(event.Event{Type: event.Token, AttemptID: 1})
 	f.sendAll([]event.Event{{Seq: 3, Type: event.AttemptSucceeded, AttemptID: 1}}, l)
 	names, _ := eventsOf(strings.NewReader(out.String()), "")
 	wantEvents(t, names, "run_started attempt_started token token attempt_succeeded")

@@ -47,8 +47,14 @@ func printNextStep(cmd *cobra.Command, run *runtime.Run, runs Runs, events []eve
 	if code == event.Unhandled || len(run.DeadLetters) > 0 {
 		nodes = nodesOf(cmd.Context(), runs, run.ID)
 	}
-	step := "resume " + run.ID
+	advice, step := "", "resume "+run.ID
 	switch {
+	case isOutOfBudget(run, nodes, events):
+		if _, local := runs.(planKeeper); !local {
+			fmt.Fprintln(cmd.ErrOrStderr(), "next: raise the limit in the graph, and start a new run")
+			return
+		}
+		advice, step = "raise the limit in the graph, then ", "rerun "+run.ID+" FILE"
 	case code == event.StepLimit:
 		step += " --max-steps N"
 	case run.Status == event.Paused && len(run.Interrupts) > 1:
@@ -67,7 +73,28 @@ func printNextStep(cmd *cobra.Command, run *runtime.Run, runs Runs, events []eve
 	if cmd.Flags().Changed("store") {
 		step += " --store …" // its value may hold a password
 	}
-	fmt.Fprintf(cmd.ErrOrStderr(), "next: %s %s\n", cmd.Root().Name(), terminal.Clean(step))
+	fmt.Fprintf(cmd.ErrOrStderr(), "next: %s%s %s\n", advice, cmd.Root().Name(), terminal.Clean(step))
+}
+
+// isOutOfBudget reports a run that has ended, and that only a higher limit can help: what is spent stays spent.
+func isOutOfBudget(run *runtime.Run, nodes planNodes, events []event.Event) bool {
+	if run.Status == event.Degraded {
+		spent := func(gap event.Failure) bool { return gap.Code == event.Budget }
+		mayHeal := func(gap event.Failure) bool { return !spent(gap) && nodes.mayHeal(gap) }
+		return slices.ContainsFunc(run.DeadLetters, spent) && !slices.ContainsFunc(run.DeadLetters, mayHeal)
+	}
+	if run.Error == nil || run.Error.Cause == nil {
+		return false
+	}
+	// The cause of a subgraph's failure is only in the events.
+	return run.Error.Cause.Code == event.Budget || slices.ContainsFunc(events, func(e event.Event) bool {
+		return e.Type == event.NodeFailed && e.Failure.Code == event.Budget && strings.Contains(run.Error.Message, e.Failure.Message)
+	})
+}
+
+// planKeeper is the local engine, and not a client of Temporal.
+type planKeeper interface {
+	Plan(ctx context.Context, id string) (*plan.Plan, error)
 }
 
 // planNodes finds the nodes of a run's plan. Without a plan it finds none, and
@@ -75,10 +102,8 @@ func printNextStep(cmd *cobra.Command, run *runtime.Run, runs Runs, events []eve
 type planNodes struct{ plan *plan.Plan }
 
 func nodesOf(ctx context.Context, runs Runs, id string) planNodes {
-	plans, ok := runs.(interface {
-		Plan(ctx context.Context, id string) (*plan.Plan, error)
-	})
-	if !ok { // a client of Temporal
+	plans, ok := runs.(planKeeper)
+	if !ok {
 		return planNodes{}
 	}
 	p, _ := plans.Plan(ctx, id)

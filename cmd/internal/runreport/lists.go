@@ -53,6 +53,8 @@ func detail(e *event.Event) string {
 		return "failed: " + e.Outcome.Error.Message
 	case e.Outcome != nil:
 		return string(e.Outcome.Status)
+	case e.Settings != nil && e.Settings.Rerun != nil:
+		return "rerun of " + e.Settings.Rerun.Of
 	case e.Type == event.Interrupted:
 		return e.Interrupt.Message
 	case e.Result != nil:
@@ -99,6 +101,11 @@ func Summary(paint terminal.Painter, s *runtime.Summary) []byte {
 		flaky = append(flaky, plain(n.Node, n.Graph, fmt.Sprintf("%d of %s failed", n.Failed, terminal.Count(n.Attempts, "attempt")), fmt.Sprintf("last at %s (%s)", moment(n.LatestAt), n.Code)))
 	}
 	p.section("Flakiest nodes", flaky)
+	var usage []row
+	for _, graph := range slices.Sorted(maps.Keys(s.Usage)) {
+		usage = append(usage, usageRows(s.Usage[graph], graph)...)
+	}
+	p.section("Usage", usage)
 	return p.Bytes()
 }
 

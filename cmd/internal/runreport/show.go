@@ -20,6 +20,9 @@ import (
 func Show(paint terminal.Painter, run *runtime.Run, events []event.Event) []byte {
 	p := &page{Painter: paint}
 	fmt.Fprintf(p, "%s  %s  %s\n", terminal.Clean(run.ID), terminal.Clean(run.Graph), p.Paint(statusStyle(run.Status), string(run.Status)))
+	if len(events) > 0 && events[0].Settings != nil && events[0].Settings.Rerun != nil {
+		fmt.Fprintln(p, terminal.Clean("a rerun of "+events[0].Settings.Rerun.Of))
+	}
 	walks := story.Tell(events)
 	p.walks(walks, run.Status == event.Killed)
 	if run.Error != nil {
@@ -39,6 +42,7 @@ func Show(paint terminal.Painter, run *runtime.Run, events []event.Event) []byte
 	}
 	p.section("Missing"+asOf, gapRows(run.DeadLetters))
 	p.section("Questions", questions)
+	p.section("Usage", usageRows(run.Usage))
 	if len(events) > 0 && events[0].Settings != nil {
 		p.section("Settings", settingRows(events[0].Settings))
 		p.startingValues(events[0].Settings.Thread)

@@ -87,6 +87,7 @@ func (r visitor) event(e *event.Event) {
 	if e.Settings != nil {
 		r.object(e.Settings.Inputs)
 		r.object(e.Settings.Env)
+		r.rerun(e.Settings.Rerun)
 	}
 	if o := e.Outcome; o != nil {
 		r.object(o.Outputs)
@@ -101,6 +102,18 @@ func (r visitor) event(e *event.Event) {
 		if o.Error != nil {
 			r.object(o.Error.Context)
 			r.failure(o.Error.Cause)
+		}
+	}
+}
+
+func (r visitor) rerun(earlier *event.Rerun) {
+	if earlier == nil {
+		return
+	}
+	for _, o := range earlier.Outcomes {
+		if o != nil {
+			r.value(&o.Result)
+			r.object(o.Meta)
 		}
 	}
 }

@@ -103,7 +103,9 @@ func (c *call) start(m *Machine) {
 		c.endLater(m, o)
 		return
 	}
-	c.run(m)
+	if m.rerun == nil || !c.takesEarlier(m) {
+		c.run(m)
+	}
 }
 
 func (c *call) endLater(m *Machine, o outcome) {
@@ -188,6 +190,7 @@ func (c *call) launch(m *Machine) {
 		attempt.Key = c.key(m)
 	}
 	c.addPlanFacts(m, attempt)
+	m.observe(&c.order, attempt.Kind, attempt.Request, nil)
 	m.out.Start = append(m.out.Start, attempt)
 }
 
@@ -265,7 +268,11 @@ func (c *call) noteReply(m *Machine, e *event.Event, o outcome) {
 		return
 	}
 	e.Result, e.Meta = o.result, o.meta
-	c.noteUsage(m, o.meta)
+	e.Usage = c.noteUsage(m, o.meta)
+	c.correct(o)
+}
+
+func (c *call) correct(o outcome) {
 	if o.fault != nil && o.fault.Code == event.BadResult && o.result != nil {
 		c.correction = []any{o.result, map[string]any{
 			"role": "user", "content": "That answer cannot be used: " + o.fault.Message + "\nAnswer again, with that put right.",

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/dsl/expression"
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/internal/state"
@@ -62,9 +63,12 @@ func (q *question) start(m *Machine) {
 		q.end(m, o)
 		return
 	}
+	if m.rerun != nil && q.takesEarlier(m) {
+		return
+	}
 	m.counts.questions++
 	args, _ := q.request.Value.(map[string]any)
-	path := j.visit.frame.prefix + q.name()
+	path := q.path()
 	q.asked = event.Interrupt{ID: fmt.Sprintf("%s-%d", path, m.counts.questions), Node: path, Data: args["data"]}
 	_, q.asked.Approval = q.owner.(approval)
 	if message := args["message"]; message != nil {
@@ -77,6 +81,7 @@ func (q *question) start(m *Machine) {
 	m.questions = append(m.questions, q)
 	e, asked := q.emit(m, event.Interrupted), q.asked
 	e.Interrupt, e.Until, q.seq = &asked, q.expiry.due, m.seq
+	m.observe(&q.order, plan.Interrupt, q.request, nil)
 	q.run(m)
 }
 

@@ -65,8 +65,10 @@ type Machine struct {
 
 	memo   *memo   // nil unless the run is, or may be, walked again
 	replay *replay // nil unless a journal is being read
+	rerun  *rerun  // nil unless the run is a rerun, or is read for one
 
 	mockedGraphs map[string]bool // by path; nil outside a scenario
+	observer     func(Request)   // may be nil
 }
 
 // task is a piece of work that takes no outside result.
@@ -167,6 +169,7 @@ func (m *Machine) accept(input *event.Event) {
 		m.settings, m.started = *input.Settings, m.now
 		m.program = m.program.under(m.settings.Semantics)
 		m.echo(input)
+		m.beginRerun()
 		m.walk()
 		return
 	case event.RepairStarted:

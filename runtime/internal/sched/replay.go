@@ -14,6 +14,10 @@ type replay struct{ step []event.Event }
 type RestoreOptions struct {
 	// ForRepair prepares the machine for RepairStarted.
 	ForRepair bool
+	// ForRerun prepares it for [Machine.Reusable].
+	ForRerun bool
+	// OnRequest is as in [Machine.Observe].
+	OnRequest func(Request)
 	// OnAttempt is given each attempt that the run made, with its request.
 	OnAttempt func(*Attempt)
 }
@@ -24,7 +28,11 @@ type RestoreOptions struct {
 // leaves out, as that of a thread's run does, are filled into it.
 func Restore(program *Program, runID string, journal []event.Event, options RestoreOptions) (*Machine, *event.Error) {
 	m := New(program, runID)
-	if options.ForRepair || slices.ContainsFunc(journal, func(e event.Event) bool { return e.Type == event.RepairStarted }) {
+	m.Observe(options.OnRequest)
+	if options.ForRerun {
+		m.rerun = &rerun{gathered: map[*callRecall]candidate{}}
+	}
+	if options.ForRepair || options.ForRerun || slices.ContainsFunc(journal, func(e event.Event) bool { return e.Type == event.RepairStarted }) {
 		m.memo = newMemo()
 	}
 	if len(journal) == 0 || journal[0].Type != event.RunStarted || journal[0].Settings == nil {

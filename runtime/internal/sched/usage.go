@@ -33,10 +33,10 @@ func (f *frame) spent(m *Machine) *spending {
 	return &f.spending
 }
 
-// noteUsage adds up what a model's reply took, as the meta of its attempt has it.
-func (c *call) noteUsage(m *Machine, meta map[string]any) {
+// noteUsage adds up what a model's reply took, as the meta of its attempt has it, and returns that.
+func (c *call) noteUsage(m *Machine, meta map[string]any) *event.Usage {
 	if meta["usage"] == nil {
-		return
+		return nil
 	}
 	counts := chat.Usage{}.Plus(meta["usage"])
 	prompt, completion := max(counts[0], 0), max(counts[1], 0)
@@ -44,28 +44,21 @@ func (c *call) noteUsage(m *Machine, meta map[string]any) {
 	cached, _ := meta["cached_tokens"].(int)
 	cached = min(max(cached, 0), prompt)
 
-	sum, spent := m.usage[c.label], spending{tokens: total}
-	sum.Requests++
-	sum.PromptTokens += prompt
-	sum.CachedTokens += cached
-	sum.CompletionTokens += completion
-	sum.TotalTokens += total
+	reply := event.Usage{Requests: 1, PromptTokens: prompt, CachedTokens: cached, CompletionTokens: completion, TotalTokens: total}
+	spent := spending{tokens: total}
 	if price := c.price(); price != nil {
 		// Some endpoints count thinking only in the total, and bill it as output.
 		spent.cost = (float64(prompt-cached)*price.Input + float64(cached)*price.CachedInput + float64(total-prompt)*price.Output) / 1e6
-		before := 0.0
-		if sum.Cost != nil {
-			before = *sum.Cost
-		}
-		sum.Cost = new(roundCost(before + spent.cost))
+		reply.Cost = new(roundCost(spent.cost))
 	}
 	if m.usage == nil {
 		m.usage = map[string]event.Usage{}
 	}
-	m.usage[c.label] = sum
+	m.usage[c.label] = m.usage[c.label].Plus(reply)
 	for f := c.frame(); f != nil; f = f.parent {
 		f.spent(m).add(spent)
 	}
+	return &reply
 }
 
 func (c *call) price() *plan.Price {

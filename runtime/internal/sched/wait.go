@@ -90,6 +90,9 @@ func (w *wait) start(m *Machine) {
 		w.end(m, o)
 		return
 	}
+	if m.rerun != nil && w.takesEarlier(m, past) {
+		return
+	}
 	w.sleep.frame, w.sleep.timer.due = j.visit.frame, m.now.Add(w.duration)
 	if w.until.After(m.now) {
 		w.sleep.timer.due = w.until

@@ -102,7 +102,8 @@ func (r *Run) recordVisit(e *event.Event) {
 	}
 	switch e.Type {
 	case event.AttemptStarted:
-		r.attempts[e.AttemptID] = r.start(v.ctx, "attempt "+e.Node, e.At, trace.WithSpanKind(trace.SpanKindClient), trace.WithAttributes(r.place(e)...))
+		r.attempts[e.AttemptID] = r.start(v.ctx, "attempt "+e.Node, e.At, trace.WithSpanKind(trace.SpanKindClient),
+			trace.WithAttributes(r.place(e)...), trace.WithAttributes(operation(r.Mask(e.Label))...))
 	case event.RetryScheduled:
 		v.retries++
 		v.SetAttributes(attribute.Int("graphc.retries", v.retries))
@@ -176,6 +177,9 @@ func (r *Run) endAttempt(e *event.Event) {
 	}
 	if status != 0 {
 		attempt.SetAttributes(attribute.Int("graphc.attempt.status", status))
+	}
+	if e.Usage != nil {
+		attempt.SetAttributes(spent(e.Usage)...)
 	}
 	if e.Breaker != "" {
 		attempt.SetAttributes(attribute.String("graphc.breaker", string(e.Breaker)))

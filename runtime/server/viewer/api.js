@@ -8,6 +8,7 @@ import { byId, Refusal, serverIsBack } from "./dom.js";
 /** @typedef {{run_id: string, graph: string, status: string, created_at: string, failures: number, dead_letters: number}} Row */
 /** @typedef {{source: string, node: string, code: string, message: string, tier: string, at: string, index: number | null}} Failure */
 /** @typedef {{id: string, node: string, message: string, data: unknown}} Question */
+/** @typedef {{requests: number, prompt_tokens: number, cached_tokens: number, completion_tokens: number, cost: number | null}} Usage */
 /**
  * @typedef {object} Run
  * @property {string} run_id
@@ -18,6 +19,7 @@ import { byId, Refusal, serverIsBack } from "./dom.js";
  * @property {Failure[]} failures
  * @property {Failure[]} dead_letters
  * @property {Question[]} interrupts
+ * @property {Record<string, Usage>} [usage]
  * @property {{code: string, message: string, node: string | null, cause: Failure | null} | null} error
  */
 

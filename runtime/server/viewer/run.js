@@ -47,8 +47,8 @@ export async function showRun(main, id, signal) {
     show(head, [run.status, run.dead_letters.length], () => heading(run, act));
     show(questions, [run.interrupts], () => run.interrupts.map((question) => asking(question, act)));
     show(trouble, [run.error, run.dead_letters, run.failures], () => troubles(run, panel.select));
-    show(results, [run.outputs, history.inputs, history.env], () => [
-      values("Outputs", run.outputs), values("Inputs", history.inputs), values("Settings", history.env),
+    show(results, [run.outputs, run.usage, history.inputs, history.env], () => [
+      values("Outputs", run.outputs), spending(run), values("Inputs", history.inputs), values("Settings", history.env),
     ]);
     drawLanes();
     panel.update();
@@ -139,4 +139,11 @@ function troubles({ error, failures, dead_letters: gaps }, select) {
 function values(title, fields) {
   const entries = Object.entries(fields);
   return entries.length > 0 && el("div", { class: "card" }, el("h2", {}, title), entries.flatMap(([name, json]) => [el("h4", {}, name), value(json)]));
+}
+
+/** @param {Run} run */
+function spending({ usage }) {
+  return usage !== undefined && el("div", { id: "usage", class: "card" }, el("h2", {}, "Usage"),
+    table(["Model", "Requests", "Tokens in", "Cached", "Tokens out", "Cost"], Object.entries(usage).map(([model, used]) =>
+      [model, used.requests, used.prompt_tokens, used.cached_tokens, used.completion_tokens, used.cost ?? "no price"].map(String))));
 }
