@@ -46,7 +46,7 @@ func TestScripts(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "json": jsonHolds, "await": await, "need": need,
-			"binary": binary, "only-graphc-on-path": onlyGraphcOnPath,
+			"binary": binary, "model": model, "only-graphc-on-path": onlyGraphcOnPath,
 		},
 	})
 }
