@@ -52,22 +52,12 @@ func (e *Engine) rerun(ctx context.Context, run *Run, id string, p *plan.Plan, o
 	if err != nil {
 		return nil, err
 	}
-	inputs := givenInputs(earlier.plan, earlier.events[0].Settings.Inputs)
+	inputs := map[string]any{}
+	maps.Copy(inputs, earlier.events[0].Settings.Inputs)
 	maps.Copy(inputs, options.Inputs)
 	options.Inputs = inputs
 	from := &origin{&event.Rerun{Of: id, Outcomes: m.Reusable(options.From)}, earlier.program.Name(), m.Thread()}
 	return e.start(ctx, run, p, options.Options, from)
-}
-
-// givenInputs leaves out the nulls that stand for optional inputs which were not given.
-func givenInputs(p *plan.Plan, recorded map[string]any) map[string]any {
-	inputs := map[string]any{}
-	for _, input := range p.Main().Inputs {
-		if value := recorded[input.Name]; value != nil || input.Required || input.Default != nil {
-			inputs[input.Name] = value
-		}
-	}
-	return inputs
 }
 
 // handOver puts in a rerun's settings what it has from the earlier run.

@@ -27,7 +27,7 @@ func (w *world) rerun(of, id string, p *plan.Plan, want string, from ...string) 
 const isCompleted = `{"status": "completed"}`
 
 var editable = `
-inputs: {tone: {type: string, required: false}}
+inputs: {tone: {type: string, default: dry}}
 state: {found: {type: array, reducer: append}, ok: boolean, text: string}
 start: find
 nodes:
@@ -57,7 +57,7 @@ func TestARerunMakesOnlyTheRequestsThatChanged(t *testing.T) {
 		w.called("find-c")
 		w.rerun("r", "stricter", edited("returns: boolean", "returns: {type: boolean, const: false}"), `{"status": "paused"}`)
 		w.rerun("r", "typo", compile(t, editable), "{\"error\": {\"code\": \"invalid_input\", \"message\": \"`test` has no node `wirte` (did you mean `write`?)\"}}", "wirte")
-		w.rerun("r", "unfit", edited("required: false", "required: true"), `{"error": {"code": "invalid_input"}}`)
+		w.rerun("r", "unfit", edited("{type: string, default: dry}", "integer"), `{"error": {"code": "invalid_input"}}`)
 		w.rerun("nope", "lost", compile(t, editable), `{"error": {"code": "run_not_found"}}`)
 		w.called("")
 	})

@@ -67,6 +67,14 @@ func TestARunOutlivesItsStreamAndRefusalsStayJSON(t *testing.T) {
 	}
 }
 
+func TestTheViewerShowsUsage(t *testing.T) {
+	s := newWorld(t).serve(Config{Graphs: []*plan.Plan{singer(t, 1)}})
+	s.want(200, "paused", `POST /v1/graphs/sings/runs {"run_id": "sung", "wait": true}`)
+	b := s.open()
+	b.press("a", "sung")
+	b.see("#usage tr", "p/m17030.125")
+}
+
 func TestModelsThatInputsNameCannotFloodTheMetrics(t *testing.T) {
 	m, labels := newMeters(), map[string]bool{}
 	for i := range 500 {

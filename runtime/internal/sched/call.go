@@ -7,6 +7,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/graphc/graphc/compiler/plan"
@@ -190,7 +191,9 @@ func (c *call) launch(m *Machine) {
 		attempt.Key = c.key(m)
 	}
 	c.addPlanFacts(m, attempt)
-	m.observe(&c.order, attempt.Kind, attempt.Request, nil)
+	if m.observer != nil {
+		m.observe(&c.order, Request{ID: strconv.Itoa(attempt.ID), Kind: attempt.Kind, Value: attempt.Request.Value})
+	}
 	m.out.Start = append(m.out.Start, attempt)
 }
 

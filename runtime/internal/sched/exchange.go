@@ -4,7 +4,6 @@ package sched
 
 import (
 	"github.com/graphc/graphc/compiler/plan"
-	"github.com/graphc/graphc/dsl/expression"
 	"github.com/graphc/graphc/runtime/event"
 )
 
@@ -13,6 +12,7 @@ type Request struct {
 	Seq     int64  // of its AttemptStarted, Interrupted or OutcomeReused
 	Path    string // of its node or tool
 	Address string // the same in every run of the plan, and for each of a call's attempts
+	ID      string // of its attempt or question; empty if it was spared
 	Kind    plan.ActionKind
 	Value   any
 	Reused  *event.Reusable // nil unless it was spared
@@ -21,10 +21,10 @@ type Request struct {
 // Observe has the machine tell of each request, just after its event.
 func (m *Machine) Observe(observer func(Request)) { m.observer = observer }
 
-func (m *Machine) observe(o *order, kind plan.ActionKind, request expression.Prepared, reused *event.Reusable) {
-	if m.observer != nil {
-		m.observer(Request{m.seq, o.path(), o.job.address() + "\x00" + o.part, kind, request.Value, reused})
-	}
+// observe is only for a machine with an observer.
+func (m *Machine) observe(o *order, r Request) {
+	r.Seq, r.Path, r.Address = m.seq, o.path(), o.job.address()+"\x00"+o.part
+	m.observer(r)
 }
 
 // Exchange is a request with what came of it.

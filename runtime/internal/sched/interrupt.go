@@ -81,7 +81,9 @@ func (q *question) start(m *Machine) {
 	m.questions = append(m.questions, q)
 	e, asked := q.emit(m, event.Interrupted), q.asked
 	e.Interrupt, e.Until, q.seq = &asked, q.expiry.due, m.seq
-	m.observe(&q.order, plan.Interrupt, q.request, nil)
+	if m.observer != nil {
+		m.observe(&q.order, Request{ID: asked.ID, Kind: plan.Interrupt, Value: q.request.Value})
+	}
 	q.run(m)
 }
 

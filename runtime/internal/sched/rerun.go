@@ -188,7 +188,9 @@ func (r *rerun) offer(o *order, past *callRecall, c candidate) *event.Reusable {
 // take announces that an action reuses an outcome, which is still to be judged.
 func (o *order) take(m *Machine, kind plan.ActionKind, request expression.Prepared, earlier *event.Reusable) outcome {
 	o.emit(m, event.OutcomeReused)
-	m.observe(o, kind, request, earlier)
+	if m.observer != nil {
+		m.observe(o, Request{Kind: kind, Value: request.Value, Reused: earlier})
+	}
 	return outcome{result: earlier.Result, meta: earlier.Meta, attempts: earlier.Attempts, at: earlier.At}
 }
 
