@@ -177,7 +177,11 @@ func TestTokens(t *testing.T) {
 		for _, header := range []string{"Accept: */*", "Authorization: Bearer ", "Authorization: Bearer al", "Authorization: all"} {
 			s.want(401, "unauthorized", line, header)
 		}
-		s.want(map[access]int{reader: 200, writer: 403}[needs], "", line, "Authorization: Bearer look")
+		status := map[access]int{reader: 200, writer: 403}[needs]
+		if needs == reader && strings.Contains(line, "/threads/") { // it gets past the guard, and finds none
+			status = 404
+		}
+		s.want(status, "", line, "Authorization: Bearer look")
 	})
 	s.want(403, "another origin", "POST /v1/graphs/strict/runs", "Authorization: Bearer all", "Origin: https://other.example")
 	s.world.serve(Config{ReadToken: "look"}).want(401, "", "POST /v1/graphs/strict/runs", "Authorization: Bearer ")
