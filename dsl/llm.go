@@ -51,7 +51,7 @@ func (p *parser) attachment(f Field) {
 	}
 }
 
-// attachmentURL takes any scheme, since it is the endpoint that fetches it.
+// attachmentURL takes any scheme, since an endpoint may know more than HTTP.
 func (p *parser) attachmentURL(f Field) {
 	if text, ok := p.text(f); ok && !strings.Contains(text, ":") && !f.Value.looksTemplated() {
 		p.wrong(f, "a URL", "graphc reads no file here: have an `exec` node run `base64` on it, and give `{data: ..., media_type: ...}`")

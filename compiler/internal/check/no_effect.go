@@ -107,8 +107,6 @@ func (p *pass) checkModelSettings(n *node) {
 		case name == "tools" && mayDeclareFunction(param.Value):
 			p.report(param.Key.Span, "a tool under `params` is offered to the model, but nothing runs it").
 				help("declare it under the graph's `tools`, and name it in the node's `tools`")
-		case name == "tool_choice" && hasTools && !mayExit && (param.Value.Scalar == "required" || param.Value.Field("function") != nil):
-			p.report(param.Value.Span, "this is sent on every turn, so the model can never give its answer").help("remove it, and ask for the tool in the prompt")
 		case slices.Contains([]string{"system", "prompt", "max_turns", "fallback_models", "attachments", "retry", "returns"}, name):
 			p.report(param.Key.Span, "under `params`, `%s` is only sent to the endpoint, as a field that it does not know", name).help("move it out of `params`")
 		}
