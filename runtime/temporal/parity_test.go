@@ -130,15 +130,17 @@ var examples = map[string]struct {
 	down    string
 	ends    event.Status
 }{
-	"draft-review":     {object{"brief": "Tea"}, []any{object{"approved": false, "note": "Shorter"}, object{"approved": true}}, event.Paused, `"model":"small"`, event.Paused},
-	"due-diligence":    {object{"company": "Acme"}, nil, event.Completed, "GET /sanctions", event.Degraded},
-	"map-reduce":       {object{"documents": []any{"a", "b", "lost"}}, nil, event.Completed, "/lost ", event.Degraded},
-	"nightly-sync":     {object{}, nil, event.Completed, "GET /v2/customers/2", event.Degraded},
-	"order-saga":       {object{"order": "7", "items": []any{"tea"}, "cents": 5}, nil, event.Completed, "/shipment", event.Degraded},
-	"paginated-ingest": {object{}, nil, event.Completed, "/warehouse/contacts/2", event.Degraded},
-	"submit-poll":      {object{"dataset": "sales"}, nil, event.Completed, "POST /exports", event.Failed},
-	"vendor-race":      {object{"sku": "A-1"}, nil, event.Completed, "/prices/", event.Failed},
-	"support-agent":    {object{"customer": "c", "question": "Where is it?"}, nil, event.Completed, "/hosted/", event.Completed},
+	"draft-review":        {object{"brief": "Tea"}, []any{object{"approved": false, "note": "Shorter"}, object{"approved": true}}, event.Paused, `"model":"small"`, event.Paused},
+	"due-diligence":       {object{"company": "Acme"}, nil, event.Completed, "GET /sanctions", event.Degraded},
+	"map-reduce":          {object{"documents": []any{"a", "b", "lost"}}, nil, event.Completed, "/lost ", event.Degraded},
+	"nightly-sync":        {object{}, nil, event.Completed, "GET /v2/customers/2", event.Degraded},
+	"order-saga":          {object{"order": "7", "items": []any{"tea"}, "cents": 5}, nil, event.Completed, "/shipment", event.Degraded},
+	"paginated-ingest":    {object{}, nil, event.Completed, "/warehouse/contacts/2", event.Degraded},
+	"submit-poll":         {object{"dataset": "sales"}, nil, event.Completed, "POST /exports", event.Failed},
+	"vendor-race":         {object{"sku": "A-1"}, nil, event.Completed, "/prices/", event.Failed},
+	"research-supervisor": {object{"question": "Which is cheaper?"}, nil, event.Completed, `"model":"small"`, event.Degraded},
+	"support-chat":        {object{"customer": "c", "text": "Where is it?"}, nil, event.Completed, "/orders/", event.Completed},
+	"support-agent":       {object{"customer": "c", "question": "Where is it?"}, nil, event.Completed, "/hosted/", event.Completed},
 }
 
 func TestExamplesRunAsTheyDoLocally(t *testing.T) {
@@ -188,6 +190,9 @@ func outsideWorld(down string) http.HandlerFunc {
 			return
 		case has("get_order") && !has("tool_call_id"):
 			call := object{"id": "1", "type": "function", "function": object{"name": "get_order", "arguments": `{"number": "123456"}`}}
+			answer = says(object{"role": "assistant", "tool_calls": []any{call}})
+		case has("team of researchers") && !has("tool_call_id"):
+			call := object{"id": "1", "type": "function", "function": object{"name": "research", "arguments": `{"topic": "wind"}`}}
 			answer = says(object{"role": "assistant", "tool_calls": []any{call}})
 		case has("settled") || has("faults"):
 			answer = says(object{"role": "assistant", "content": `{"reply": "On its way", "settled": true, "faults": []}`})
