@@ -48,3 +48,21 @@ nodes:
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }
+
+func TestAModelChoosesTheInputsOfASubgraphTool(t *testing.T) {
+	result := must(compiler.CompileFS(fstest.MapFS{
+		"main.graph.yaml": {Data: []byte(`
+name: main
+providers: {p: {base_url: "http://a.example"}}
+tools:
+  fetch:
+    parameters: {type: object, properties: {url: string}, required: [url]}
+    graph: {file: child.graph.yaml, inputs: {url: "${{ args.url }}"}}
+start: ask
+nodes: {ask: {llm: {model: p/m, prompt: Go., tools: [fetch]}, next: end}}`)},
+		"child.graph.yaml": {Data: []byte(`{name: inner, inputs: {url: string}, start: get, nodes: {get: {http: {url: "${{ inputs.url }}"}, next: end}}}`)},
+	}, "main.graph.yaml"))
+	if got := fmt.Sprint(openings(must(result.Plan()))); got != "[{inner/get a URL's host}]" {
+		t.Error(got)
+	}
+}

@@ -117,10 +117,11 @@ func describe(v *story.Visit, now time.Time) string {
 	if done := v.Items - v.FailedItems; done > 0 {
 		parts = append(parts, terminal.Count(done, "item")+" done")
 	}
+	doing := status(v.Doing)
 	if waiting := len(v.Approvals); waiting > 0 {
-		parts = append(parts, terminal.Count(waiting, "call")+" to approve")
+		doing = strings.TrimSuffix(terminal.Count(waiting, "call")+" to approve, "+doing, ", ")
 	}
-	parts = append(parts, status(v.Doing))
+	parts = append(parts, doing)
 	if v.Doing.Streamed != "" {
 		parts = append(parts, strings.Join(strings.Fields(v.Doing.Streamed), " "))
 	}

@@ -37,3 +37,29 @@ func TestBoard(t *testing.T) {
 		}
 	}
 }
+
+func TestBoardOfAnAgent(t *testing.T) {
+	now := time.Unix(1000, 0)
+	first, second := &event.Interrupt{ID: "ask/book-1", Approval: true}, &event.Interrupt{ID: "ask/book-2", Approval: true}
+	var b board
+	for _, e := range []event.Event{
+		{Type: event.NodeStarted, Node: "ask", Visit: 1},
+		{Type: event.Interrupted, Node: "ask", Visit: 1, Label: "tool book", Call: 1, Interrupt: first},
+		{Type: event.Interrupted, Node: "ask", Visit: 1, Label: "tool book", Call: 2, Interrupt: second},
+		{Type: event.ToolStarted, Node: "ask", Visit: 1, Label: "tool find", Call: 3},
+		{Type: event.ToolStarted, Node: "ask", Visit: 1, Label: "tool find", Call: 4},
+		{Type: event.NodeStarted, Node: "ask/find/get", Visit: 2, Parent: 1, Call: 3},
+		{Type: event.NodeStarted, Node: "ask/find/get", Visit: 3, Parent: 1, Call: 4},
+		{Type: event.Answered, Node: "ask", Visit: 1, Label: "tool book", Call: 1, Interrupt: first, Result: false},
+	} {
+		e.At = now
+		b.record(e)
+	}
+	want := []string{
+		"! ask tool book was refused",
+		"⠋ ask 0s 1 call to approve, tool find", "⠋ ask/find/get (call 3) 0s", "⠋ ask/find/get (call 4) 0s", "  3 running, 0 done, 0s",
+	}
+	if diff := cmp.Diff(want, append(b.log, b.rows(now, 80, 5)...)); diff != "" {
+		t.Errorf("(-want +got)\n%s", diff)
+	}
+}

@@ -51,6 +51,7 @@ type site struct {
 	dir, store, api string
 	postgres        *pgtest.Server
 	env             []string
+	program         string
 
 	mu     sync.Mutex
 	calls  map[string][]string // keys by path
@@ -59,7 +60,7 @@ type site struct {
 
 func newSite(t *testing.T) *site {
 	t.Parallel()
-	s := &site{T: t, dir: t.TempDir(), calls: map[string][]string{}}
+	s := &site{T: t, dir: t.TempDir(), program: program, calls: map[string][]string{}}
 	s.store = filepath.Join(s.dir, "odd ?#% name", "runs.db")
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.mu.Lock()
@@ -127,7 +128,7 @@ type process struct {
 }
 
 func (s *site) command(args ...string) *process {
-	p := &process{Cmd: exec.CommandContext(s.Context(), program, args...), site: s}
+	p := &process{Cmd: exec.CommandContext(s.Context(), s.program, args...), site: s}
 	p.Dir, p.Stdout, p.Stderr = s.dir, &p.stdout, &p.stderr
 	p.Env = append(append(os.Environ(), "GRAPHC_STORE="+s.store), s.env...)
 	return p
