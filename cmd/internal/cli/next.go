@@ -110,21 +110,26 @@ func nodesOf(ctx context.Context, runs Runs, id string) planNodes {
 	return planNodes{p}
 }
 
-// find takes a path such as "node/child". It gives an empty node for an unknown one.
+// find takes a path such as "node/child" or "node/tool/child". It gives an empty node for an unknown one.
 func (p planNodes) find(path string) (node plan.Node) {
 	if p.plan == nil {
 		return plan.Node{}
 	}
-	graph := 0
+	graph := p.plan.Main()
 	for name := range strings.SplitSeq(path, "/") {
-		nodes := p.plan.Graphs[graph].Nodes
-		i := slices.IndexFunc(nodes, func(n plan.Node) bool { return n.Name == name })
+		tools := graph.ToolsOf(&node)
+		if i := slices.IndexFunc(tools, func(tool *plan.Tool) bool { return tool.Name == name }); i >= 0 {
+			node = plan.Node{Action: &tools[i].Action}
+			continue
+		}
+		if node.Action != nil {
+			graph = p.plan.Graphs[node.Action.Graph]
+		}
+		i := slices.IndexFunc(graph.Nodes, func(n plan.Node) bool { return n.Name == name })
 		if i < 0 {
 			return plan.Node{}
 		}
-		if node = nodes[i]; node.Action != nil {
-			graph = node.Action.Graph
-		}
+		node = graph.Nodes[i]
 	}
 	return node
 }
