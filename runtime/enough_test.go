@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/graphc/graphc/compiler"
+	"github.com/graphc/graphc/compiler/plan"
 )
 
 func raced(list, enough string) string {
@@ -44,9 +45,12 @@ func TestEnoughOutOfReachFailsTheNodeAndAResumeGoesOn(t *testing.T) {
 	})
 }
 
-func TestAFailedCleanUpOfACancelledItemDoesNotHide(t *testing.T) {
+// raceOfSubgraphs has the vendor a start after a second, and b after two. Each tidies up after three more.
+func raceOfSubgraphs(t *testing.T) *plan.Plan {
+	t.Helper()
 	dir := t.TempDir()
-	child := "name: child\ninputs: {vendor: string}\nstart: pause\nfinally: tidy\nnodes:\n  pause: {wait: 1s, next: work}\n" +
+	child := "name: child\ninputs: {vendor: string}\nstart: pause\nfinally: linger\nnodes:\n" +
+		"  pause: {wait: \"${{ inputs.vendor == 'a' ? '1s' : '2s' }}\", next: work}\n  linger: {wait: 3s, next: tidy}\n" +
 		"  work: {" + ask("${{ inputs.vendor }}", "") + ", next: end}\n  tidy: {" + ask("tidy ${{ inputs.vendor }} ${{ run.status }}", "") + ", next: end}"
 	if err := os.WriteFile(filepath.Join(dir, "child.graph.yaml"), []byte(child), 0o600); err != nil {
 		t.Fatal(err)
@@ -58,8 +62,29 @@ nodes:
 	if err != nil {
 		t.Fatal(err)
 	}
+	return p
+}
+
+func TestASubgraphWinsBeforeItsFinally(t *testing.T) {
+	p := raceOfSubgraphs(t)
+	inWorld(t, func(w *world) {
+		w.run(p, `{"status": "completed"}`)
+		w.called("a tidy a completed tidy b stopped")
+	})
+}
+
+func TestAFailedCleanUpOfACancelledItemDoesNotHideAndIsRepaired(t *testing.T) {
+	p := raceOfSubgraphs(t)
 	inWorld(t, func(w *world) {
 		w.setDown("a hangs", "tidy a stopped")
-		w.run(p, `{"status": "degraded", "dead_letters": [{"node": "race/tidy", "item": "a"}]}`)
+		const degraded = `{"status": "degraded", "dead_letters": [{"node": "race/tidy", "item": "a"}]}`
+		w.run(p, degraded)
+		w.called("a b tidy a stopped tidy b completed")
+		w.repair(degraded)
+		w.called("tidy a stopped")
+		w.setDown()
+		w.repair(`{"status": "completed"}`)
+		w.called("tidy a stopped")
+		w.distinctKeys("tidy a stopped", 1)
 	})
 }

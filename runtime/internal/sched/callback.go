@@ -110,25 +110,22 @@ func (q *question) settleTickets(m *Machine, answered bool) {
 }
 
 // identity is what must be unchanged for a later walk to reuse the question's
-// outcome. A person may have looked at the whole state. A vendor has seen only
-// the request with the URL, and would not call again.
+// outcome. A person may have looked at the whole state. Whoever has a URL has seen
+// only the request with it, and the question, and would not call again.
 func (q *question) identity(m *Machine) (expression.Prepared, *state.Values) {
 	if q.label != "" { // an approval is of one call, and shows nothing else
 		return q.request, nil
 	}
-	seen, to := &q.job.scope.values, m.callbacks.targets[q.spot()]
+	to := m.callbacks.targets[q.spot()]
 	if to == nil || m.memo == nil {
-		return q.request, seen
+		return q.request, &q.job.scope.values
 	}
 	var ids []string
 	for _, t := range to.tickets {
 		ids = append(ids, t.id)
 	}
 	slices.Sort(ids)
-	if !to.hasForm() {
-		seen = nil
-	}
-	return q.request.With("tickets", expression.Prepared{Value: strings.Join(ids, " ")}), seen
+	return q.request.With("tickets", expression.Prepared{Value: strings.Join(ids, " ")}), nil
 }
 
 func (s spot) hasForm() bool { return s.node.Action.Args["form"] == true }

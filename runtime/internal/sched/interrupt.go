@@ -177,6 +177,8 @@ func (m *Machine) CheckAnswer(id string, answer any) (*event.Event, *event.Error
 		}
 	}
 	switch {
+	case len(ids) == 0 && m.root.undone():
+		return refuse("`finally` has undone some of the run's work: resume it without an answer, and it asks again")
 	case len(ids) == 0:
 		return refuse("the run waits for no answer")
 	case len(matches) == 0:

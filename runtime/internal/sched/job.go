@@ -187,10 +187,7 @@ func (j *job) operationEnded(m *Machine, o outcome) {
 			j.operation = nil
 		}
 	}
-	if race := j.visit.race; race != nil {
-		j.won = true
-		race.won++
-	}
+	j.settleRace()
 	j.visit.running--
 	j.visit.advance(m)
 }
@@ -257,9 +254,7 @@ func (j *job) fail(m *Machine, o outcome) {
 	j.past.settled(j, o.fault)
 	e := j.emit(m, event.NodeFailed)
 	e.Failure = j.visit.frame.qualified(j.failure)
-	if race := j.visit.race; race != nil {
-		race.lost++
-	}
+	j.settleRace()
 	j.visit.running--
 	j.visit.advance(m)
 }

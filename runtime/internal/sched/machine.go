@@ -177,6 +177,7 @@ func (m *Machine) accept(input *event.Event) {
 		m.override(input.Settings)
 		m.memo.nextWalk(m.outcome.Status, m.root.errors)
 		m.walk()
+		m.repairStrays()
 		return
 	case event.RunResumed:
 		m.echo(input)

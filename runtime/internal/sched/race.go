@@ -12,6 +12,8 @@ import (
 // the journal's inputs decides who wins, so a replay has the same winners.
 type race struct {
 	won, lost int
+	closing   int  // winners whose subgraph is still in its `finally`
+	over      bool // the losers have been dropped
 	// reserve has the items that are held back: once `enough` is out of reach,
 	// and in a later walk for as long as the earlier winners may win again.
 	reserve []*job
@@ -43,6 +45,7 @@ func (v *visit) startRace(m *Machine) {
 func (v *visit) steerRace(m *Machine) {
 	r := v.race
 	switch {
+	case r.over:
 	case r.won == v.node.Enough:
 		v.dropLosers(m)
 	case len(v.items)-r.lost < v.node.Enough:
@@ -74,25 +77,56 @@ func (v *visit) dropLosers(m *Machine) {
 			j.past.won, j.past.dropped = j.won, j.dropped
 		}
 	}
-	v.waiting, v.running = nil, 0
+	v.waiting, v.running, v.race.over = nil, v.race.closing, true
+}
+
+// winEarly counts an item whose subgraph has succeeded, before that runs its
+// `finally`. So a slow clean-up loses no race, and only winners see `completed`.
+func (j *job) winEarly(m *Machine) {
+	if r := j.visit.race; r != nil && r.won < j.visit.node.Enough {
+		j.won = true
+		r.won++
+		r.closing++
+		if r.won == j.visit.node.Enough {
+			j.visit.dropLosers(m)
+		}
+	}
+}
+
+// settleRace counts an item that has ended. An early winner can still fail, in its `set`.
+func (j *job) settleRace() {
+	r := j.visit.race
+	if r == nil {
+		return
+	}
+	if j.won {
+		r.won--
+		r.closing--
+	}
+	if j.won = j.failure == nil; j.won {
+		r.won++
+	} else {
+		r.lost++
+	}
 }
 
 // raceAgain lets every item that has not won try again.
 func (v *visit) raceAgain() {
 	v.race.lost, v.race.reserve = 0, nil
-	v.waiting = slices.DeleteFunc(slices.Clone(v.items), func(j *job) bool { return j.won })
+	v.waiting = slices.DeleteFunc(slices.Clone(v.items), func(j *job) bool { return j.won || j.dropped != nil })
 }
 
 // A dropped item leaves no dead letter, but a clean-up that failed must not hide.
 // So the dead letters of a `finally` inside such an item are strays: they belong
-// to the run, and no node sees them. No repair runs that item, so they stay.
+// to the run, and no node sees them. A repair runs that `finally` again by itself.
 type stray struct {
+	ending  *ending
 	items   []*job // those around it that have `enough`
 	letters []event.Failure
 }
 
 func (m *Machine) watchForStrays(e *ending) {
-	var s stray
+	s := stray{ending: e}
 	for owner := e.frame.owner; owner != nil; owner = owner.frame().owner {
 		if owner.job.visit.race != nil {
 			s.items = append(s.items, owner.job)
@@ -114,11 +148,27 @@ func (m *Machine) watchForStrays(e *ending) {
 	}
 }
 
+func (s stray) dropped() bool {
+	return slices.ContainsFunc(s.items, func(j *job) bool { return j.dropped != nil })
+}
+
+// repairStrays takes their endings again in a new walk, which will not reach them.
+func (m *Machine) repairStrays() {
+	strays := m.strays
+	m.strays = nil
+	for _, s := range strays {
+		if e := s.ending; s.dropped() && e.frame.ending == e {
+			e.frame.parent = m.root
+			e.frame.end(m, e.status, e.err, nil)
+		}
+	}
+}
+
 // ledgerOf is a frame's ledger, with the strays if it is the main graph's.
 func (m *Machine) ledgerOf(f *frame) state.Ledger {
 	ledger := f.ledger()
 	for _, s := range m.strays {
-		if f == m.root && slices.ContainsFunc(s.items, func(j *job) bool { return j.dropped != nil }) {
+		if f == m.root && s.dropped() {
 			ledger.DeadLetters = append(ledger.DeadLetters, s.letters...)
 		}
 	}

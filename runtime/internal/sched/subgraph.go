@@ -166,6 +166,9 @@ func (s *subgraph) run(m *Machine) {
 		return
 	}
 	s.setUnfinished(false)
+	if o.fault == nil && s.label == "" {
+		j.winEarly(m)
+	}
 	status, err := event.Completed, child.firstError()
 	if child.outputs == nil {
 		status, err = event.Failed, cmp.Or(err, &event.Error{Code: event.Timeout, Message: o.fault.Message})
