@@ -50,7 +50,7 @@ func (e *Engine) attempts(ctx context.Context, id, node string) ([]Attempt, *eve
 	if err != nil {
 		return nil, err
 	}
-	exchanges, err := sched.Exchanges(program, id, stored.events)
+	_, exchanges, err := sched.Exchanges(program, id, stored.events)
 	attempts, secrets := []Attempt{}, action.KnownSecrets(program.Secrets, e.secret)
 	for _, x := range exchanges {
 		if sched.Within(x.Path, node) {

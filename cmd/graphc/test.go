@@ -27,7 +27,8 @@ A PATH is a file or a folder, by default the current one: every *.test.yaml,
 *.test.yml and *.test.json below it is run, hidden folders and other tools'
 files aside.`,
 		Example: `  graphc test report.test.yaml
-  graphc test . --cover --faults --junit results.xml`,
+  graphc test . --cover --faults --junit results.xml
+  graphc test --record nightly-acme`,
 		Args: cli.Args(0, math.MaxInt),
 	}
 	cover := cmd.Flags().Bool("cover", false, "list the edges that no scenario took")
@@ -69,6 +70,7 @@ files aside.`,
 		}
 		return nil
 	}
+	addRecordFlags(cmd)
 	return cmd
 }
 

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"maps"
+	"strconv"
 	"strings"
 	"time"
 
@@ -43,8 +44,11 @@ func (s layeredScope) Value(name string) any {
 }
 
 // consult asks the test's mock, and then the file's. It is nil if no entry
-// applies, or if one is broken, which leaves the run stuck.
-func (r *run) consult(key string, scope expression.Scope) *answer {
+// applies, or if one is broken, which leaves the run stuck. The id is that of the attempt or question.
+func (r *run) consult(key, id string, scope expression.Scope) *answer {
+	if r.test.source != nil {
+		return r.test.source.answer(key, id, r.now)
+	}
 	for _, m := range []*mock{r.test.mocks[key], r.suite.shared.mocks[key]} {
 		if m == nil {
 			continue
@@ -135,7 +139,7 @@ func (r *run) attempt(a *sched.Attempt) (ended event.Event, takes time.Duration)
 		ended.Type = event.AttemptFailed
 		return ended, 0
 	}
-	got := r.consult(key, layeredScope{r.machine.AttemptScope(a.ID), own})
+	got := r.consult(key, strconv.Itoa(a.ID), layeredScope{r.machine.AttemptScope(a.ID), own})
 	if fault := got.outlasts(a); fault != nil {
 		ended.Type, ended.Fault = event.AttemptFailed, fault
 		return ended, time.Duration(a.Timeout)

@@ -111,7 +111,7 @@ func (r *run) consultOn(questions []event.Interrupt) {
 		if !q.Approval {
 			r.calls[q.Node] = append(r.calls[q.Node], request)
 		}
-		r.answers[q.ID] = r.consult(keyOf(q), layeredScope{scopes[q.ID], map[string]any{"request": request, "attempt": 1, "args": q.Data}})
+		r.answers[q.ID] = r.consult(keyOf(q), q.ID, layeredScope{scopes[q.ID], map[string]any{"request": request, "attempt": 1, "args": q.Data}})
 		if r.answers[q.ID] == nil && r.test.expect.status != event.Paused {
 			r.lacksAnswer(q)
 		}

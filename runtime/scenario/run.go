@@ -70,6 +70,9 @@ func (s *Suite) play(t *test) *run {
 	}
 	r.inputs, r.machine = inputs, sched.New(program, runID)
 	r.machine.MockGraphs(s.mockedGraphs(t))
+	if t.source != nil {
+		r.machine.Observe(t.source.see)
+	}
 	r.step(event.Event{Type: event.RunStarted, Settings: settings})
 	r.trail.start(r.machine.StartTargets())
 	for r.stuck == nil && r.advance() {

@@ -52,6 +52,7 @@ type test struct {
 	line int
 	setting
 	expect expectation
+	source *playback // stands in for the mocks while a run is being recorded; otherwise nil
 }
 
 // Result is how one scenario went. It passed if it has no problems.

@@ -34,11 +34,12 @@ type Exchange struct {
 	End   *event.Event // the end of the attempt, or the answer; nil if there is none
 }
 
-// Exchanges reads a journal for all its requests, in the order in which they were made.
-func Exchanges(program *Program, runID string, journal []event.Event) ([]Exchange, *event.Error) {
+// Exchanges is [Restore] that also gives all the requests, in the order in which they were made.
+func Exchanges(program *Program, runID string, journal []event.Event) (*Machine, []Exchange, *event.Error) {
 	var requests []Request
-	if _, err := Restore(program, runID, journal, RestoreOptions{OnRequest: func(r Request) { requests = append(requests, r) }}); err != nil {
-		return nil, err
+	m, err := Restore(program, runID, journal, RestoreOptions{OnRequest: func(r Request) { requests = append(requests, r) }})
+	if err != nil {
+		return nil, nil, err
 	}
 	ends, answers := map[int]*event.Event{}, map[string]*event.Event{}
 	for i := range journal {
@@ -57,5 +58,5 @@ func Exchanges(program *Program, runID string, journal []event.Event) ([]Exchang
 			exchanges[i].End = answers[start.Interrupt.ID]
 		}
 	}
-	return exchanges, nil
+	return m, exchanges, nil
 }
