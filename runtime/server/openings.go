@@ -44,7 +44,7 @@ func openings(p *plan.Plan) (found []opening) {
 			if args["service"] == nil { // a call cannot leave its service's origin
 				addresses = append(addresses, args["url"])
 			}
-			if slices.ContainsFunc(addresses, data.choosesHost) {
+			if slices.ContainsFunc(append(addresses, attachmentURLs(args["attachments"])...), data.choosesHost) {
 				found = append(found, opening{user, "a URL's host"})
 			}
 			if data.choosesProgram(args["command"]) || data.choosesProgram(objectIn(login, "exec")["command"]) {
@@ -71,6 +71,21 @@ func openings(p *plan.Plan) (found []opening) {
 		}
 	}
 	return found
+}
+
+// attachmentURLs are templates that may give a document's URL, which graphc fetches for the model.
+func attachmentURLs(attachments any) (urls []any) {
+	items, isList := attachments.([]any)
+	if !isList {
+		return []any{attachments}
+	}
+	for _, item := range items {
+		if fields, isObject := item.(object); isObject {
+			item = fields["url"]
+		}
+		urls = append(urls, item)
+	}
+	return urls
 }
 
 func objectIn(fields object, key string) object {

@@ -66,3 +66,20 @@ nodes: {ask: {llm: {model: p/m, prompt: Go., tools: [fetch]}, next: end}}`)},
 		t.Error(got)
 	}
 }
+
+func TestACallerMayChooseWhereAnAttachmentIsFetched(t *testing.T) {
+	p := compile(`
+name: main
+inputs: {file: string, files: array}
+providers: {p: {base_url: "http://a.example"}}
+start: [bare, field, list, path, data]
+nodes:
+  bare: {llm: {model: p/m, prompt: Go., attachments: ["${{ inputs.file }}"]}, next: end}
+  field: {llm: {model: p/m, prompt: Go., attachments: [{url: "${{ inputs.file }}"}]}, next: end}
+  list: {llm: {model: p/m, prompt: Go., attachments: "${{ inputs.files }}"}, next: end}
+  path: {llm: {model: p/m, prompt: Go., attachments: ["http://a.example/${{ inputs.file }}"]}, next: end}
+  data: {llm: {model: p/m, prompt: Go., attachments: [{data: "${{ inputs.file }}", media_type: image/png}]}, next: end}`)
+	if got := fmt.Sprint(openings(p)); got != "[{bare a URL's host} {field a URL's host} {list a URL's host}]" {
+		t.Error(got)
+	}
+}
