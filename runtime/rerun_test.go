@@ -207,6 +207,30 @@ nodes:
 	rerun("changed", "failed", agent("broken", 99), asks)
 }
 
+func TestAnApprovedSubgraphAsksAgainOnceItWouldDoSomethingElse(t *testing.T) {
+	m := newModels(t, map[string][]string{"big": {calls(`pay {}`), says("paid")}})
+	paying := func(amount int) *plan.Plan {
+		return newStudio(t, `
+name: main
+secrets: [KEY]
+providers: {one: {base_url: "`+m.url+`/v1", api_key: "${{ secrets.KEY }}"}}
+tools: {pay: {description: Pays., approve: true, graph: {file: pay.graph.yaml}}}
+start: ask
+nodes: {ask: {llm: {model: one/big, prompt: Pay., tools: [pay]}, next: end}}`,
+			"pay.graph.yaml", fmt.Sprintf("name: pay\nstart: send\nnodes: {send: {call: {func: echo, with: {value: %d}}, next: end}}", amount)).plan
+	}
+	_, _ = m.engine.Run(t.Context(), paying(1), runtime.Options{ID: "r"})
+	run, _ := m.engine.Resume(t.Context(), "r", runtime.ResumeOptions{Answer: &runtime.Answer{Value: true}})
+	wantJSON(t, run, isCompleted)
+	run, _ = m.engine.Rerun(t.Context(), "r", paying(1), runtime.RerunOptions{})
+	wantJSON(t, run, isCompleted)
+	run, _ = m.engine.Rerun(t.Context(), "r", paying(2), runtime.RerunOptions{})
+	wantJSON(t, run, `{"status": "paused"}`)
+	run, _ = m.engine.Rerun(t.Context(), "r", paying(1), runtime.RerunOptions{From: []string{"ask/pay/send"}})
+	wantJSON(t, run, `{"status": "paused"}`)
+	m.wantAsked("big", "big")
+}
+
 func TestRerunsOfRandomGraphsEndAlikeAndRepeatNoSuccess(t *testing.T) {
 	for seed := range uint64(150) {
 		_, p := graphgen.Compiled(seed)

@@ -30,7 +30,8 @@ func Restore(program *Program, runID string, journal []event.Event, options Rest
 	m := New(program, runID)
 	m.Observe(options.OnRequest)
 	if options.ForRerun {
-		m.rerun = &rerun{gathered: map[*callRecall]candidate{}}
+		m.rerun = newRerun()
+		m.rerun.gathered = map[*callRecall]candidate{}
 	}
 	if options.ForRepair || options.ForRerun || slices.ContainsFunc(journal, func(e event.Event) bool { return e.Type == event.RepairStarted }) {
 		m.memo = newMemo()

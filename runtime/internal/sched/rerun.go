@@ -25,6 +25,7 @@ import (
 type rerun struct {
 	left   map[string]*event.Reusable // not taken yet
 	undone map[*graph]map[string]bool // the nodes that an `undoes` names
+	graphs map[*graph]string          // their digests
 	// gathered is nil unless the run is being read for a rerun of it.
 	gathered map[*callRecall]candidate
 }
@@ -36,10 +37,14 @@ type candidate struct {
 	question     *question // nil for any other action
 }
 
+func newRerun() *rerun {
+	return &rerun{undone: map[*graph]map[string]bool{}, graphs: map[*graph]string{}}
+}
+
 func (m *Machine) beginRerun() {
 	if earlier := m.settings.Rerun; earlier != nil {
 		if m.rerun == nil {
-			m.rerun = new(rerun)
+			m.rerun = newRerun()
 		}
 		m.rerun.left = maps.Clone(earlier.Outcomes)
 	}
@@ -50,7 +55,10 @@ func (m *Machine) beginRerun() {
 func (m *Machine) Reusable(anew []string) map[string]*event.Reusable {
 	outcomes := map[string]*event.Reusable{}
 	for past, c := range m.rerun.gathered { // any order gives the same map
-		if !past.succeeded() || slices.ContainsFunc(anew, func(around string) bool { return Within(c.path, around) }) {
+		isForced := func(path string) bool {
+			return Within(c.path, path) || (c.question != nil && Within(path, c.path)) // an approval also covers what its subgraph does
+		}
+		if !past.succeeded() || slices.ContainsFunc(anew, isForced) {
 			continue
 		}
 		o := past.outcome
@@ -91,19 +99,14 @@ func (r *rerun) digest(o *order, request expression.Prepared, more ...any) strin
 	}
 	// The holes name the run's semantics, which may differ. The value shows them too.
 	var shown struct{ Value, Names json.RawMessage }
-	data, _ := request.MarshalJSON() // JSON values always encode, here and below
+	data, _ := request.MarshalJSON() // a JSON value always encodes
 	_ = json.Unmarshal(data, &shown)
-	data, _ = jsonvalue.Encode([]any{o.job.address(), o.part, shown, more})
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:16])
+	return digestOf([]any{o.job.address(), o.part, shown, more})
 }
 
 func (r *rerun) undoneIn(g *graph) map[string]bool {
 	if g.finally == nil || r.undone[g] != nil {
 		return r.undone[g]
-	}
-	if r.undone == nil {
-		r.undone = map[*graph]map[string]bool{}
 	}
 	r.undone[g] = map[string]bool{}
 	for i := range g.Nodes {
@@ -137,14 +140,7 @@ func (r *rerun) digestOfCall(c *call) string {
 
 func (r *rerun) digestOfQuestion(m *Machine, q *question) string {
 	if a, isApproval := q.owner.(approval); isApproval {
-		c, isCall := a.use.operation.(*call)
-		if !isCall {
-			return r.digest(&q.order, q.request)
-		}
-		if approved := r.digestOfCall(c); approved != "" {
-			return r.digest(&q.order, q.request, approved)
-		}
-		return ""
+		return r.digestOfApproval(m, q, a.use)
 	}
 	if m.callbacks.targets[q.spot()] != nil { // someone has been given a URL to answer it at
 		return ""
@@ -154,6 +150,47 @@ func (r *rerun) digestOfQuestion(m *Machine, q *question) string {
 		seen[key] = timeless(seen[key])
 	}
 	return r.digest(&q.order, q.request, plan.Interrupt, seen)
+}
+
+// digestOfApproval covers what the tool does, so that a yes is never reused for something else.
+func (r *rerun) digestOfApproval(m *Machine, q *question, use *toolUse) string {
+	var approved string
+	switch op := use.operation.(type) {
+	case *call:
+		if approved = r.digestOfCall(op); approved == "" {
+			return ""
+		}
+	case *subgraph:
+		approved = r.digestOfGraph(m, op.graph)
+	}
+	return r.digest(&q.order, q.request, approved)
+}
+
+// digestOfGraph covers its subgraphs too.
+func (r *rerun) digestOfGraph(m *Machine, g *graph) string {
+	if r.graphs[g] != "" {
+		return r.graphs[g]
+	}
+	parts := []any{g.Graph}
+	add := func(action *plan.Action) {
+		if action != nil && action.Kind == plan.Subgraph {
+			parts = append(parts, r.digestOfGraph(m, m.program.graphs[action.Graph]))
+		}
+	}
+	for i := range g.Nodes {
+		add(g.Nodes[i].Action)
+	}
+	for i := range g.Tools {
+		add(&g.Tools[i].Action)
+	}
+	r.graphs[g] = digestOf(parts)
+	return r.graphs[g]
+}
+
+func digestOf(parts []any) string {
+	data, _ := jsonvalue.Encode(parts) // JSON values and plans always encode
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:16])
 }
 
 // timeless drops the times of failures, since a rerun that fails in the same way does so later.
