@@ -44,7 +44,8 @@ func (p *parser) node(f Field) *Node {
 		}
 	}
 	node.Broken = p.lost > lost
-	if action.Is(language.KeepsOrder) && node.Returns != nil {
+	isForm := body.Field("interrupt").Field("form").JSON() == true // its fields are shown in their order
+	if (action.Is(language.KeepsOrder) || isForm) && node.Returns != nil {
 		p.keepOrder(body.Field("returns"), node.Returns.JSON, 0)
 	}
 	if action.Is(language.AlwaysFails) && node.Next == nil && !node.Broken && (node.If != nil || node.Foreach != nil) {

@@ -5,7 +5,9 @@ package server
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"mime"
 	"mime/multipart"
@@ -70,10 +72,26 @@ func readAnswer(w http.ResponseWriter, r *http.Request, returns object) (any, er
 			return nil, invalid("the body is not a form: %v", err)
 		}
 		return typedForm(r.PostForm, charset, returns)
-	case strings.HasSuffix(media, "json") && !wantsText:
-		return nil, invalid("the body is not JSON: %v", notJSON)
+	case !wantsText && (strings.HasSuffix(media, "json") || (startsAsJSON(trimmed) && !accepts(returns, text))):
+		return nil, invalid("the body is not JSON: %s", jsonFault(text, notJSON))
 	}
 	return text, nil
+}
+
+func startsAsJSON(text string) bool { return strings.IndexAny(strings.TrimSpace(text), "{[") == 0 }
+
+// jsonFault says where a text is broken that did not parse.
+func jsonFault(text string, notJSON error) string {
+	if errors.Is(notJSON, io.ErrUnexpectedEOF) {
+		return "it ends too early, so a quote or a bracket is not closed"
+	}
+	syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(text), new(json.RawMessage)))
+	if !ok {
+		return notJSON.Error()
+	}
+	before := text[:max(syntax.Offset-1, 0)]
+	line := before[strings.LastIndexByte(before, '\n')+1:]
+	return fmt.Sprintf("%v, at line %d, column %d", syntax, strings.Count(before, "\n")+1, utf8.RuneCountInString(line)+1)
 }
 
 func decoded(text string, charset encoding.Encoding) (string, error) {
@@ -126,15 +144,30 @@ func typedForm(fields url.Values, charset encoding.Encoding, returns object) (an
 			return nil, err
 		}
 		if name == wholeAnswer && len(fields) == 1 {
-			return typedField(texts, returns), nil
+			return checkedField("the answer", texts, returns)
 		}
 		// A browser sends a field that was left empty too.
 		property, _ := properties[name].(object)
-		if len(texts) > 1 || texts[0] != "" || accepts(property, "") {
-			answer[name] = typedField(texts, property)
+		if len(texts) > 1 || texts[0] != "" || accepts(property, "") || (tickChoices(property) != nil && accepts(property, []any{})) {
+			if answer[name], err = checkedField("`"+name+"`", texts, property); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return answer, nil
+}
+
+// checkedField is typedField, which would take broken JSON for text, or for the one item of an array.
+func checkedField(what string, texts []string, property object) (any, error) {
+	value, text := typedField(texts, property), texts[0]
+	if len(texts) > 1 || jsonExample(property) == "" || !startsAsJSON(text) {
+		return value, nil
+	}
+	_, notJSON := jsonvalue.Parse([]byte(text))
+	if notJSON != nil && (strings.HasPrefix(text, `["`) || !accepts(property, value)) {
+		return nil, invalid("%s is not JSON: %s", what, jsonFault(text, notJSON))
+	}
+	return value, nil
 }
 
 func accepts(source object, value any) bool {
@@ -147,6 +180,9 @@ func accepts(source object, value any) bool {
 
 // typedField makes an array of a field that is repeated, or that the schema wants as one.
 func typedField(texts []string, property object) any {
+	if tickChoices(property) != nil && texts[0] == "" { // the hidden field before the checkboxes
+		texts = texts[1:]
+	}
 	if len(texts) == 1 {
 		if property == nil {
 			return texts[0]

@@ -44,15 +44,20 @@ type vendor struct {
 func newVendor(t *testing.T, form bool, config Config) *vendor {
 	t.Setenv("GRAPHC_PUBLIC_URL", publicURL+"/")
 	v := &vendor{urls: make(chan string, 1)}
+	config.Graphs = []*plan.Plan{compile(strings.NewReplacer("VENDOR", v.listen(t), "FORM", fmt.Sprint(form)).Replace(callingBack))}
+	v.site = newWorld(t).serve(config)
+	return v
+}
+
+// listen starts the service, and returns its address.
+func (v *vendor) listen(t *testing.T) string {
 	service := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		url := strings.Trim(string(must(io.ReadAll(r.Body))), "\"\n")
 		v.urls <- url
 		fmt.Fprint(w, "will call "+url)
 	}))
 	t.Cleanup(service.Close)
-	config.Graphs = []*plan.Plan{compile(strings.NewReplacer("VENDOR", service.URL, "FORM", fmt.Sprint(form)).Replace(callingBack))}
-	v.site = newWorld(t).serve(config)
-	return v
+	return service.URL
 }
 
 // submit starts a run, and returns the path of its callback.

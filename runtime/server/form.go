@@ -3,8 +3,10 @@ package server
 // The page for a question with `form: true`. It has no script, and loads nothing.
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"html"
@@ -17,9 +19,10 @@ import (
 	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
-const formStyle = `body{font:1rem/1.5 system-ui,sans-serif;max-width:36rem;margin:2rem auto;padding:0 1rem;color-scheme:light dark}` +
-	`h1{font-size:1.3rem}h1,pre{white-space:pre-wrap;overflow-wrap:anywhere}label,small{display:block}label{margin:1rem 0}` +
-	`textarea,select,input{display:block;box-sizing:border-box;width:100%}textarea,select,input,button{font:inherit;padding:.4rem}`
+const formStyle = `:root{color-scheme:light dark}body{font:1rem/1.5 system-ui,sans-serif;max-width:36rem;margin:2rem auto;padding:0 1rem}` +
+	`h1{font-size:1.3rem}h1,p,pre,dt{white-space:pre-wrap;overflow-wrap:anywhere}dt{font-weight:bold}dd{margin:0}dd>*{margin:0 0 .75rem}` +
+	`label,small{display:block}label,fieldset{margin:1rem 0}fieldset,legend{border:0;padding:0}fieldset label{margin:.25rem 0}` +
+	`textarea,select,[type=number]{display:block;box-sizing:border-box;width:100%}textarea,select,input,button{font:inherit;padding:.4rem}`
 
 // page is HTML. Only its formats are markup: every value is escaped.
 type page struct{ strings.Builder }
@@ -69,64 +72,59 @@ func showForm(w http.ResponseWriter, r *http.Request, c *runtime.Callback, refus
 	return nil
 }
 
-// addQuestion keeps what the person has typed, if that was refused.
 func (p *page) addQuestion(c *runtime.Callback, r *http.Request) {
 	p.add(`<h1>%s</h1>`, c.Question.Message)
-	if c.Question.Data != nil {
-		p.add(`<pre>%s</pre>`, jsonvalue.Text(c.Question.Data))
-	}
+	p.addData(c.Question.Data)
 	p.add(`<form method="post">`)
 	properties, _ := c.Returns["properties"].(object)
 	required, _ := c.Returns["required"].([]any)
-	for _, name := range slices.Sorted(maps.Keys(properties)) {
+	for _, name := range fieldNames(c.Returns) {
 		property, _ := properties[name].(object)
-		p.addField(name, name, property, slices.Contains(required, any(name)), r.PostForm.Get(name))
+		p.addField(field{name: name, label: name, schema: property, required: slices.Contains(required, any(name))}, r)
 	}
 	if len(properties) == 0 {
-		p.addField(wholeAnswer, "Answer", c.Returns, c.Returns != nil, r.PostForm.Get(wholeAnswer))
+		p.addField(field{name: wholeAnswer, label: "Answer", schema: c.Returns, required: c.Returns != nil}, r)
 	}
 	p.add(`<button>Send</button></form>`)
 }
 
-func (p *page) addField(name, label string, property object, required bool, typed string) {
-	p.add(`<label>%s`, label)
-	if description, ok := property["description"].(string); ok {
-		p.add(`<small>%s</small>`, description)
-	}
-	attribute := ""
-	if required {
-		attribute = "required"
-	}
-	choices, _ := property["enum"].([]any)
-	if property["type"] == "boolean" && choices == nil {
-		choices = []any{true, false}
-	}
+// addData gives each field of an object a heading, so that a text in it reads as one too.
+func (p *page) addData(data any) {
+	fields, isObject := data.(object)
 	switch {
-	case choices != nil:
-		p.add(`<select name="%s" %s><option></option>`, name, attribute)
-		for _, choice := range choices {
-			p.addChoice(choice, typed)
+	case isObject:
+		p.add(`<dl>`)
+		for _, name := range slices.Sorted(maps.Keys(fields)) {
+			p.add(`<dt>%s</dt><dd>`, name)
+			p.addValue(fields[name])
+			p.add(`</dd>`)
 		}
-		p.add(`</select>`)
-	case property["type"] == "integer" || property["type"] == "number":
-		p.add(`<input type="number" step="any" name="%s" value="%s" %s>`, name, typed, attribute)
-	default:
-		p.add(`<textarea name="%s" %s>%s</textarea>`, name, attribute, typed)
+		p.add(`</dl>`)
+	case data != nil:
+		p.addValue(data)
 	}
-	p.add(`</label>`)
 }
 
-func (p *page) addChoice(choice any, typed string) {
-	value, attribute := jsonvalue.Text(choice), ""
-	if value == typed {
-		attribute = "selected"
+func (p *page) addValue(value any) {
+	if text, isText := value.(string); isText {
+		p.add(`<p>%s</p>`, text)
+		return
 	}
-	label := value
-	switch choice {
-	case true:
-		label = "Yes"
-	case false:
-		label = "No"
+	var indented bytes.Buffer
+	encoded, _ := jsonvalue.Encode(value) // a JSON value always encodes
+	_ = json.Indent(&indented, encoded, "", "  ")
+	p.add(`<pre>%s</pre>`, indented.String())
+}
+
+// fieldNames has the properties of a schema in the order in which the graph has them.
+func fieldNames(returns object) (names []string) {
+	properties, _ := returns["properties"].(object)
+	written, _ := returns["x-graphc-order"].([]any) // noted by the parser
+	if len(written) != len(properties) {
+		return slices.Sorted(maps.Keys(properties))
 	}
-	p.add(`<option value="%s" %s>%s</option>`, value, attribute, label)
+	for _, name := range written {
+		names = append(names, jsonvalue.Text(name))
+	}
+	return names
 }
