@@ -44,6 +44,30 @@ func finallyFinished(f *Fold, e *event.Event) {
 	}
 }
 
+// dropEarlierGaps takes back the dead letters that a resume has made void: those
+// from the `finally` of an earlier end. Only an outcome tells which are left.
+func (w *Walk) dropEarlierGaps() {
+	status := w.Outcome.Status
+	finished := status == event.Completed || status == event.Degraded
+	if w.Resumes == 0 || (w.Repair > 0 && !finished) { // such a repair may still have the gaps from before it
+		return
+	}
+	left := map[string]int{}
+	for _, gap := range w.Outcome.DeadLetters {
+		if left[gap.Node]++; gap.Source != gap.Node {
+			left[gap.Source]++
+		}
+	}
+	for _, n := range w.Nodes {
+		if !finished && !n.ofFinally {
+			continue
+		}
+		if n.DeadLetters = min(n.DeadLetters, left[n.Name]); n.DeadLetters == 0 && n.State == DeadLettered {
+			n.State = Failed // the latest `finally` did not come to it
+		}
+	}
+}
+
 // graphRestarted forgets the visits that a graph had left open, since new ones take their place.
 func graphRestarted(f *Fold, e *event.Event) {
 	f.walk.Latest = e.At

@@ -135,6 +135,7 @@ func runFinished(f *Fold, e *event.Event) {
 	for _, v := range f.open {
 		v.leaveAs(v.stateAt(e.Outcome))
 	}
+	w.dropEarlierGaps()
 	unfinished := f.unfinished()
 	for _, state := range []State{CutOff, Waiting, Failed} {
 		for _, v := range unfinished {

@@ -107,7 +107,7 @@ func (f *Fold) visitOf(e *event.Event) *Visit {
 	}
 	n := f.nodes[e.Node]
 	if n == nil {
-		n = &Node{Name: e.Node}
+		n = &Node{Name: e.Node, ofFinally: f.walk.InFinally}
 		f.nodes[e.Node] = n
 		f.walk.Nodes = append(f.walk.Nodes, n)
 	}
