@@ -21,8 +21,12 @@ func (e *Engine) resume(ctx context.Context, run *Run, options ResumeOptions) (*
 	if run.Graph, run.ThreadID = row.Graph, row.ThreadID; err != nil {
 		return nil, err
 	}
-	if row.Status != event.Running {
-		if outcome, refused, err := e.tryResume(ctx, run, options); !refused {
+	if row.Status != event.Running || options.hasLimits() {
+		outcome, refused, err := e.tryResume(ctx, run, options)
+		switch {
+		case refused && options.hasLimits() && row.Status == event.Running: // its holder would never hear of them
+			return nil, admit.LimitsToRunning(run.ID)
+		case !refused || options.hasLimits():
 			return outcome, err
 		}
 	}
@@ -32,6 +36,10 @@ func (e *Engine) resume(ctx context.Context, run *Run, options ResumeOptions) (*
 	}
 	options.Answer = nil
 	return e.seeTaken(ctx, run, question, options)
+}
+
+func (o *ResumeOptions) hasLimits() bool {
+	return o.MaxSteps != nil || o.Concurrency != 0 || o.Timeout != nil || o.ToolTimeout != nil
 }
 
 // tryResume tells a run that was in other hands from one that was lost to them after it had gone on.
@@ -56,6 +64,8 @@ func (e *Engine) postAnswer(ctx context.Context, row store.Run, answer *Answer) 
 			return nil, admit.Stale(row.ID)
 		case err == nil:
 			question = letter.Question
+		case d.row.Status == event.Running && !d.machine.IsOpenAt(""):
+			return nil, admit.NotAskingYet(row.ID)
 		case err.Code == event.Timeout || !d.machine.IsOpenAt(answer.Interrupt):
 			err.Code = event.StaleState // the run has moved on, or is yet to get there
 		}

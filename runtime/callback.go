@@ -73,8 +73,15 @@ func (e *Engine) callBack(ctx context.Context, token string, answer *any) (*Call
 	if err == nil {
 		err = e.atDesk(ctx, id, func(d *desk, at time.Time) (*sched.Letter, *event.Error) {
 			found = describeCallback(id, d.machine.Callback(ticket, at))
-			if answer == nil || (found.Status != CallbackEarly && found.Status != CallbackOpen) {
+			if found.Status != CallbackEarly && found.Status != CallbackOpen {
 				return nil, nil
+			}
+			stranded, err := e.isStranded(ctx, d.row)
+			if stranded {
+				found.Status, found.Question = CallbackGone, nil
+			}
+			if stranded || err != nil || answer == nil {
+				return nil, err
 			}
 			found.Status = CallbackAccepted
 			return d.machine.CheckCallback(ticket, e.withoutSecrets(*answer, address, d.machine.Program()), at)
@@ -169,8 +176,9 @@ func (h *hold) provideCallbacks(run *action.Run) *event.Error {
 		return err
 	}
 	run.Secrets.Learn(address)
-	public, _ := callback.ParsePublicURL(signer.publicURL) // checkCallbacks has read it
-	base := public.String() + callback.Path
-	run.CallbackURL = func(ticket string) string { return base + key.Token(address, ticket) }
+	if public, err := callback.ParsePublicURL(signer.publicURL); err == nil { // a stop may do without
+		base := public.String() + callback.Path
+		run.CallbackURL = func(ticket string) string { return base + key.Token(address, ticket) }
+	}
 	return nil
 }

@@ -41,7 +41,8 @@ type Answer struct {
 // [event.StaleState] as soon as that process shows that it is alive.
 //
 // An answer reaches a run in other hands too. Resume then returns the run, as a
-// rule [event.Running], as soon as its holder has taken the answer.
+// rule [event.Running], as soon as its holder has taken the answer. An answer
+// that comes with limits is refused there, since they cannot reach the holder.
 func (e *Engine) Resume(ctx context.Context, id string, options ResumeOptions) (*Run, error) {
 	run := &Run{ID: id}
 	return run.settle(e.resume(ctx, run, options))
@@ -98,6 +99,9 @@ func (e *Engine) carryOn(ctx context.Context, run *Run, how event.Type, options 
 		return nil, err
 	}
 	d, err := e.driverToGoOn(h, stored, sched.RestoreOptions{ForRepair: how == event.RepairStarted}, options.OnEvent)
+	if err == nil {
+		err = e.checkCallbacks(stored.program)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -93,6 +93,9 @@ func (e *Engine) start(ctx context.Context, run *Run, p *plan.Plan, options Opti
 			return nil, err
 		}
 	}
+	if err := e.checkCallbacks(loaded.program); err != nil {
+		return nil, err
+	}
 	d, err := e.newDriver(id, loaded.program, sched.New(loaded.program, id), p.Dir, options.OnEvent)
 	if err != nil {
 		return nil, err
@@ -127,9 +130,6 @@ func (e *Engine) start(ctx context.Context, run *Run, p *plan.Plan, options Opti
 }
 
 func (e *Engine) newDriver(id string, program *sched.Program, machine *sched.Machine, dir string, onEvent func(event.Event)) (*driver.Driver, *event.Error) {
-	if err := e.checkCallbacks(program); err != nil {
-		return nil, err
-	}
 	secrets, err := action.ReadSecrets(program.Secrets, e.secret)
 	if err != nil {
 		return nil, err

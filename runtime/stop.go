@@ -2,7 +2,9 @@ package runtime
 
 import (
 	"context"
+	"slices"
 
+	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/internal/admit"
 	"github.com/graphc/graphc/runtime/internal/driver"
@@ -137,12 +139,16 @@ func (e *Engine) stopHeld(ctx context.Context, h *hold) *event.Error {
 	return nil
 }
 
-// stopWithFinally needs all that a resume does. It finishes a `finally` that a kill cut off.
+// stopWithFinally needs what a resume does, but the public URL only if a `finally`
+// does. It finishes a `finally` that a kill cut off.
 func (e *Engine) stopWithFinally(ctx context.Context, h *hold, stored *storedRun) *event.Error {
 	d, err := e.driverToGoOn(h, stored, sched.RestoreOptions{}, nil)
+	if err == nil && slices.ContainsFunc(stored.plan.Graphs, finallyUsesCallback) {
+		err = e.checkCallbacks(stored.program)
+	}
 	if err != nil {
 		refusal := *err
-		refusal.Message = "stopping runs the graph's `finally`, but " + err.Message
+		refusal.Message = "the run is not stopped, since its `finally` cannot run here: " + err.Message
 		return &refusal
 	}
 	m := d.Machine
@@ -158,6 +164,13 @@ func (e *Engine) stopWithFinally(ctx context.Context, h *hold, stored *storedRun
 	}
 	_, err = h.drive(ctx, d, inputs...)
 	return err
+}
+
+// finallyUsesCallback need not look into subgraphs: one that `finally` runs has no question.
+func finallyUsesCallback(g *plan.Graph) bool {
+	closing, inFinally := *g, g.InFinally()
+	closing.Nodes = slices.DeleteFunc(slices.Clone(g.Nodes), func(n plan.Node) bool { return !inFinally[n.Name] })
+	return g.Finally != nil && closing.UsesCallback()
 }
 
 // windDown sends an input that stops a machine whose attempts are no longer

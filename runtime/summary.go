@@ -39,6 +39,10 @@ type RunNote struct {
 	Nodes  []string     `json:"nodes"`
 	Asking []string     `json:"asking"`
 	Error  *event.Error `json:"error"`
+	// Answered has the nodes whose answers wait for a resume. They are not among Asking.
+	Answered []string `json:"answered,omitempty"`
+	// LeftBehind is as in a [Prospect]. Such a run asks nothing.
+	LeftBehind bool `json:"left_behind,omitempty"`
 }
 
 // FlakyNode counts the attempts that a node made in the time of a [Summary].
@@ -68,9 +72,13 @@ func (e *Engine) Summary(ctx context.Context, since time.Time) (*Summary, error)
 	nodes := map[[2]string]*FlakyNode{}
 	for _, row := range slices.SortedFunc(maps.Values(rows), func(a, b store.Run) int { return cmp.Or(b.Created.Compare(a.Created), cmp.Compare(b.ID, a.ID)) }) {
 		events, err := e.events(ctx, row, 0)
+		var prospect Prospect
+		if err == nil && isOpen(row) {
+			prospect, err = e.prospect(ctx, row)
+		}
 		switch {
 		case err == nil:
-			s.add(row, events, nodes)
+			s.add(row, events, prospect, nodes)
 		case err.Code == event.CheckpointCorrupted || err.Code == event.SchemaVersion:
 			s.Unreadable = append(s.Unreadable, noteOn(row, nil, err))
 		case err.Code != event.RunNotFound: // one pruned meanwhile is no error
@@ -97,18 +105,28 @@ func distinct(names []string) []string {
 	return append([]string{}, slices.Compact(slices.Sorted(slices.Values(names)))...)
 }
 
-func (s *Summary) add(row store.Run, events []event.Event, nodes map[[2]string]*FlakyNode) {
+func isOpen(row store.Run) bool {
+	return row.DeadLetters > 0 || row.Status == event.Paused || row.Status == event.Killed
+}
+
+func (s *Summary) add(row store.Run, events []event.Event, prospect Prospect, nodes map[[2]string]*FlakyNode) {
 	outcome := latestOutcome(events)
-	if row.DeadLetters > 0 || row.Status == event.Paused || row.Status == event.Killed {
-		var missing, asking []string
+	if isOpen(row) {
+		var missing, asking, answered []string
 		for _, gap := range outcome.DeadLetters {
 			missing = append(missing, gap.Source)
 		}
 		for _, question := range outcome.Interrupts {
-			asking = append(asking, question.Node)
+			switch {
+			case prospect.LeftBehind:
+			case slices.Contains(prospect.Answered, question.ID):
+				answered = append(answered, question.Node)
+			default:
+				asking = append(asking, question.Node)
+			}
 		}
 		note := noteOn(row, missing, outcome.Error)
-		note.Asking = distinct(asking)
+		note.Asking, note.Answered, note.LeftBehind = distinct(asking), distinct(answered), prospect.LeftBehind
 		s.Open = append(s.Open, note)
 	}
 	if row.Updated.Before(s.Since) {

@@ -110,8 +110,7 @@ func (h *hold) mayGoOn(how event.Type, events []event.Event) *event.Error {
 	if err := h.rejoin(threadOf(events)); err != nil || h.turn == nil || h.turn.latest || how == event.RepairStarted {
 		return err
 	}
-	isApart := func(e event.Event) bool { return e.Type == event.RunForked || e.Type == event.RepairStarted }
-	if events[0].Settings.Rerun != nil || slices.ContainsFunc(events, isApart) {
+	if isApart(events) {
 		return nil
 	}
 	row, since := h.turn.row, "was changed since"
@@ -119,6 +118,13 @@ func (h *hold) mayGoOn(how event.Type, events []event.Event) *event.Error {
 		since = fmt.Sprintf("has gone on to run `%s`", row.LatestRun)
 	}
 	return staleThread(row, fmt.Sprintf("run `%s` cannot be resumed, because %s %s: start a new run, or fork this one", h.id, threadName(row), since))
+}
+
+// isApart reports a rerun, a fork, or a run whose repair has begun.
+func isApart(events []event.Event) bool {
+	return slices.ContainsFunc(events, func(e event.Event) bool {
+		return e.Type == event.RunForked || e.Type == event.RepairStarted || (e.Settings != nil && e.Settings.Rerun != nil)
+	})
 }
 
 // addThread makes a run's first commit take its thread, and its last one update it.

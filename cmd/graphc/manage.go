@@ -41,7 +41,7 @@ again, with new idempotency keys.`,
 func pruneCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "prune --older-than DURATION",
-		Short:   "Delete old runs, apart from those that are running or paused",
+		Short:   "Delete old runs, apart from those that are running, paused, or owe their finally",
 		Example: "  graphc prune --older-than 720h",
 		Args:    cli.Args(0, 0),
 	}
@@ -53,11 +53,20 @@ func pruneCommand() *cobra.Command {
 			return errors.New("give --older-than, such as 30d")
 		}
 		return where.with(cmd, existingStore, func(engine *runtime.Engine) error {
-			deleted, err := engine.Prune(cmd.Context(), unchanged.ago())
+			before := unchanged.ago()
+			deleted, err := engine.Prune(cmd.Context(), before)
 			if err != nil {
 				return err
 			}
-			return printAs(cmd, *format, map[string]int{"deleted": deleted}, func(terminal.Painter) []byte {
+			kept, err := engine.ListOwingFinally(cmd.Context(), before)
+			if err != nil {
+				return err
+			}
+			if len(kept) > 0 {
+				defer fmt.Fprintf(cmd.ErrOrStderr(), "kept %s whose `finally` is still to run: `graphc runs --status killed` lists such runs, and `graphc stop ID` or `graphc resume ID` ends one\n",
+					terminal.Count(len(kept), "killed run"))
+			}
+			return printAs(cmd, *format, map[string]int{"deleted": deleted, "kept": len(kept)}, func(terminal.Painter) []byte {
 				return fmt.Appendf(nil, "deleted %s\n", terminal.Count(deleted, "run"))
 			})
 		})

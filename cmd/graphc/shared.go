@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -33,8 +34,20 @@ type localEngine struct {
 
 // Resume says why nothing happens while it waits for a lease.
 func (e localEngine) Resume(ctx context.Context, id string, options runtime.ResumeOptions) (*runtime.Run, error) {
-	if row, err := e.Row(ctx, id); err == nil && row.Status == event.Running {
-		fmt.Fprintf(e.cmd.ErrOrStderr(), "waiting up to %s, to see whether the process that has the run is gone\n", store.Lease)
+	if row, err := e.Row(ctx, id); err != nil || row.Status != event.Running {
+		return e.Engine.Resume(ctx, id, options)
+	}
+	// A process that is alive takes an answer, or shows that it lives, before this.
+	const patience = 3 * time.Second
+	notice := time.AfterFunc(patience, func() {
+		fmt.Fprintf(e.cmd.ErrOrStderr(), "waiting up to %s more, to see whether the process that has the run is gone\n", store.Lease-patience)
+	})
+	defer notice.Stop()
+	onEvent := options.OnEvent
+	options.OnEvent = func(happened event.Event) {
+		if notice.Stop(); onEvent != nil {
+			onEvent(happened)
+		}
 	}
 	return e.Engine.Resume(ctx, id, options)
 }

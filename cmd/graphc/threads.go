@@ -13,6 +13,7 @@ import (
 	"github.com/graphc/graphc/cmd/internal/runreport"
 	"github.com/graphc/graphc/cmd/internal/terminal"
 	"github.com/graphc/graphc/runtime"
+	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/store"
 	"github.com/graphc/graphc/schema/jsonvalue"
 )
@@ -99,14 +100,27 @@ checks the values against its graph.`,
 			return errors.New("there is nothing to change: give KEY=VALUE, --values or --unset")
 		}
 		return where.withThreads(cmd, createStore, func(engine *runtime.Engine) error {
+			_, before := engine.Thread(cmd.Context(), args[0], args[1])
 			thread, err := engine.SetThread(cmd.Context(), args[0], args[1], values, *unset...)
 			if err != nil {
 				return err
+			}
+			if errors.Is(before, event.ThreadNotFound) {
+				defer noteNewThread(cmd, engine, thread)
 			}
 			return printThread(cmd, *format, thread)
 		})
 	}
 	return cmd
+}
+
+// noteNewThread shows up a slip in the graph's name or the id.
+func noteNewThread(cmd *cobra.Command, engine *runtime.Engine, thread *runtime.Thread) {
+	note := fmt.Sprintf("thread %q of `%s` is new", thread.ID, thread.Graph)
+	if runs, err := engine.List(cmd.Context(), store.Filter{Graph: thread.Graph, Limit: 1}); err == nil && len(runs) == 0 {
+		note += ", and the store has no run of a graph with that name"
+	}
+	fmt.Fprintln(cmd.ErrOrStderr(), terminal.Clean(note))
 }
 
 // gatherValues puts each KEY=VALUE over those of the file, if one is named.

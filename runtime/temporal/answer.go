@@ -23,8 +23,13 @@ func (x *execution) admitAnswer(r *request, now time.Time) *event.Error {
 	if err := r.settle(); err != nil {
 		return err
 	}
+	if s := r.Settings; s != nil && (s.MaxSteps != nil || s.Concurrency != 0 || s.Timeout != nil || s.ToolTimeout != nil) {
+		return admit.LimitsToRunning(x.id)
+	}
 	letter, err := x.machine.CheckLetter(r.Answer.Interrupt, r.Answer.Value, now)
 	switch {
+	case !x.machine.IsOpenAt(""):
+		err = admit.NotAskingYet(x.id)
 	case err != nil && (err.Code == event.Timeout || !x.machine.IsOpenAt(r.Answer.Interrupt)):
 		err.Code = event.StaleState // as the local engine has it
 	case err == nil && slices.ContainsFunc(x.inbox, func(e event.Event) bool { return e.Type == event.Answered && e.Interrupt.ID == letter.Question }):

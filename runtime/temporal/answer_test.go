@@ -25,6 +25,8 @@ nodes:
   ask: {interrupt: {message: Ship}, returns: string, set: {got: "${{ result }}"}, next: end}`)
 	eventually(t, "the question", func() bool { return len(c.get().Interrupts) == 1 })
 	want(t, c.resume(&runtime.Answer{Value: 1}), event.Failed, "invalid_input")
+	limited, _ := c.Resume(t.Context(), c.id(), runtime.ResumeOptions{Answer: &runtime.Answer{Value: "early"}, Concurrency: 2})
+	want(t, limited, event.Failed, "limits cannot change")
 	want(t, c.resume(&runtime.Answer{Value: "first"}), event.Running, `"interrupts":[]`)
 	want(t, c.resume(&runtime.Answer{Value: "second"}), event.Failed, "stale_state")
 	close(release)

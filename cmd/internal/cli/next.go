@@ -48,6 +48,7 @@ func printNextStep(cmd *cobra.Command, run *runtime.Run, runs Runs, events []eve
 		nodes = nodesOf(cmd.Context(), runs, run.ID)
 	}
 	advice, step := "", "resume "+run.ID
+	prospect := prospectOf(cmd.Context(), runs, run.ID)
 	switch {
 	case isOutOfBudget(run, nodes, events):
 		if _, local := runs.(planKeeper); !local {
@@ -55,8 +56,14 @@ func printNextStep(cmd *cobra.Command, run *runtime.Run, runs Runs, events []eve
 			return
 		}
 		advice, step = "raise the limit in the graph, then ", "rerun "+run.ID+" FILE"
+	case prospect.LeftBehind && run.Status == event.Failed && slices.ContainsFunc(run.DeadLetters, nodes.mayHeal):
+		step = "repair " + run.ID
+	case prospect.LeftBehind:
+		fmt.Fprintln(cmd.ErrOrStderr(), "next: the run's thread has gone on without it, so start a new run")
+		return
 	case code == event.StepLimit:
 		step += " --max-steps N"
+	case run.Status == event.Paused && len(prospect.Answered) > 0:
 	case run.Status == event.Paused && len(run.Interrupts) > 1:
 		step += " --interrupt " + run.Interrupts[0].ID + " --answer JSON"
 	case run.Status == event.Paused:
@@ -95,6 +102,16 @@ func isOutOfBudget(run *runtime.Run, nodes planNodes, events []event.Event) bool
 // planKeeper is the local engine, and not a client of Temporal.
 type planKeeper interface {
 	Plan(ctx context.Context, id string) (*plan.Plan, error)
+}
+
+// prospectOf is zero where it cannot be had, as on Temporal, which has no mailboxes or threads.
+func prospectOf(ctx context.Context, runs Runs, id string) (prospect runtime.Prospect) {
+	if local, ok := runs.(interface {
+		Prospect(ctx context.Context, id string) (runtime.Prospect, error)
+	}); ok {
+		prospect, _ = local.Prospect(ctx, id)
+	}
+	return prospect
 }
 
 // planNodes finds the nodes of a run's plan. Without a plan it finds none, and

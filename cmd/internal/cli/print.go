@@ -117,5 +117,6 @@ func Show(cmd *cobra.Command, format string, run *runtime.Run, runs Runs) error 
 		return err
 	}
 	defer printNextStep(cmd, run, runs, events)
-	return Print(cmd, runreport.Show(terminal.PainterFor(cmd.OutOrStdout()), run, events))
+	answered := prospectOf(cmd.Context(), runs, run.ID).Answered
+	return Print(cmd, runreport.Show(terminal.PainterFor(cmd.OutOrStdout()), run, events, answered...))
 }

@@ -118,9 +118,11 @@ func PrintChanged(cmd *cobra.Command, format string, runs cli.Runs, run *runtime
 	case format == "json" && err != nil:
 		return cli.PrintRun(cmd, run)
 	case format == "json":
-		return terminal.WriteJSON(cmd.OutOrStdout(), run)
+		err = terminal.WriteJSON(cmd.OutOrStdout(), run)
+		cli.PrintGaps(cmd, run)
 	case err == nil:
 		err = cli.Print(cmd, fmt.Appendf(nil, "%s is %s\n", run.ID, run.Status))
+		cli.PrintGaps(cmd, run)
 		cli.PrintNextStep(cmd, run, runs)
 	}
 	return err

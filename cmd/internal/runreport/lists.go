@@ -126,8 +126,14 @@ func whatIsOpen(r runtime.RunNote) string {
 	if len(r.Asking) > 0 {
 		facts = append(facts, "needs an answer at "+strings.Join(r.Asking, ", "))
 	}
-	if r.Status == event.Killed {
+	if len(r.Answered) > 0 {
+		facts = append(facts, "is answered at "+strings.Join(r.Answered, ", "))
+	}
+	if r.Status == event.Killed || len(r.Answered) > 0 {
 		facts = append(facts, "needs a resume")
+	}
+	if r.LeftBehind {
+		facts = append(facts, "its thread has gone on")
 	}
 	return strings.Join(append(facts, "started "+moment(r.Started)), "; ")
 }

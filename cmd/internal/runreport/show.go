@@ -16,8 +16,8 @@ import (
 	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
-// Show tells the story of a run.
-func Show(paint terminal.Painter, run *runtime.Run, events []event.Event) []byte {
+// Show tells the story of a run. Answered has the ids of the questions whose answers wait for it.
+func Show(paint terminal.Painter, run *runtime.Run, events []event.Event, answered ...string) []byte {
 	p := &page{Painter: paint}
 	fmt.Fprintf(p, "%s  %s  %s\n", terminal.Clean(run.ID), terminal.Clean(run.Graph), p.Paint(statusStyle(run.Status), string(run.Status)))
 	if len(events) > 0 && events[0].Settings != nil && events[0].Settings.Rerun != nil {
@@ -28,13 +28,18 @@ func Show(paint terminal.Painter, run *runtime.Run, events []event.Event) []byte
 	if run.Error != nil {
 		p.section("Error", errorRows(run.Error, walks))
 	}
-	var questions []row
+	var questions, settled []row
 	for _, question := range run.Interrupts {
 		data := ""
 		if question.Data != nil {
 			data = brief(jsonvalue.Text(question.Data))
 		}
-		questions = append(questions, row{terminal.Blue, []string{question.ID, question.Message, data}})
+		cells := []string{question.ID, question.Message, data}
+		if slices.Contains(answered, question.ID) {
+			settled = append(settled, row{terminal.Green, cells})
+		} else {
+			questions = append(questions, row{terminal.Blue, cells})
+		}
 	}
 	asOf := ""
 	if inRepair(run.Status, walks) {
@@ -42,6 +47,7 @@ func Show(paint terminal.Painter, run *runtime.Run, events []event.Event) []byte
 	}
 	p.section("Missing"+asOf, gapRows(run.DeadLetters))
 	p.section("Questions", questions)
+	p.section("Answered, and waiting for the run to go on", settled)
 	p.section("Usage", usageRows(run.Usage))
 	if len(events) > 0 && events[0].Settings != nil {
 		p.section("Settings", settingRows(events[0].Settings))
