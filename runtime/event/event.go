@@ -18,7 +18,8 @@ const (
 	RunFinished Type = "run_finished" // Outcome; the run may also have paused or stopped
 )
 
-// What happens to a `finally`. In a subgraph, Node, Visit and Index are those of its `graph` node.
+// What happens to a `finally`. In a subgraph, Node, Visit and Index are those of its `graph`
+// node. If a tool runs it, they are those of the `llm` node, with Call.
 const (
 	// FinallyStarted has in Label the [Status] that the rest ended with, and in Next the targets.
 	FinallyStarted Type = "finally_started"

@@ -315,7 +315,12 @@ components:
           items:
             type: object
             required: [id, node, message, data]
-            properties: {id: {type: string}, node: {type: string}, message: {type: string}, data: {}}
+            properties:
+              id: {type: string}
+              node: {type: string}
+              message: {type: string}
+              data: {}
+              approval: {type: boolean, description: "True if it asks whether a tool may be called. Answer with a boolean, or with `approved` and `note`."}
         error:
           type: [object, "null"]
           required: [code, message, node, cause, context]

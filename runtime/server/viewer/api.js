@@ -7,7 +7,7 @@ import { byId, Refusal, serverIsBack } from "./dom.js";
 /** @typedef {{name: string, inputs: Input[]}} Graph */
 /** @typedef {{run_id: string, graph: string, status: string, created_at: string, failures: number, dead_letters: number}} Row */
 /** @typedef {{source: string, node: string, code: string, message: string, tier: string, at: string, index: number | null}} Failure */
-/** @typedef {{id: string, node: string, message: string, data: unknown}} Question */
+/** @typedef {{id: string, node: string, message: string, data: unknown, approval?: boolean}} Question */
 /** @typedef {{requests: number, prompt_tokens: number, cached_tokens: number, completion_tokens: number, cost: number | null}} Usage */
 /**
  * @typedef {object} Run

@@ -39,13 +39,26 @@ export async function showRun(main, id, signal) {
     if (drawn.get(element) !== key) fill(element, build());
     drawn.set(element, key);
   };
+  /** @type {Map<string, HTMLElement>} */
+  const forms = new Map(); // by question, so that what is typed in one outlasts the answer to another
+  /** @param {Question[]} open */
+  function showQuestions(open) {
+    for (const [id, form] of forms) {
+      if (open.some((question) => question.id === id)) continue;
+      form.remove();
+      forms.delete(id);
+    }
+    for (const question of open.filter(({ id }) => !forms.has(id))) {
+      forms.set(question.id, questions.appendChild(question.approval ? approving(question, act) : asking(question, act)));
+    }
+  }
   const drawLanes = () => fill(lanes, timeline(history, run.status === "running", panel.select));
   const clock = setInterval(() => run.status === "running" && !document.hidden && drawLanes(), 1000);
   signal.addEventListener("abort", () => clearInterval(clock));
   function render() {
     document.title = `${run.status} · ${run.run_id} · graphc`;
     show(head, [run.status, run.dead_letters.length], () => heading(run, act));
-    show(questions, [run.interrupts], () => run.interrupts.map((question) => asking(question, act)));
+    showQuestions(run.interrupts);
     show(trouble, [run.error, run.dead_letters, run.failures], () => troubles(run, panel.select));
     show(results, [run.outputs, run.usage, history.inputs, history.env], () => [
       values("Outputs", run.outputs), spending(run), values("Inputs", history.inputs), values("Settings", history.env),
@@ -105,6 +118,21 @@ function asking(question, act) {
   return el("form", { class: "card question", onsubmit: submit },
     el("h2", {}, `${question.node} asks`), el("p", {}, question.message), question.data != null && value(question.data),
     el("label", {}, "Answer (JSON or text)", field), el("button", { class: "primary" }, "Answer"));
+}
+
+/**
+ * approving has no form, so that Enter in the note neither approves nor refuses.
+ * @param {Question} question
+ * @param {Act} act
+ */
+function approving(question, act) {
+  const note = el("input", { class: "answer" });
+  /** @param {boolean} approved */
+  const answer = (approved) => () => act("resume", { interrupt: question.id, answer: note.value ? { approved, note: note.value } : approved });
+  return el("div", { class: "card question" },
+    el("h2", {}, `${question.node} waits for approval`), el("p", {}, question.message), value(question.data),
+    el("label", {}, "Note (the model reads it if you refuse)", note),
+    el("button", { class: "primary", onclick: answer(true) }, "Approve"), " ", el("button", { onclick: answer(false) }, "Refuse"));
 }
 
 /**

@@ -69,6 +69,6 @@ function summary({ attempts, notes, fallback, approvals }) {
     faults ? `${faults} of ${attempts.length} failed` : attempts.length > 1 && `${attempts.length} attempts`,
     cutOff && `(${cutOff} cut off)`,
     fallback && `↳ ${fallback.join(", ")}`,
-    approvals > 0 ? "waits for approval" : latest?.state === "waiting" && (latest.until ? "waits" : "waits for an answer"),
+    approvals > 0 ? "(waits for approval)" : latest?.state === "waiting" && (latest.until ? "waits" : "waits for an answer"),
   ].filter(Boolean).join(" ");
 }
