@@ -64,15 +64,13 @@ func record(project *compiler.Project, run StoredRun, graph, path string) ([]byt
 		return nil, err
 	}
 	// Most runs end alike however they are timed, and read better without `takes`.
-	plain, differing, err := c.write(false)
-	if err == nil && differing == 0 {
-		return plain, nil
+	data, differing, err := c.write(false)
+	if err != nil || differing > 0 {
+		if timed, stillDiffering, timedErr := c.write(true); timedErr == nil && (err != nil || stillDiffering < differing) {
+			data, err = timed, nil
+		}
 	}
-	timed, stillDiffering, timedErr := c.write(true)
-	if timedErr == nil && (err != nil || stillDiffering < differing) {
-		return timed, nil
-	}
-	return plain, err
+	return data, err
 }
 
 func checkRecordable(events []event.Event) error {
