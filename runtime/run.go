@@ -23,7 +23,7 @@ type Options struct {
 	// MaxSteps and Concurrency replace the graph's limits. A MaxSteps of 0 means none.
 	MaxSteps    *int
 	Concurrency int
-	// Timeout replaces that of every `http`, `exec`, `llm` and `call` node, and
+	// Timeout replaces that of every `http`, `exec`, `llm`, `mcp` and `call` node, and
 	// ToolTimeout that of every tool. 0 means none.
 	Timeout     *time.Duration
 	ToolTimeout *time.Duration

@@ -134,7 +134,7 @@ type Settings struct {
 	Seed        uint32         `json:"seed,omitempty"` // for jitter and `node.key`
 	MaxSteps    *int           `json:"max_steps,omitempty"`
 	Concurrency int            `json:"concurrency,omitempty"`
-	// Timeout replaces that of every `http`, `exec`, `llm` and `call` node, and
+	// Timeout replaces that of every `http`, `exec`, `llm`, `mcp` and `call` node, and
 	// ToolTimeout that of every tool. Zero lifts them.
 	Timeout     *time.Duration `json:"timeout_ns,omitempty"`
 	ToolTimeout *time.Duration `json:"tool_timeout_ns,omitempty"`

@@ -227,7 +227,7 @@ components:
         wait: &wait {type: boolean, description: Answer only when the run has ended or paused}
         max_steps: &steps {type: integer, minimum: 0, maximum: 2147483647}
         concurrency: &concurrency {type: integer, minimum: 1, maximum: 2147483647}
-        timeout: &timeout {type: [string, integer], description: 'Replaces that of every http, exec, llm and call node: "30s", "1h30m", or 0 for none'}
+        timeout: &timeout {type: [string, integer], description: 'Replaces that of every http, exec, llm, mcp and call node: "30s", "1h30m", or 0 for none'}
         tool_timeout: &toolTimeout {type: [string, integer], description: 'Replaces that of every tool, likewise'}
     Resume:
       type: object
