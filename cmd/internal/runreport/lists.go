@@ -34,6 +34,9 @@ func History(events []event.Event) []byte {
 		if strings.Contains(e.Node, "/") { // several runs of a subgraph may be under way at once
 			node += fmt.Sprint(" #", e.Visit)
 		}
+		if e.Call > 0 {
+			about = fmt.Sprintf("(call %d) %s", e.Call, about)
+		}
 		if e.Breaker != "" {
 			about = fmt.Sprintf("(breaker %s) %s", e.Breaker, about)
 		}

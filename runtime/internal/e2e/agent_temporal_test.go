@@ -75,9 +75,17 @@ func TestAnAgentOnTemporalOutlivesItsWorkers(t *testing.T) {
 		}
 	}()
 
+	var next []string
 	run := s.start("run", "lead.graph.yaml", "--id", "r").run()
-	for run.Status == event.Paused {
-		run = s.start(w.answer(run.Interrupts)...).run()
+	// A command gives up if the worker that it asks is killed. The run goes on all the same.
+	for ; !s.Failed(); run = s.start(next...).run() {
+		if run.Status == event.Paused {
+			next = w.answer(run.Interrupts)
+		} else if run.Status == event.Running || howEnded(run) == string(event.StorageTransient) {
+			next = []string{"show", "r", "--format", "json"}
+		} else {
+			break
+		}
 	}
 	close(done)
 	count := <-kills
