@@ -287,3 +287,58 @@ nodes:
 		}
 	}
 }
+
+func TestACallIsNotRepeatedWhenItMovesToAnotherTurn(t *testing.T) {
+	a := newAgent(t, uses("", "research x"), uses("", "act look"), uses("", "act pay"), says("done"), uses("", "act pay", "act pay"), says("done"))
+	a.down = "x"
+	run := a.start(`
+tools:
+  act: {`+acts+`}
+  research: {`+takesWhat+`, graph: {file: child.graph.yaml}}
+start: ask
+nodes:
+  ask: {llm: {model: p/m, prompt: Go, tools: [research, act]}, next: end}`, `
+state: {found: string}
+start: look
+nodes:
+  look: {call: {func: act, with: {what: x}}, set: {found: "${{ result }}"}, next: end, fallback: dead_letter}`)
+	wantJSON(t, run, `{"status": "degraded"}`)
+	a.wantActed("look pay x")
+	a.down = ""
+	wantJSON(t, a.repair(), `{"status": "completed"}`)
+	a.wantActed("pay x") // only the second of the two is new
+}
+
+func TestAFailedSubgraphToolHasItsTime(t *testing.T) {
+	a := newAgent(t, uses("", "research x"), says("done"))
+	run := a.start(`
+tools: {research: {`+takesWhat+`, graph: {file: child.graph.yaml}}}
+start: ask
+nodes:
+  ask: {llm: {model: p/m, prompt: Go, tools: [research]}, next: end}`, "start: no\nnodes: {no: {fail: Never.}}")
+	wantJSON(t, run, `{"status": "completed", "failures": [{"node": "ask/research/no"}, {"node": "ask", "code": "subgraph"}]}`)
+	if run.Failures[1].At.IsZero() {
+		t.Error("the failure has no time")
+	}
+}
+
+func TestApprovalsNameTheirItems(t *testing.T) {
+	run := newAgent(t, uses("", "book a")).start(`
+tools: {book: {`+acts+`, approve: true}}
+start: ask
+nodes:
+  ask: {foreach: "['ann']", llm: {model: p/m, prompt: Go, tools: [book]}, next: end}`, "")
+	if !strings.Contains(run.Interrupts[0].Message, `"ann"`) {
+		t.Error(run.Interrupts)
+	}
+}
+
+func TestABudgetThatCannotBeHeldDoesNotHide(t *testing.T) {
+	a := newAgent(t, says("Counted."), `{"choices": [{"message": {"content": "Not counted."}}]}`)
+	wantJSON(t, a.start(`
+limits: {max_cost: 100}
+start: ask
+nodes:
+  ask: {foreach: 1..3, concurrency: 1, llm: {model: p/m, prompt: Go}, next: end}`, ""),
+		`{"status": "failed", "failures": [{"code": "budget", "index": 2}], "usage": {"p/m": {"requests": 2, "cost": null}}}`)
+}

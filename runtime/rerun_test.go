@@ -207,7 +207,7 @@ nodes:
 	rerun("changed", "failed", agent("broken", 99), asks)
 }
 
-func TestAnApprovedSubgraphAsksAgainOnceItWouldDoSomethingElse(t *testing.T) {
+func TestAnApprovedSubgraphAsksAgain(t *testing.T) {
 	m := newModels(t, map[string][]string{"big": {calls(`pay {}`), says("paid")}})
 	paying := func(amount int) *plan.Plan {
 		return newStudio(t, `
@@ -222,12 +222,10 @@ nodes: {ask: {llm: {model: one/big, prompt: Pay., tools: [pay]}, next: end}}`,
 	_, _ = m.engine.Run(t.Context(), paying(1), runtime.Options{ID: "r"})
 	run, _ := m.engine.Resume(t.Context(), "r", runtime.ResumeOptions{Answer: &runtime.Answer{Value: true}})
 	wantJSON(t, run, isCompleted)
-	run, _ = m.engine.Rerun(t.Context(), "r", paying(1), runtime.RerunOptions{})
-	wantJSON(t, run, isCompleted)
-	run, _ = m.engine.Rerun(t.Context(), "r", paying(2), runtime.RerunOptions{})
-	wantJSON(t, run, `{"status": "paused"}`)
-	run, _ = m.engine.Rerun(t.Context(), "r", paying(1), runtime.RerunOptions{From: []string{"ask/pay/send"}})
-	wantJSON(t, run, `{"status": "paused"}`)
+	for amount := range 2 {
+		run, _ = m.engine.Rerun(t.Context(), "r", paying(amount+1), runtime.RerunOptions{})
+		wantJSON(t, run, `{"status": "paused"}`)
+	}
 	m.wantAsked("big", "big")
 }
 

@@ -36,24 +36,27 @@ type Usage struct {
 	CachedTokens     int `json:"cached_tokens"` // among the prompt's
 	CompletionTokens int `json:"completion_tokens"`
 	TotalTokens      int `json:"total_tokens"`
-	// Cost is nil if the model has no `price`.
+	// Cost is nil if a reply came without counts, or from a graph in which the model has no `price`.
 	Cost *float64 `json:"cost"`
 }
 
-// Plus returns the sum. Its cost is rounded, so that it does not depend on the order of the parts.
+// Plus returns the sum. It has a cost only if both parts do, or one has no requests.
+// The cost is rounded, so that it does not depend on the order of the parts.
 func (u Usage) Plus(more Usage) Usage {
+	switch {
+	case u.Requests == 0:
+		u.Cost = more.Cost
+	case more.Requests == 0:
+	case u.Cost != nil && more.Cost != nil:
+		u.Cost = new(math.Round((*u.Cost+*more.Cost)*1e12) / 1e12)
+	default:
+		u.Cost = nil
+	}
 	u.Requests += more.Requests
 	u.PromptTokens += more.PromptTokens
 	u.CachedTokens += more.CachedTokens
 	u.CompletionTokens += more.CompletionTokens
 	u.TotalTokens += more.TotalTokens
-	if more.Cost != nil {
-		cost := *more.Cost
-		if u.Cost != nil {
-			cost += *u.Cost
-		}
-		u.Cost = new(math.Round(cost*1e12) / 1e12)
-	}
 	return u
 }
 

@@ -143,6 +143,12 @@ var examples = map[string]struct {
 	"support-agent":       {object{"customer": "c", "question": "Where is it?"}, nil, event.Completed, "/hosted/", event.Completed},
 }
 
+// otherExamples says why an example is not among those.
+var otherExamples = map[string]string{
+	"submit-callback": "Temporal refuses `callback()`",
+	"retrieval":       "it needs Python; mcp_test.go has `mcp` nodes on a shared server",
+}
+
 func TestExamplesRunAsTheyDoLocally(t *testing.T) {
 	t.Parallel()
 	scenarios, _ := filepath.Glob("../../examples/*/*.test.yaml")
@@ -153,7 +159,9 @@ func TestExamplesRunAsTheyDoLocally(t *testing.T) {
 		name := filepath.Base(filepath.Dir(path))
 		example, known := examples[name]
 		if !known {
-			t.Errorf("add the example %s to this test", name)
+			if otherExamples[name] == "" {
+				t.Errorf("add the example %s to this test", name)
+			}
 			continue
 		}
 		result, err := compiler.CompileFile(filepath.Join(filepath.Dir(path), name+".graph.yaml"))

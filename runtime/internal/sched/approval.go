@@ -37,7 +37,11 @@ func (t *tool) needsApproval(scope *toolScope) bool {
 // the arguments and the request that they render to are the same.
 func newApproval(u *toolUse, o order, request expression.Prepared) *question {
 	o.owner, o.part, o.timeout = approval{u}, o.part+", approval", 0
-	asked := expression.Prepared{Value: map[string]any{"message": fmt.Sprintf("Approve this call of `%s`?", u.asked.Name), "data": u.args}}
+	message := fmt.Sprintf("Approve this call of `%s`?", u.asked.Name)
+	if o.job.index >= 0 {
+		message = fmt.Sprintf("Approve this call of `%s`, for the item %s?", u.asked.Name, excerpt(o.job.item))
+	}
+	asked := expression.Prepared{Value: map[string]any{"message": message, "data": u.args}}
 	return &question{order: o, request: asked.With("request", request), rules: approvalRules()}
 }
 

@@ -271,7 +271,7 @@ func (c *call) noteReply(m *Machine, e *event.Event, o outcome) {
 		return
 	}
 	e.Result, e.Meta = o.result, o.meta
-	e.Usage = c.noteUsage(m, o.meta)
+	e.Usage = c.noteUsage(m, o)
 	c.correct(o)
 }
 

@@ -268,6 +268,9 @@ func (c *conversation) modelFailed(m *Machine, o outcome) {
 // noteFailure records a model or tool that failed without failing the node.
 func (c *conversation) noteFailure(m *Machine, label string, o outcome) *state.Entry {
 	v := c.job.visit
+	if o.at.IsZero() {
+		o.at = m.now
+	}
 	entry := v.entry(c.job, o)
 	e := c.job.emit(m, event.PartFailed)
 	e.Label, e.Failure = label, v.frame.qualified(entry)

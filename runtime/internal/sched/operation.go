@@ -43,7 +43,9 @@ type order struct {
 	owner owner
 	label string // names a model or tool in events; empty for the job's own action
 	part  string // tells the operations of one job apart, in every walk
-	dir   string // of the included file that defines a tool, from the graph's folder
+	// byValue is the part of a tool's call as semantics 2 has it, for a rerun of any run.
+	byValue string
+	dir     string // of the included file that defines a tool, from the graph's folder
 
 	callNumber int // of a tool's call, as [event.Event.Call]
 

@@ -8,6 +8,7 @@ package sched
 // the same code works out the digests. Any other run has a nil rerun.
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -25,7 +26,6 @@ import (
 type rerun struct {
 	left   map[string]*event.Reusable // not taken yet
 	undone map[*graph]map[string]bool // the nodes that an `undoes` names
-	graphs map[*graph]string          // their digests
 	// gathered is nil unless the run is being read for a rerun of it.
 	gathered map[*callRecall]candidate
 }
@@ -38,7 +38,7 @@ type candidate struct {
 }
 
 func newRerun() *rerun {
-	return &rerun{undone: map[*graph]map[string]bool{}, graphs: map[*graph]string{}}
+	return &rerun{undone: map[*graph]map[string]bool{}}
 }
 
 func (m *Machine) beginRerun() {
@@ -55,9 +55,7 @@ func (m *Machine) beginRerun() {
 func (m *Machine) Reusable(anew []string) map[string]*event.Reusable {
 	outcomes := map[string]*event.Reusable{}
 	for past, c := range m.rerun.gathered { // any order gives the same map
-		isForced := func(path string) bool {
-			return Within(c.path, path) || (c.question != nil && Within(path, c.path)) // an approval also covers what its subgraph does
-		}
+		isForced := func(path string) bool { return Within(c.path, path) }
 		if !past.succeeded() || slices.ContainsFunc(anew, isForced) {
 			continue
 		}
@@ -101,7 +99,7 @@ func (r *rerun) digest(o *order, request expression.Prepared, more ...any) strin
 	var shown struct{ Value, Names json.RawMessage }
 	data, _ := request.MarshalJSON() // a JSON value always encodes
 	_ = json.Unmarshal(data, &shown)
-	return digestOf([]any{o.job.address(), o.part, shown, more})
+	return digestOf([]any{o.job.address(), cmp.Or(o.byValue, o.part), shown, more})
 }
 
 func (r *rerun) undoneIn(g *graph) map[string]bool {
@@ -140,7 +138,7 @@ func (r *rerun) digestOfCall(c *call) string {
 
 func (r *rerun) digestOfQuestion(m *Machine, q *question) string {
 	if a, isApproval := q.owner.(approval); isApproval {
-		return r.digestOfApproval(m, q, a.use)
+		return r.digestOfApproval(q, a.use)
 	}
 	if m.callbacks.targets[q.spot()] != nil { // someone has been given a URL to answer it at
 		return ""
@@ -153,7 +151,7 @@ func (r *rerun) digestOfQuestion(m *Machine, q *question) string {
 }
 
 // digestOfApproval covers what the tool does, so that a yes is never reused for something else.
-func (r *rerun) digestOfApproval(m *Machine, q *question, use *toolUse) string {
+func (r *rerun) digestOfApproval(q *question, use *toolUse) string {
 	var approved string
 	switch op := use.operation.(type) {
 	case *call:
@@ -161,34 +159,13 @@ func (r *rerun) digestOfApproval(m *Machine, q *question, use *toolUse) string {
 			return ""
 		}
 	case *subgraph:
-		approved = r.digestOfGraph(m, op.graph)
+		return "" // whether any of its actions will run anew is not known beforehand
 	}
 	return r.digest(&q.order, q.request, approved)
 }
 
-// digestOfGraph covers its subgraphs too.
-func (r *rerun) digestOfGraph(m *Machine, g *graph) string {
-	if r.graphs[g] != "" {
-		return r.graphs[g]
-	}
-	parts := []any{g.Graph}
-	add := func(action *plan.Action) {
-		if action != nil && action.Kind == plan.Subgraph {
-			parts = append(parts, r.digestOfGraph(m, m.program.graphs[action.Graph]))
-		}
-	}
-	for i := range g.Nodes {
-		add(g.Nodes[i].Action)
-	}
-	for i := range g.Tools {
-		add(&g.Tools[i].Action)
-	}
-	r.graphs[g] = digestOf(parts)
-	return r.graphs[g]
-}
-
 func digestOf(parts []any) string {
-	data, _ := jsonvalue.Encode(parts) // JSON values and plans always encode
+	data, _ := jsonvalue.Encode(parts) // JSON values always encode
 	sum := sha256.Sum256(data)
 	return hex.EncodeToString(sum[:16])
 }

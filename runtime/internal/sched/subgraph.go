@@ -157,6 +157,9 @@ func (s *subgraph) run(m *Machine) {
 		}
 	case err != nil:
 		o.fault = &event.Fault{Code: event.Subgraph, Message: err.Message, Err: err}
+		if s.label != "" && err.Cause != nil { // a tool has no job to keep the time over repairs
+			o.at = err.Cause.At
+		}
 	default:
 		o.fault = &event.Fault{Code: event.Timeout, Message: fmt.Sprintf("the subgraph did not finish within %s", s.timeout)}
 	}

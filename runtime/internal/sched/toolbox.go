@@ -8,6 +8,7 @@ import (
 	"github.com/graphc/graphc/dsl/expression"
 	"github.com/graphc/graphc/runtime/internal/chat"
 	"github.com/graphc/graphc/schema"
+	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
 // The labels of a tool's call, and of the question which tools an MCP server has, start with these.
@@ -33,7 +34,8 @@ type toolbox struct {
 	byName       map[string]offer
 	instructions string // what its MCP servers ask a model to know
 
-	uses    []toolUse // of the turn under way
+	made    map[string]int // counts the calls that are alike
+	uses    []toolUse      // of the turn under way
 	pending int
 }
 
@@ -121,12 +123,30 @@ func (b *toolbox) use(m *Machine, asked []chat.ToolCall) {
 		u := &b.uses[i]
 		u.box, u.asked = b, asked[i]
 		u.label = ToolLabel + chat.ToolName(u.asked.Name)
+		o := order{job: c.job, owner: u, label: u.label, byValue: b.identify(u)}
 		if v := c.job.visit; m.program.semantics >= expression.Semantics2 {
 			v.toolCalls++
-			u.number = v.toolCalls
+			u.number, o.callNumber, o.part = v.toolCalls, v.toolCalls, o.byValue
+		} else {
+			o.part = fmt.Sprintf("turn %d, call %d, %s", c.turn, i, u.label)
 		}
-		u.start(m, order{job: c.job, owner: u, label: u.label, callNumber: u.number, part: fmt.Sprintf("turn %d, call %d, %s", c.turn, i, u.label)})
+		u.start(m, o)
 	}
+}
+
+// identify names a call by its tool, its arguments and how many like it came
+// before. A model that a later walk asks again may make it in another turn.
+func (b *toolbox) identify(u *toolUse) string {
+	args, err := jsonvalue.Parse([]byte(u.asked.Arguments))
+	if err != nil {
+		args = u.asked.Arguments
+	}
+	name := u.label + " " + digestOf([]any{args})
+	if b.made == nil {
+		b.made = map[string]int{}
+	}
+	b.made[name]++
+	return fmt.Sprintf("%s.%d", name, b.made[name])
 }
 
 // What a model is told of a call of a tool with `exit`.

@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strconv"
@@ -15,11 +16,13 @@ import (
 type spending struct {
 	tokens int
 	cost   float64
+	silent string // a model that has answered without counts, so that these are too low
 }
 
 func (s *spending) add(more spending) {
 	s.tokens += more.tokens
 	s.cost = roundCost(s.cost + more.cost)
+	s.silent = cmp.Or(s.silent, more.silent)
 }
 
 // roundCost keeps a sum from depending on the order in which replies came.
@@ -34,19 +37,23 @@ func (f *frame) spent(m *Machine) *spending {
 }
 
 // noteUsage adds up what a model's reply took, as the meta of its attempt has it, and returns that.
-func (c *call) noteUsage(m *Machine, meta map[string]any) *event.Usage {
+func (c *call) noteUsage(m *Machine, o outcome) *event.Usage {
+	meta := o.meta
 	if meta["usage"] == nil {
 		return nil
 	}
 	counts := chat.Usage{}.Plus(meta["usage"])
 	prompt, completion := max(counts[0], 0), max(counts[1], 0)
 	total := max(counts[2], prompt+completion)
+	requests, _ := meta["requests"].(int) // an attempt may ask twice
 	cached, _ := meta["cached_tokens"].(int)
 	cached = min(max(cached, 0), prompt)
 
-	reply := event.Usage{Requests: 1, PromptTokens: prompt, CachedTokens: cached, CompletionTokens: completion, TotalTokens: total}
+	reply := event.Usage{Requests: max(requests, 1), PromptTokens: prompt, CachedTokens: cached, CompletionTokens: completion, TotalTokens: total}
 	spent := spending{tokens: total}
-	if price := c.price(); price != nil {
+	if total == 0 && o.result != nil {
+		spent.silent = c.label
+	} else if price := c.price(); price != nil {
 		// Some endpoints count thinking only in the total, and bill it as output.
 		spent.cost = (float64(prompt-cached)*price.Input + float64(cached)*price.CachedInput + float64(total-prompt)*price.Output) / 1e6
 		reply.Cost = new(roundCost(spent.cost))
@@ -75,6 +82,8 @@ func (c *call) overBudget(m *Machine) *event.Fault {
 			message = fmt.Sprintf("`%s` has used %d tokens, and its `limits.max_tokens` is %d", f.graph.Name, spent.tokens, limits.MaxTokens)
 		case limits.MaxCost > 0 && spent.cost >= limits.MaxCost:
 			message = fmt.Sprintf("`%s` has cost %s, and its `limits.max_cost` is %s", f.graph.Name, plainNumber(spent.cost), plainNumber(limits.MaxCost))
+		case (limits.MaxTokens > 0 || limits.MaxCost > 0) && spent.silent != "":
+			message = fmt.Sprintf("`%s` has answered without counts of tokens, so `%s` cannot be held to its budget", spent.silent, f.graph.Name)
 		default:
 			continue
 		}
