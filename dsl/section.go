@@ -151,9 +151,9 @@ func bareWord(word string) string {
 	}, word)
 }
 
-// ownerOf returns the field of a node under which a key belongs, if it has one.
+// ownerOf returns the field of a node or a tool under which a key belongs, if it has one.
 func ownerOf(s *language.Shape, key string, v *Value) Field {
-	if s != language.Node {
+	if s != language.Node && s != language.Tool {
 		return Field{}
 	}
 	for _, outer := range s.Keys {

@@ -1,7 +1,11 @@
 package runtime
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/graphc/graphc/compiler/plan"
@@ -11,7 +15,8 @@ import (
 	"github.com/graphc/graphc/runtime/internal/sched"
 )
 
-// Attempt is one request of a stored run with its reply, or a question with its answer.
+// Attempt is one request of a stored run with its reply, a question with its answer,
+// or a call of a `graph`, `result` or `exit` tool.
 type Attempt struct {
 	Node   string          `json:"node"` // or "node/tool", or "node/child" inside a subgraph
 	Visit  int             `json:"visit"`
@@ -44,13 +49,21 @@ func (e *Engine) attempts(ctx context.Context, id, node string) ([]Attempt, *eve
 		return nil, err
 	}
 	program, err := sched.Load(stored.plan)
-	if err == nil {
-		err = program.CheckPath(node)
-	}
 	if err != nil {
 		return nil, err
 	}
+	if err := program.CheckPath(node); err != nil {
+		if meant := pathEndingIn(node, stored.events); meant != "" {
+			err.Message = fmt.Sprintf("`%s` has no node `%s` (did you mean `%s`?)", program.Name(), node, meant)
+		}
+		return nil, err
+	}
 	_, exchanges, err := sched.Exchanges(program, id, stored.events)
+	if err != nil {
+		return nil, err
+	}
+	exchanges = append(exchanges, toolExchanges(stored.plan, stored.events)...)
+	slices.SortStableFunc(exchanges, func(a, b sched.Exchange) int { return cmp.Compare(a.Start.Seq, b.Start.Seq) })
 	attempts, secrets := []Attempt{}, action.KnownSecrets(program.Secrets, e.secret)
 	for _, x := range exchanges {
 		if sched.Within(x.Path, node) {
@@ -59,7 +72,61 @@ func (e *Engine) attempts(ctx context.Context, id, node string) ([]Attempt, *eve
 			attempts = append(attempts, a)
 		}
 	}
-	return attempts, err
+	return attempts, nil
+}
+
+// pathOf gives the path of an event's node, or of its tool.
+func pathOf(e *event.Event) string {
+	if tool, ok := strings.CutPrefix(e.Label, sched.ToolLabel); ok {
+		return e.Node + "/" + tool
+	}
+	return e.Node
+}
+
+// pathEndingIn finds the first node or tool that ran whose path has this end. It gives "" if there is none.
+func pathEndingIn(end string, events []event.Event) string {
+	for i := range events {
+		if path := pathOf(&events[i]); strings.HasSuffix(path, "/"+end) {
+			return path
+		}
+	}
+	return ""
+}
+
+// toolExchanges gives the calls of `graph`, `result` and `exit` tools, which make no attempt.
+func toolExchanges(p *plan.Plan, events []event.Event) (exchanges []sched.Exchange) {
+	type call struct{ visit, item, number int }
+	places := map[call]int{}
+	for i := range events {
+		e := &events[i]
+		key := call{visit: e.Visit, number: e.Call}
+		if e.Index != nil {
+			key.item = *e.Index
+		}
+		if e.Type == event.ToolStarted {
+			places[key] = len(exchanges)
+			request := sched.Request{Path: pathOf(e), Kind: kindAt(p, pathOf(e)), Value: e.Result}
+			exchanges = append(exchanges, sched.Exchange{Request: request, Start: e})
+		} else if place, started := places[key]; started && e.Type == event.ToolFinished {
+			exchanges[place].End = e
+		}
+	}
+	return exchanges
+}
+
+// kindAt gives the action of the node or tool at a path, which a replay has found in the plan.
+func kindAt(p *plan.Plan, path string) plan.ActionKind {
+	graph, node := p.Main(), plan.Node{Action: &plan.Action{Kind: plan.Subgraph}}
+	for name := range strings.SplitSeq(path, "/") {
+		if node.Action.Kind == plan.Subgraph {
+			graph = p.Graphs[node.Action.Graph]
+			node = graph.Nodes[slices.IndexFunc(graph.Nodes, func(n plan.Node) bool { return n.Name == name })]
+		} else {
+			tool := &graph.Tools[slices.IndexFunc(graph.Tools, func(t plan.Tool) bool { return t.Name == name })]
+			node = plan.Node{Action: &tool.Action}
+		}
+	}
+	return node.Action.Kind
 }
 
 func attemptOf(x sched.Exchange) Attempt {

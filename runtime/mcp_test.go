@@ -281,3 +281,12 @@ func TestEveryRunOfASharedSessionHidesItsToken(t *testing.T) {
 		wantJSON(t, callServer(t, t.Context(), engine, where, getIt).Outputs, `{"got": "Bearer ***"}`)
 	}
 }
+
+func TestTwoEntriesAskApprovalForSomeToolsOfAServer(t *testing.T) {
+	where := `url: "` + serve(t, overHTTP(counterServer())) + `"`
+	m := newModels(t, map[string][]string{"big": {calls(`reflect {"id": 12345678901234567891}`), calls(`counter_add {"by": 1}`), says("done")}})
+	run := m.run(`llm: {model: one/big, prompt: Hi, tools: [reads, writes]}`,
+		"tools: {reads: {mcp: {"+where+", tools: [reflect]}}, writes: {approve: true, mcp: {"+where+", tools: [counter.add]}}}")
+	wantJSON(t, run, `{"status": "paused", "failures": [], "interrupts": [{"data": {"by": 1}}]}`)
+	wantJSON(t, m.requests[1]["messages"].([]any)[2], `{"content": "{\"id\":12345678901234567891}"}`)
+}

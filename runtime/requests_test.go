@@ -128,3 +128,39 @@ func TestRepliesThatFailAreCounted(t *testing.T) {
 	m := newModels(t, map[string][]string{"big": {cached, "500", says("<think>"), completion(object{"content": "Once"}, "length")}})
 	wantJSON(t, m.run(`llm: {model: one/big, prompt: Hi}`, ""), `{"status": "failed", "usage": {"one/big": {"requests": 3, "total_tokens": 30, "cached_tokens": 4}}}`)
 }
+
+func TestAFurtherRequestIsNotedInItsAttempt(t *testing.T) {
+	const (
+		retold   = `with the earlier tool calls as text, after POST URL: 400 Bad Request: {"error": {"message": "not now"}}`
+		reshaped = "with `response_format` and without tools, since the answer did not fit `returns`"
+		refused  = reshaped + `; it got POST URL: 400 Bad Request: {"error": {"message": "not now"}}`
+	)
+	fits := says(`{"age": 3}`)
+	for name, c := range map[string]struct {
+		replies          []string
+		requests, resent any
+	}{
+		"none":               {[]string{fits}, nil, nil},
+		"retold":             {[]string{"400", fits}, nil, []any{retold}},
+		"retold in vain":     {[]string{"400"}, nil, []any{retold}},
+		"both":               {[]string{"400", says("Three."), fits}, 2, []any{retold, reshaped}},
+		"reshaping refused":  {[]string{says("Three."), "400", fits}, nil, []any{refused}},
+		"reshaping unserved": {[]string{says("Three."), "503", fits}, nil, []any{reshaped}},
+	} {
+		m := newModels(t, map[string][]string{"big": c.replies})
+		run := m.run(`llm: {model: one/big, prompt: Hi, tools: [echo], messages: [
+			{role: assistant, tool_calls: [{id: c, type: function, function: {name: echo, arguments: "{}"}}]},
+			{role: tool, tool_call_id: c, content: Done.}]}, `+agentReturns, agentTools)
+		attempts, err := m.engine.Attempts(t.Context(), "r", "ask")
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := strings.ReplaceAll(jsonvalue.Text([]any{attempts[0].Meta["requests"], attempts[0].Meta["resent"]}), m.url+"/v1/chat/completions", "URL")
+		if want := jsonvalue.Text([]any{c.requests, c.resent}); got != want {
+			t.Errorf("%s: got %s, want %s", name, got, want)
+		}
+		if meta, _ := run.Outputs["meta"].(object); meta["requests"] != nil || meta["resent"] != nil {
+			t.Errorf("%s: the node's meta is %v", name, meta)
+		}
+	}
+}

@@ -47,7 +47,7 @@ func printNextStep(cmd *cobra.Command, run *runtime.Run, runs Runs, events []eve
 	if code == event.Unhandled || len(run.DeadLetters) > 0 {
 		nodes = nodesOf(cmd.Context(), runs, run.ID)
 	}
-	advice, step := "", "resume "+run.ID
+	advice, step, otherwise := "", "resume "+run.ID, ""
 	prospect := prospectOf(cmd.Context(), runs, run.ID)
 	switch {
 	case isOutOfBudget(run, nodes, events):
@@ -64,10 +64,15 @@ func printNextStep(cmd *cobra.Command, run *runtime.Run, runs Runs, events []eve
 	case code == event.StepLimit:
 		step += " --max-steps N"
 	case run.Status == event.Paused && len(prospect.Answered) > 0:
-	case run.Status == event.Paused && len(run.Interrupts) > 1:
-		step += " --interrupt " + run.Interrupts[0].ID + " --answer JSON"
 	case run.Status == event.Paused:
-		step += " --answer JSON"
+		if len(run.Interrupts) > 1 {
+			step += " --interrupt " + run.Interrupts[0].ID
+		}
+		answer := "JSON"
+		if len(run.Interrupts) > 0 && run.Interrupts[0].Approval {
+			answer, otherwise = "true", "--answer false, to refuse the call"
+		}
+		step += " --answer " + answer
 	case run.Status != event.Degraded && !nodes.mustFailAgain(run.Error, events):
 	case slices.ContainsFunc(run.DeadLetters, nodes.mayHeal):
 		step = "repair " + run.ID
@@ -77,10 +82,34 @@ func printNextStep(cmd *cobra.Command, run *runtime.Run, runs Runs, events []eve
 		fmt.Fprintln(cmd.ErrOrStderr(), "next: mend the graph or its inputs, and start a new run")
 		return
 	}
+	if advice == "" && isOutOfTurns(run) {
+		again := "start a new run"
+		if _, local := runs.(planKeeper); local {
+			again = commandLine(cmd, "rerun "+run.ID+" FILE")
+		}
+		otherwise = "give the node `last_turn: answer` or a higher `max_turns`, then " + again
+	}
+	fmt.Fprintf(cmd.ErrOrStderr(), "next: %s%s\n", advice, commandLine(cmd, step))
+	if otherwise != "" {
+		fmt.Fprintln(cmd.ErrOrStderr(), "  or:", otherwise)
+	}
+}
+
+func commandLine(cmd *cobra.Command, step string) string {
 	if cmd.Flags().Changed("store") {
 		step += " --store …" // its value may hold a password
 	}
-	fmt.Fprintf(cmd.ErrOrStderr(), "next: %s%s %s\n", advice, cmd.Root().Name(), terminal.Clean(step))
+	return cmd.Root().Name() + " " + terminal.Clean(step)
+}
+
+// isOutOfTurns reports a run that failed, or has a gap, because a model used up its turns.
+// Only the message tells that from other failures of a model, also through a subgraph.
+func isOutOfTurns(run *runtime.Run) bool {
+	const sign = "turns (`max_turns`)"
+	if run.Status == event.Degraded {
+		return slices.ContainsFunc(run.DeadLetters, func(gap event.Failure) bool { return strings.Contains(gap.Message, sign) })
+	}
+	return run.Error != nil && strings.Contains(run.Error.Message, sign)
 }
 
 // isOutOfBudget reports a run that has ended, and that only a higher limit can help: what is spent stays spent.

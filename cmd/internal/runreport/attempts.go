@@ -38,10 +38,13 @@ func Attempts(paint terminal.Painter, node string, attempts []runtime.Attempt) [
 			job := indexed(fmt.Sprint(a.Visit), a.Index)
 			p.conversation(request, told[job])
 			told[job] = append(slices.Clip(messages), a.Result)
+			for _, why := range resent(a.Meta) {
+				p.field("  ", "sent again", why)
+			}
 			p.message("reply", a.Result)
 		} else {
 			p.field("  ", "request", a.Request)
-			if a.Status == "succeeded" || a.Status == "reused" {
+			if (a.Status == "succeeded" || a.Status == "reused") && a.Action != plan.Exit {
 				p.field("  ", "reply", a.Result)
 			}
 		}
@@ -52,12 +55,19 @@ func Attempts(paint terminal.Painter, node string, attempts []runtime.Attempt) [
 	return p.Bytes()
 }
 
+// resent says of each further request in a model's attempt how it differed, and why it was sent.
+func resent(meta map[string]any) []any {
+	texts, _ := meta["resent"].([]any)
+	return texts
+}
+
 func attemptHeading(a *runtime.Attempt) string {
 	facts := []string{fmt.Sprintf("%s #%d", indexed(a.Node, a.Index), a.Visit), string(a.Action)}
 	if a.Action == plan.LLM {
 		facts[1] = a.Label
 	}
-	if a.Action != plan.Interrupt && a.Status != "reused" {
+	neverRetried := []plan.ActionKind{plan.Interrupt, plan.Subgraph, plan.Result, plan.Exit}
+	if !slices.Contains(neverRetried, a.Action) && a.Status != "reused" {
 		facts = append(facts, fmt.Sprint("attempt ", a.Number))
 	}
 	if facts = append(facts, a.Status); !a.Ended.IsZero() {
@@ -65,6 +75,9 @@ func attemptHeading(a *runtime.Attempt) string {
 	}
 	if status, _ := a.Meta["status"].(int); status != 0 {
 		facts = append(facts, fmt.Sprint("status ", status))
+	}
+	if requests, _ := a.Meta["requests"].(int); requests > 1 {
+		facts = append(facts, terminal.Count(requests, "request"))
 	}
 	if a.Usage != nil {
 		facts = append(facts, terminal.Count(a.Usage.TotalTokens, "token"))

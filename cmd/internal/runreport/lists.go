@@ -24,10 +24,10 @@ func Runs(paint terminal.Painter, runs []store.Run) []byte {
 	return p.Bytes()
 }
 
-// History lists events, one to a line.
+// History lists events, one to a line, with a line more for each request that an attempt sent again.
 func History(events []event.Event) []byte {
 	var p page
-	rows := make([]row, len(events))
+	rows := make([]row, 0, len(events))
 	for i := range events {
 		e := &events[i]
 		node, about := indexed(e.Node, e.Index), strings.TrimSpace(e.Label+" "+detail(e))
@@ -40,7 +40,13 @@ func History(events []event.Event) []byte {
 		if e.Breaker != "" {
 			about = fmt.Sprintf("(breaker %s) %s", e.Breaker, about)
 		}
-		rows[i] = plain(fmt.Sprint(e.Seq), e.At.Local().Format("2006-01-02 15:04:05.000"), string(e.Type), node, brief(about))
+		if requests, _ := e.Meta["requests"].(int); requests > 1 {
+			about = fmt.Sprintf("(%d requests) %s", requests, about)
+		}
+		rows = append(rows, plain(fmt.Sprint(e.Seq), e.At.Local().Format("2006-01-02 15:04:05.000"), string(e.Type), node, brief(about)))
+		for _, why := range resent(e.Meta) { // in full, since the endpoint's error comes last
+			rows = append(rows, plain("", "", "", "", "sent again "+jsonvalue.Text(why)))
+		}
 	}
 	p.table("", rows)
 	return p.Bytes()

@@ -16,7 +16,7 @@ var noEffect = Check{
 	Summary:  "A setting or a person's answer cannot have the effect that it is there for.",
 	Reason: "By default `retry` leaves out `exit` and `subgraph`, which are how programs and subgraphs usually fail. Settings " +
 		"can also undo each other, as a `delay` above `max_delay` or a `timeout` past the deadline does. Redirects are followed " +
-		"before `ok` is looked at, tools under `params` are never run, and writing `[]` to an `append` key does not clear it. " +
+		"before `ok` is looked at, tools under `params` are never run, a message says only its `content`, and writing `[]` to an `append` key does not clear it. " +
 		"After an `interrupt` the run goes on whatever the answer is, unless a condition tests it, and silence takes the `fallback`. " +
 		"A `callback()` needs a question that is open or still to come, and a `form` needs a `callback()`.",
 	Bad: `name: sync
@@ -51,6 +51,7 @@ func checkEffects(p *pass) {
 			p.checkServerPolicies(a.node)
 		case plan.LLM:
 			p.checkModelSettings(a.node)
+			p.checkMessages(a.args.Field("messages"))
 			p.checkExitIsRead(a.node)
 		}
 	}
@@ -120,6 +121,18 @@ func (p *pass) checkModelSettings(n *node) {
 		p.report(turns.Span, "the only turn is the last, in which the model must answer, so it can call no tool").help(moreTurns)
 	case !mayExit:
 		p.report(turns.Span, "with one turn, any call of a tool fails the node").help(moreTurns)
+	}
+}
+
+// checkMessages reports a written-out message that says nothing. A model's own may hold only tool calls.
+func (p *pass) checkMessages(list *dsl.Value) {
+	for _, message := range items(list) {
+		p.checkMessages(message) // a list is spliced in
+		role, _ := constantText(message.Field("role"))
+		if (role == "user" || role == "system" || role == "developer") && message.Field("content") == nil && !p.flawed {
+			p.report(message.Field("role").Span, "this `%s` message has no `content`, so it tells the model nothing", role).
+				help("put its text under `content`, as in `{role: %s, content: Hello}`", role)
+		}
 	}
 }
 

@@ -1,6 +1,9 @@
 package check
 
 import (
+	"strings"
+
+	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/dsl"
 	"github.com/graphc/graphc/dsl/diag"
 )
@@ -8,7 +11,7 @@ import (
 var unused = Check{
 	Code:     "unused",
 	Severity: diag.Warning,
-	Summary:  "Nothing uses an input, a setting, a secret or a state key.",
+	Summary:  "Nothing uses an input, a setting, a secret, a state key or the settings of a model.",
 	Reason: "Callers have to supply an input or a secret all the same, and a leftover often means that a node uses " +
 		"the wrong name or a fixed value.",
 	Bad: `name: lookup
@@ -38,6 +41,7 @@ func checkUnused(p *pass) {
 	if p.flawed { // the use may be in what could not be read
 		return
 	}
+	p.checkUnusedModels()
 	type use struct{ name, field string }
 	used := make(map[use]bool, len(p.tree.State)+len(p.tree.Inputs))
 	for _, s := range p.sites {
@@ -79,4 +83,50 @@ func checkUnused(p *pass) {
 			check("state", "state key", &p.keys, key.Name)
 		}
 	}
+}
+
+// checkUnusedModels reports settings that hold for no request, as under a misspelt name.
+func (p *pass) checkUnusedModels() {
+	named, known := p.namedModels()
+	if !known {
+		return
+	}
+	for _, provider := range p.tree.Providers {
+		if isIncluded(provider.Name) || p.providers.meant[provider.Name.Text] {
+			continue
+		}
+		used := declare(named[provider.Name.Text], func(name string) string { return name })
+		listed := declare(provider.Models, func(m dsl.Model) string { return m.Name.Text })
+		for _, model := range provider.Models {
+			name := model.Name
+			if used.has(name.Text) || model.Params == nil && model.Price == nil && model.Structured == "" {
+				continue
+			}
+			f := p.report(name.Span, "no node uses the model `%s/%s`, so its settings do nothing", provider.Name.Text, name.Text).
+				help("write its name as a node's `model` has it after `%s/`, or remove it", provider.Name.Text)
+			if meant := used.guess(name.Text); !listed.has(meant) {
+				f.suggest(name.Span, name.Text, meant)
+			}
+		}
+	}
+}
+
+// namedModels lists by provider the models that nodes ask. They are not known if one is computed.
+func (p *pass) namedModels() (named map[string][]string, known bool) {
+	named = map[string][]string{}
+	for _, n := range p.declared() {
+		fallbacks := n.argument(plan.LLM, "fallback_models")
+		for _, value := range append([]*dsl.Value{n.argument(plan.LLM, "model"), fallbacks}, items(fallbacks)...) {
+			if value == nil || value.Kind == dsl.ListValue {
+				continue
+			}
+			text, constant := constantText(value)
+			if !constant {
+				return nil, false
+			}
+			provider, model, _ := strings.Cut(text, "/")
+			named[provider] = append(named[provider], model)
+		}
+	}
+	return named, true
 }

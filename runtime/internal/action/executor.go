@@ -114,7 +114,7 @@ func (x *Executor) perform(ctx context.Context, r *request) reply {
 func (r *request) conclude(ctx context.Context, got reply, e *event.Event) {
 	secrets := r.run.Secrets
 	*e = event.Event{Type: event.AttemptFailed, AttemptID: r.ID}
-	if got.meta != nil { // of a failure, only a model's usage
+	if got.meta != nil { // of a failure, only a model's usage and further requests
 		e.Meta = secrets.maskValue(got.meta).(map[string]any)
 	}
 	switch {

@@ -22,22 +22,44 @@ func (x *Executor) askModel(ctx context.Context, r *request) reply {
 	got := x.complete(ctx, r, args)
 	if isRefused(got) {
 		if retold := chat.Retold(args); retold != nil {
+			why := "with the earlier tool calls as text, after " + r.run.Secrets.maskFault(got.fault).Message
 			got = x.complete(ctx, r, retold)
+			got.meta = withResent(got.meta, why)
 		}
 	}
 	if got.fault != nil {
 		return got
 	}
-	reshaping := chat.Reshaping(args, got.result.(map[string]any))
-	if reshaping == nil {
-		return got
+	if reshaping := chat.Reshaping(args, got.result.(map[string]any)); reshaping != nil {
+		return r.afterReshaping(got, x.complete(ctx, r, reshaping))
 	}
-	reshaped := x.complete(ctx, r, reshaping)
-	if isRefused(reshaped) { // then the scheduler fails the first answer, and tells the model why
-		return got
+	return got
+}
+
+// afterReshaping gives the attempt's reply, when its first answer has been asked for again.
+func (r *request) afterReshaping(first, second reply) reply {
+	const why = "with `response_format` and without tools, since the answer did not fit `returns`"
+	if isRefused(second) { // then the scheduler fails the first answer, and tells the model why
+		first.meta = withResent(first.meta, why+"; it got "+r.run.Secrets.maskFault(second.fault).Message)
+		return first
 	}
-	reshaped.meta = addUsage(got.meta, reshaped.meta)
-	return reshaped
+	meta := addUsage(first.meta, second.meta)
+	if second.meta["usage"] != nil {
+		meta["requests"] = 2
+	}
+	meta["resent"] = first.meta["resent"]
+	second.meta = withResent(meta, why)
+	return second
+}
+
+// withResent notes a further request in an attempt's meta, which may be nil.
+func withResent(meta map[string]any, why string) map[string]any {
+	if meta == nil {
+		meta = map[string]any{}
+	}
+	earlier, _ := meta["resent"].([]any)
+	meta["resent"] = append(earlier, why)
+	return meta
 }
 
 // isRefused reports whether the endpoint found fault with the request's body.
