@@ -139,7 +139,7 @@ func TestCallbacksAtTwoServers(t *testing.T) {
 
 	unreplied := 0
 	for n := range runs {
-		response := must(http.Get(fmt.Sprintf("%s/v1/runs/r%d/events", second, n)))
+		response := must(http.Get(fmt.Sprintf("%s/v1/runs/r%d/events", second, n))) //nolint:bodyclose // it is closed below
 		stream := string(must(io.ReadAll(response.Body)))
 		response.Body.Close()
 		for item := 2 * n; item <= 2*n+1; item++ {

@@ -74,7 +74,7 @@ func TestPythonIsLoadedOnceForAllServedRuns(t *testing.T) {
 		request := must(http.NewRequest(http.MethodPost, url+"/v1/graphs/retrieval/runs", strings.NewReader(body)))
 		request.Header.Set("Authorization", "Bearer a-token-for-this-test")
 		request.Header.Set("Content-Type", "application/json")
-		response := must(http.DefaultClient.Do(request))
+		response := must(http.DefaultClient.Do(request)) //nolint:bodyclose // it is closed below
 		defer response.Body.Close()
 		var run runtime.Run
 		if err := json.NewDecoder(response.Body).Decode(&run); err != nil {
