@@ -11,6 +11,7 @@ import (
 
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/runtime"
+	"github.com/graphc/graphc/runtime/store"
 	"github.com/graphc/graphc/runtime/store/sqlite"
 )
 
@@ -25,12 +26,24 @@ func format2(t *testing.T, name string) []byte {
 }
 
 func TestAPlanOfFormat2IsReadWhole(t *testing.T) {
-	stored := format2(t, "sync.plan.json")
-	p, err := plan.Parse(stored)
-	fatalIf(t, err)
-	if !bytes.Equal(p.JSON(), stored) {
-		t.Errorf("it is written back as\n%s", p.JSON())
+	for _, name := range []string{"sync.plan.json", "desk.plan.json"} {
+		stored := format2(t, name)
+		p, err := plan.Parse(stored)
+		fatalIf(t, err)
+		if !bytes.Equal(p.JSON(), stored) {
+			t.Errorf("%s is written back as\n%s", name, p.JSON())
+		}
 	}
+}
+
+func openFormat2(t *testing.T, name string) store.Store {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	fatalIf(t, os.WriteFile(path, format2(t, name), 0o600))
+	s, err := sqlite.Open(t.Context(), path)
+	fatalIf(t, err)
+	t.Cleanup(func() { fatalIf(t, s.Close()) })
+	return s
 }
 
 // tokenLength answers each request with an x for each character of its token.
@@ -42,15 +55,37 @@ func (tokenLength) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 func TestARunOfFormat2CarriesOn(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "runs.db")
-	fatalIf(t, os.WriteFile(path, format2(t, "runs.db"), 0o600))
-	s, err := sqlite.Open(t.Context(), path)
-	fatalIf(t, err)
-	defer s.Close()
+	s := openFormat2(t, "runs.db")
 	now := variables{"CRM_TOKEN": "new-token", "LIMIT": "99"}
 	engine := runtime.New(runtime.Config{Store: s, Secret: now.get, Env: now.get, Transport: tokenLength{}})
 	run, err := engine.Resume(t.Context(), "paused", runtime.ResumeOptions{Answer: &runtime.Answer{Value: true}})
 	fatalIf(t, err)
 	wantJSON(t, run.Outputs, `{"code": 3, "newest": "2025-04-21T11:00:00Z",
 		"reply": ["xxxxxxxxx", "http://crm.test/v2/ids/12345678901234567892?limit=7"]}`)
+}
+
+// desk notes the paths that it is asked for, and answers each as a model would.
+type desk struct{ paths []string }
+
+func (d *desk) RoundTrip(r *http.Request) (*http.Response, error) {
+	d.paths = append(d.paths, r.URL.Path)
+	return &http.Response{StatusCode: http.StatusOK, Header: http.Header{}, Body: io.NopCloser(strings.NewReader(says("Booked."))), Request: r}, nil
+}
+
+func TestThreadsCallbacksApprovalsAndEndingsOfFormat2CarryOn(t *testing.T) {
+	d := new(desk)
+	engine := runtime.New(runtime.Config{Store: openFormat2(t, "desk.db"), Transport: d, PublicURL: "http://graphc.test"})
+	run, err := engine.Resume(t.Context(), "paused", runtime.ResumeOptions{Answer: &runtime.Answer{Value: true}})
+	fatalIf(t, err)
+	wantJSON(t, run, `{"status": "completed", "outputs": {"notes": ["note 1", "note 2"], "vendor": "quick"}, "usage": {"local/small": {"total_tokens": 20}}}`)
+	wantJSON(t, d.paths, `["/book", "/v1/chat/completions", "/release"]`)
+	thread, err := engine.Thread(t.Context(), "desk", "a")
+	fatalIf(t, err)
+	wantJSON(t, thread.Values, `{"notes": ["note 1", "note 2"]}`)
+
+	d.paths = nil
+	run, err = engine.Resume(t.Context(), "failed", runtime.ResumeOptions{})
+	fatalIf(t, err)
+	wantJSON(t, run, `{"status": "paused", "interrupts": [{"node": "done"}]}`)
+	wantJSON(t, d.paths, `["/take", "/submit/broken", "/v1/chat/completions"]`)
 }

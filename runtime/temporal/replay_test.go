@@ -120,6 +120,15 @@ func TestNewHistoriesReplay(t *testing.T) {
 			want(t, c.resume(nil), event.Completed)
 			keep(c, "resumed")
 		},
+		"locked": func(t *testing.T, keep func(*cluster, string)) {
+			c := withWorker(t, new(tidying).funcs())
+			want(t, c.run(withLock("interrupt: {message: Well}", "${{ run.status }} ${{ node.key }}"), nil), event.Paused)
+			want(t, holding(c.Stop(t.Context(), c.id())), event.Stopped)
+			keep(c, "stopped")
+			want(t, c.resume(nil), event.Paused)
+			want(t, c.resume(&runtime.Answer{Value: true}), event.Completed)
+			keep(c, "resumed")
+		},
 		"wide": func(t *testing.T, keep func(*cluster, string)) {
 			c := withWorker(t, counting(new(atomic.Int64)))
 			want(t, c.run(`
