@@ -16,16 +16,40 @@ import (
 // ErrNoGraphviz is what [Render] returns for an image where Graphviz is not installed.
 var ErrNoGraphviz = errors.New("the `dot` program of Graphviz is not on the PATH")
 
-// Formats lists the formats that [Render] takes.
+// ErrTooLargeForMermaid is wrapped by the error that [Draw] returns, together
+// with the text, when Mermaid would refuse that text with its usual settings.
+var ErrTooLargeForMermaid = errors.New("the diagram is too large for Mermaid")
+
+// Formats lists the formats that [Draw] and [Render] take.
 func Formats() []string { return []string{"dot", "mermaid", "svg", "png"} }
 
-// Render draws a plan in one of [Formats], with a run on it unless run is nil.
+// Options says what [Draw] shows of a plan. The zero value shows all of it, from left to right.
+type Options struct {
+	// Run is a run to draw on the plan.
+	Run *Overlay
+	// TopDown makes the graph flow from top to bottom.
+	TopDown bool
+	// Collapse draws each subgraph and each loop as one node.
+	Collapse bool
+	// Focus names a node ("node/child" inside a subgraph). Only that node, its
+	// neighbours and its fallback paths are drawn.
+	Focus string
+	// Before is an earlier plan. The nodes and edges that were added and removed
+	// since are marked. Of a large graph, only the part near the change is drawn.
+	Before *plan.Plan
+	// Changed names the nodes to mark as changed since Before.
+	Changed []string
+}
+
+// Draw draws a plan in one of [Formats].
 // Only "svg" and "png" need Graphviz, which ctx can cut short.
+// The same plan and options always give the same "dot" and "mermaid".
 //
 // In an SVG, a step is a group whose title is its name in a run. Its classes
 // are "step" and, with a run, its [State]. An edge may have the classes
 // "fallback", "taken" and "link".
-func Render(ctx context.Context, p *plan.Plan, run *Overlay, format string) ([]byte, error) {
+func Draw(ctx context.Context, p *plan.Plan, format string, options Options) ([]byte, error) {
+	run := options.Run
 	switch format {
 	case "dot":
 		source, _ := writeDOT(build(p, run))
@@ -36,6 +60,16 @@ func Render(ctx context.Context, p *plan.Plan, run *Overlay, format string) ([]b
 		return layOut(ctx, build(p, run), format)
 	}
 	return nil, fmt.Errorf("%q is no format: a diagram is one of %s", format, strings.Join(Formats(), ", "))
+}
+
+// Render is [Draw] for a whole plan, with a run on it unless run is nil.
+// It gives Mermaid of any size without an error.
+func Render(ctx context.Context, p *plan.Plan, run *Overlay, format string) ([]byte, error) {
+	drawn, err := Draw(ctx, p, format, Options{Run: run})
+	if errors.Is(err, ErrTooLargeForMermaid) {
+		return drawn, nil
+	}
+	return drawn, err
 }
 
 func layOut(ctx context.Context, p *picture, format string) ([]byte, error) {
