@@ -52,6 +52,8 @@ func (l *loader) compile(name string, data []byte) *Result {
 	l.main = name
 	l.load(name, ".", data)
 	slices.Reverse(l.done)
+	result := &Result{files: l.done}
+	l.diagnostics = append(l.diagnostics, l.proveRules(result)...)
 	for i := range l.diagnostics {
 		if l.diagnostics[i].Related == nil {
 			l.diagnostics[i].Related = []diag.Related{}
@@ -62,7 +64,7 @@ func (l *loader) compile(name string, data []byte) *Result {
 	})
 	// A graph and its subgraphs may include the same file.
 	l.diagnostics = withoutRepeats(l.diagnostics)
-	result := &Result{Diagnostics: l.diagnostics, files: l.done}
+	result.Diagnostics = l.diagnostics
 	result.hideCredentials()
 	failed := slices.DeleteFunc(slices.Clone(l.diagnostics), func(d diag.Diagnostic) bool { return d.Severity != diag.Error })
 	result.plan = sync.OnceValues(func() (*plan.Plan, error) {

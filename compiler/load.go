@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/graphc/graphc/compiler/internal/check"
+	"github.com/graphc/graphc/compiler/internal/values"
 	"github.com/graphc/graphc/dsl"
 	"github.com/graphc/graphc/dsl/diag"
 )
@@ -26,6 +27,7 @@ type file struct {
 	tree     *dsl.Graph
 	inUse    *dsl.Graph // the tree without what it includes and does not use
 	outside  check.Outside
+	facts    func() *values.Graph
 	children map[*dsl.Action]*file
 	face     *check.Interface // nil for the main graph, and where a mistake may hide part of it
 }
@@ -81,6 +83,7 @@ func (l *loader) load(name, dir string, data []byte) *file {
 		}
 	}
 	f.inUse, l.diagnostics = checked.InUse, append(l.diagnostics, checked.Found...)
+	f.facts = checked.Facts
 	if l.open = l.open[:len(l.open)-1]; len(l.open) > 0 {
 		f.face = checked.Face()
 	}

@@ -15,6 +15,8 @@ type Project struct {
 	// SkipWarnings leaves out the checks that only warn. They take most of the time,
 	// and the plan is the same without them.
 	SkipWarnings bool
+	// SkipRules leaves rules unproved, so that a graph which breaks one still has a plan.
+	SkipRules bool
 
 	included  sync.Map // includeKey to *sharedFile
 	documents sync.Map // a file's identity to *sharedDocument

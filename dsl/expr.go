@@ -58,6 +58,8 @@ func exampleExpression(key string) string {
 		return "current + update"
 	case "approve":
 		return "args.price > 100"
+	case "require":
+		return "node.has_fallback"
 	case "expect":
 		return "result != nil"
 	}

@@ -92,6 +92,8 @@ func (p *parser) tool(f Field) *Tool {
 		case "description":
 			description, _ := p.word(field)
 			tool.Description = description.Text
+		case "tags":
+			tool.Tags = p.tags(field)
 		case "parameters":
 			parameters := p.schema(field, nil)
 			tool.Parameters = &parameters

@@ -62,6 +62,8 @@ func (p *parser) nodeKey(node *Node, f Field) {
 	switch f.Key.Text {
 	case "description":
 		node.Description = p.description(f)
+	case "tags":
+		node.Tags = p.tags(f)
 	case "if":
 		node.If = p.expression(f)
 	case "foreach":

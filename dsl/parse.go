@@ -178,6 +178,8 @@ func (p *parser) section(f Field) (complete bool) {
 		g.Start = p.edge(f)
 	case "finally":
 		g.Finally = p.edge(f)
+	case "rules":
+		p.rules(f)
 	case "thread":
 		p.thread(f)
 	case "nodes":

@@ -53,7 +53,8 @@ type Graph struct {
 	Start       *Edge   // never nil; Broken when it is missing
 	Finally     *Edge   // nil when absent
 	Nodes       []*Node
-	Outputs     *Value // a mapping, or nil without `outputs`
+	Outputs     *Value  // a mapping, or nil without `outputs`
+	Rules       []*Rule // without those that have a mistake
 	Ignores     []Ignore
 	// Others has the other files that parts of the tree come from.
 	Others []*Source
@@ -169,6 +170,7 @@ type Price struct{ Input, CachedInput, Output float64 }
 type Tool struct {
 	Name        Name
 	Description string
+	Tags        []Name
 	Parameters  *Schema
 	Timeout     Setting[time.Duration]
 	Concurrency Setting[int]
@@ -183,6 +185,7 @@ type Node struct {
 	Name        Name
 	Span        Span // from the name to the end of the body
 	Description string
+	Tags        []Name
 	Action      *Action
 	If          *Expr
 	Foreach     *Expr

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/graphc/graphc/compiler/internal/openapi"
+	"github.com/graphc/graphc/compiler/internal/values"
 	"github.com/graphc/graphc/dsl"
 	"github.com/graphc/graphc/dsl/diag"
 )
@@ -59,6 +60,8 @@ type Checked struct {
 	InUse *dsl.Graph
 	// Face is built on request, since only a graph that another includes needs it.
 	Face func() *Interface
+	// Facts is what rules are proved from. Only a graph without errors has them.
+	Facts func() *values.Graph
 }
 
 // Run checks a tree.
@@ -80,7 +83,7 @@ func (p *pass) run(wanted func(*Check) bool) Checked {
 			p.check.run(p)
 		}
 	}
-	return Checked{p.diagnostics(), p.withoutUnreadSettings(), p.face}
+	return Checked{p.diagnostics(), p.withoutUnreadSettings(), p.face, func() *values.Graph { return p.valueGraph(false) }}
 }
 
 // A finding is a diagnostic in the making.

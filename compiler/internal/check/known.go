@@ -47,6 +47,11 @@ func (p *pass) valueAnalysis(isChild bool) func() *values.Result {
 		slices.ContainsFunc(p.parsed, func(d diag.Diagnostic) bool { return d.Severity == diag.Error }) {
 		return func() *values.Result { return &values.Result{} }
 	}
+	g := p.valueGraph(isChild)
+	return func() *values.Result { return values.Analyze(g) }
+}
+
+func (p *pass) valueGraph(isChild bool) *values.Graph {
 	g := &values.Graph{
 		Tree: p.tree, Flow: p.flow, NodeIDs: p.nodeNames.ids, IsChild: isChild, Uses: p.uses,
 		Contested: map[string]bool{}, MaxSteps: p.maxSteps(p.start), Deadline: p.tree.Limits.Deadline.Value,
@@ -72,7 +77,7 @@ func (p *pass) valueAnalysis(isChild bool) func() *values.Result {
 	if g.MaxSteps > 0 || g.Finally.MaxSteps > 0 {
 		g.StepsToEnd = p.stepsToEnd()
 	}
-	return func() *values.Result { return values.Analyze(g) }
+	return g
 }
 
 // maxSteps is the limit that holds for a node, or 0 for none.

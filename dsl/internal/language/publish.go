@@ -14,6 +14,7 @@ func Schema() []byte {
 	w := writer{defs: parse(baseDefs)}
 	w.defineEdges()
 	w.defineSchemas()
+	w.shape(Rule, false)
 	root := w.shape(Graph, false)
 	root["$schema"], root["title"], root["$defs"] = "https://json-schema.org/draft/2020-12/schema", "graphc graph", w.defs
 	root["description"] = "A pipeline for graphc. This schema checks its shape; `graphc validate` checks the rest."
@@ -49,6 +50,7 @@ const (
 
 const baseDefs = `
 "name": {"type": "string", "pattern": "^[A-Za-z_][A-Za-z0-9_]*$"},
+"tag": {"type": "string", "pattern": "^[A-Za-z_][-A-Za-z0-9_]*$"},
 "schemaName": {"description": "An entry of schemas, or a component of a service.", "type": "string", "pattern": "^([A-Z][A-Za-z0-9_]*|[A-Za-z_][A-Za-z0-9_]*\\.[-.A-Za-z0-9_]+)$"},
 "fixedKey": {"not": {` + templated + `}},
 "fixedText": {"type": "string", "minLength": 1, "not": {` + templated + `}},
