@@ -98,7 +98,22 @@ func TestSARIF(t *testing.T) {
 	result := log.Runs[0].Results[0]
 	at := result.Locations[0].Physical
 	got := []any{at.Artifact.URI, at.Region, result.Message.Text, result.Related[1].ID, result.Fixes[0].Changes[0].Replacements[0].Inserted.Text}
-	want := []any{"my%20graphs/a%231.yaml", sarifRegion{31, 3, 31, 10}, "100% of\n::error::\\[a\\](b)\nhelp: add a reducer,\nor a key", 2, "other"}
+	want := []any{"my%20graphs/a%231.yaml", sarifRegion{31, 3, 31, 10}, "100% of\n::error::\\[a\\](b)\nhelp: add a reducer,\nor a key\n[here](1)\n[there](2)", 2, "other"}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got)\n%s", diff)
+	}
+}
+
+func TestSARIFDoublesBracesInMessagesAndNotInFixes(t *testing.T) {
+	at := span("a.yaml", 1, 1, 2)
+	result := sarifResultOf(diag.Diagnostic{
+		Location: at, Message: "`{0}` is text", Help: "write `${{ x }}`",
+		Related: []diag.Related{{Location: at, Message: "`a[0]` is {}"}},
+		Fix:     &diag.Fix{Location: at, Title: "write {}", Text: "{}"},
+	})
+	fix := result.Fixes[0]
+	got := []string{result.Message.Text, result.Related[0].Message.Text, fix.Description.Text, fix.Changes[0].Replacements[0].Inserted.Text}
+	want := []string{"`{{0}}` is text\nhelp: write `${{{{ x }}}}`\n[`a\\[0\\]` is {{}}](1)", "`a[0]` is {{}}", "write {{}}", "{}"}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got)\n%s", diff)
 	}

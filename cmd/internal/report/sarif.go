@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"io"
 	"net/url"
 	"path/filepath"
@@ -86,7 +87,7 @@ func (r *Report) WriteSARIF(w io.Writer, version string, rules []compiler.Explan
 	run := sarifRun{ColumnKind: "unicodeCodePoints", Results: []sarifResult{}}
 	run.Tool.Driver = sarifDriver{Name: "graphc", Version: version}
 	for _, rule := range rules {
-		described := sarifRule{ID: rule.Code, Short: sarifText{rule.Summary}, Full: sarifText{rule.Reason}, Help: sarifText{rule.Reason}}
+		described := sarifRule{ID: rule.Code, Short: sarifMessage(rule.Summary), Full: sarifMessage(rule.Reason), Help: sarifMessage(rule.Reason)}
 		described.Defaults.Level = rule.Severity
 		run.Tool.Driver.Rules = append(run.Tool.Driver.Rules, described)
 	}
@@ -108,6 +109,8 @@ func sarifResultOf(d diag.Diagnostic) sarifResult {
 		location := locationOf(related.Location)
 		location.ID, location.Message = i+1, sarifMessage(related.Message)
 		result.Related = append(result.Related, location)
+		// GitHub shows a related place only where the message links to it.
+		result.Message.Text += fmt.Sprintf("\n[%s](%d)", brackets.Replace(braces.Replace(related.Message)), location.ID)
 	}
 	if d.Fix != nil {
 		at := locationOf(d.Fix.Location).Physical
@@ -117,12 +120,18 @@ func sarifResultOf(d diag.Diagnostic) sarifResult {
 	return result
 }
 
-// sarifMessage keeps a graph's text from becoming a link, which SARIF writes as [text](target).
+// SARIF writes a link as [text](target), and a placeholder as {0}.
+var (
+	brackets = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`)
+	braces   = strings.NewReplacer("{", "{{", "}", "}}")
+)
+
+// sarifMessage keeps a graph's text from becoming a link or a placeholder.
 func sarifMessage(text string) sarifText {
 	if strings.Contains(text, "](") {
-		text = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`).Replace(text)
+		text = brackets.Replace(text)
 	}
-	return sarifText{text}
+	return sarifText{braces.Replace(text)}
 }
 
 func locationOf(at diag.Location) (location sarifLocation) {
