@@ -97,6 +97,15 @@ func (r *Result) Plan() (*plan.Plan, error) { return r.plan() }
 // Tree returns the syntax tree of the main graph.
 func (r *Result) Tree() *dsl.Graph { return r.files[0].tree }
 
+// GraphFiles returns the file of each of the plan's graphs, in their order.
+func (r *Result) GraphFiles() []string {
+	names := make([]string, len(r.files))
+	for i, f := range r.files {
+		names[i] = f.name
+	}
+	return names
+}
+
 // EnvNames returns, sorted, the settings that the graph, its subgraphs and their
 // included files declare. The plan leaves out the included ones that are not used.
 func (r *Result) EnvNames() []string {

@@ -30,8 +30,8 @@ func addRecordFlags(cmd *cobra.Command) {
 			return errors.New("--graph goes with --record; to run scenarios, name their files")
 		case !given("record"):
 			return test(cmd, paths)
-		case len(paths) > 1 || slices.ContainsFunc([]string{"cover", "faults", "junit"}, given):
-			return errors.New("--record writes one file, and runs no tests: give at most one PATH, and none of --cover, --faults and --junit")
+		case len(paths) > 1 || slices.ContainsFunc([]string{"cover", "cover-min", "faults", "junit"}, given):
+			return errors.New("--record writes one file, and runs no tests: give at most one PATH, and none of --cover, --cover-min, --faults and --junit")
 		}
 		return where.with(cmd, existingStore, func(engine *runtime.Engine) error {
 			return record(cmd, engine, *id, *graph, strings.Join(paths, ""))

@@ -28,10 +28,11 @@ A PATH is a file or a folder, by default the current one: every *.test.yaml,
 files aside.`,
 		Example: `  graphc test report.test.yaml
   graphc test . --cover --faults --junit results.xml
+  graphc test . --cover-min 90
   graphc test --record nightly-acme`,
 		Args: cli.Args(0, math.MaxInt),
 	}
-	cover := cmd.Flags().Bool("cover", false, "list the edges that no scenario took")
+	cover := addCoverFlags(cmd)
 	faults := cmd.Flags().Bool("faults", false, "fail each action, then each pair, and say how each run ends")
 	junit := cmd.Flags().String("junit", "", "write the results to a `file` as JUnit XML")
 	cli.AddRootFlag(cmd)
@@ -43,29 +44,29 @@ files aside.`,
 			cli.PrintError(cmd, err)
 			files = append(files, &testreport.File{Path: "graphc test", Unreadable: err})
 		}
-		out, paint := cmd.OutOrStdout(), terminal.PainterFor(cmd.OutOrStdout())
 		for _, path := range found {
 			f := testFile(cmd, path, *faults)
 			if files = append(files, f); f.Unreadable != nil {
 				unreadable = append(unreadable, f.Unreadable)
 			}
 		}
-		if *cover {
-			fmt.Fprint(out, testreport.Cover(files, paint))
-		}
+		tooLittle := cover.report(cmd, cli.OrHere(paths), files)
 		tally := testreport.Count(files...)
 		if len(files) > len(unreadable) {
-			if _, err := fmt.Fprintln(out, tally); err != nil {
+			if _, err := fmt.Fprintln(cmd.OutOrStdout(), tally); err != nil {
 				return err
 			}
 		}
 		if err := writeJUnit(*junit, files); err != nil {
 			return err
 		}
+		if tooLittle != nil {
+			cli.PrintError(cmd, tooLittle)
+		}
 		switch {
 		case len(unreadable) > 0:
 			return cli.ExitUsage
-		case !tally.OK():
+		case !tally.OK(), tooLittle != nil:
 			return cli.ExitFailed
 		}
 		return nil

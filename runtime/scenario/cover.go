@@ -3,6 +3,7 @@ package scenario
 import (
 	"maps"
 
+	"github.com/graphc/graphc/compiler"
 	"github.com/graphc/graphc/compiler/plan"
 )
 
@@ -14,6 +15,7 @@ type Edge struct {
 	When     string // the route's condition, if it has one
 	Fallback bool
 	Taken    bool
+	File     string // of the graph that has it
 }
 
 // edgeID is the same wherever a subgraph is used. `start` and `finally` have no node.
@@ -32,7 +34,7 @@ func (s *Suite) Cover(results []Result) []Edge {
 	if len(s.Diagnostics) > 0 {
 		return nil
 	}
-	c := coverage{plan: s.plan, taken: map[edgeID]bool{}, listed: map[edgeID]bool{}, entered: map[int]bool{}}
+	c := coverage{plan: s.plan, files: s.graphFiles, taken: map[edgeID]bool{}, listed: map[edgeID]bool{}, entered: map[int]bool{}}
 	for _, result := range results {
 		maps.Copy(c.taken, result.taken)
 	}
@@ -41,8 +43,18 @@ func (s *Suite) Cover(results []Result) []Edge {
 	return c.edges
 }
 
+// Edges is what [Suite.Cover] lists for a graph that has no scenario. It fails if the graph has errors.
+func Edges(graph *compiler.Result) ([]Edge, error) {
+	p, err := graph.Plan()
+	if err != nil {
+		return nil, err
+	}
+	return (&Suite{plan: p, graphFiles: graph.GraphFiles()}).Cover(nil), nil
+}
+
 type coverage struct {
 	plan          *plan.Plan
+	files         []string // by graph
 	taken, listed map[edgeID]bool
 	entered       map[int]bool
 	edges         []Edge
@@ -74,7 +86,7 @@ func (c *coverage) add(id edgeID, from string, edge *plan.Edge) {
 	for _, route := range edge.Routes {
 		if id.to = joinTargets(route.To); !c.listed[id] {
 			c.listed[id] = true
-			c.edges = append(c.edges, Edge{From: from, To: id.to, When: route.When, Fallback: id.fallback, Taken: c.taken[id]})
+			c.edges = append(c.edges, Edge{From: from, To: id.to, When: route.When, Fallback: id.fallback, Taken: c.taken[id], File: c.files[id.graph]})
 		}
 	}
 }

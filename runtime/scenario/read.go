@@ -93,6 +93,7 @@ func (r *reader) compile(f dsl.Field) bool {
 		return false
 	}
 	s.program, s.nodes, s.envNames = program, newCatalog(s.plan), result.EnvNames()
+	s.graphFiles = result.GraphFiles()
 	return true
 }
 

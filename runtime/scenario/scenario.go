@@ -26,14 +26,15 @@ type Suite struct {
 	// any runs nothing.
 	Diagnostics []diag.Diagnostic
 
-	sources  map[string]*dsl.Source
-	plan     *plan.Plan
-	program  *sched.Program
-	children sync.Map // the programs of mocked subgraphs, by their graph's index
-	nodes    *catalog
-	envNames []string
-	shared   setting
-	tests    []*test
+	sources    map[string]*dsl.Source
+	plan       *plan.Plan
+	graphFiles []string // by the graph's index in the plan
+	program    *sched.Program
+	children   sync.Map // the programs of mocked subgraphs, by their graph's index
+	nodes      *catalog
+	envNames   []string
+	shared     setting
+	tests      []*test
 	// relay lets this package's tests pass a mock's answer through a real executor.
 	relay func(a *sched.Attempt, mocked *event.Event)
 }
