@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,68 +21,115 @@ import (
 	"github.com/graphc/graphc/runtime/story"
 )
 
+type diagramFlags struct {
+	format, direction *string
+	output, runID     string
+	check             bool
+	options           diagram.Options
+	store             *storeFlag
+}
+
 func diagramCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "diagram [FILE]",
-		Short: "Draw a graph with its fallback paths, or what a run did",
+		Use:   "diagram [PATH...]",
+		Short: "Draw graphs with their fallback paths, or what a run did",
 		Long: `Draw a graph or a plan with its fallback paths, or what a run did.
 
 A run is drawn on the plan that it was started with, so --run needs no file.
 Without --format, the extension of -o gives the format. SVG and PNG need the
-dot program of Graphviz.`,
+dot program of Graphviz.
+
+With a folder or several paths, -o names a folder, which gets a picture of each
+graph, by default as SVG.`,
 		Example: `  graphc diagram report.graph.yaml -o report.svg
-  graphc diagram report.graph.yaml --format mermaid
-  graphc diagram --run nightly-acme -o night.png`,
-		Args: cli.Args(0, 1),
+  graphc diagram report.graph.yaml --format mermaid --collapse
+  graphc diagram --run nightly-acme -o night.png
+  graphc diagram graphs -o docs/diagrams --check`,
+		Args: cli.Args(0, math.MaxInt),
 	}
-	format := cli.FormatFlag(cmd, diagram.Formats()...)
-	output := cmd.Flags().StringP("output", "o", "", "the `file` to write (default: standard output)")
-	runID := cmd.Flags().String("run", "", "show what the run with this `id` did")
+	f, flags := &diagramFlags{store: addStoreFlag(cmd)}, cmd.Flags()
+	f.format = cli.FormatFlag(cmd, diagram.Formats()...)
+	f.direction = cli.ChoiceFlag(cmd, "direction", "left to right, or top to bottom", "LR", "TB")
+	flags.StringVarP(&f.output, "output", "o", "", "the `file` or folder to write (default: standard output)")
+	flags.BoolVar(&f.check, "check", false, "write nothing, and fail if what -o names is stale")
+	flags.BoolVar(&f.options.Collapse, "collapse", false, "draw each subgraph and loop as one node")
+	flags.StringVar(&f.options.Focus, "focus", "", "draw only this `node`, its neighbours and its fallback paths")
+	flags.StringVar(&f.runID, "run", "", "show what the run with this `id` did")
 	_ = cmd.RegisterFlagCompletionFunc("run", completeRuns) // the flag exists
-	where := addStoreFlag(cmd)
 	cli.AddRootFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		if len(args) == 0 && *runID == "" {
-			return errors.New("give a FILE to draw, or --run ID")
-		}
-		if !cmd.Flags().Changed("format") {
-			if *format, err = formatOfFile(*output); err != nil {
-				return err
-			}
-		}
-		if _, isScreen := terminal.Screen(cmd.OutOrStdout()); isScreen && *format == "png" && *output == "" {
-			return errors.New("a PNG cannot be shown on a terminal: give -o FILE")
-		}
-		var p *plan.Plan
-		var overlay *diagram.Overlay
-		if len(args) == 1 {
-			p, err = cli.LoadPlanOrExit(cmd, args[0])
-		}
-		if err == nil && *runID != "" {
-			given := p
-			err = where.with(cmd, existingStore, func(engine *runtime.Engine) (err error) {
-				p, overlay, err = readRun(cmd.Context(), engine, *runID)
-				return err
-			})
-			if err == nil && given != nil && given.Hash() != p.Hash() {
-				fmt.Fprintf(cmd.ErrOrStderr(), "%s is not what the run was started with: the run's own plan is drawn\n", args[0])
-			}
-		}
-		if err != nil {
-			return err
-		}
-		picture, err := diagram.Render(cmd.Context(), p, overlay, *format)
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		f.options.TopDown = *f.direction == "TB"
 		switch {
-		case errors.Is(err, diagram.ErrNoGraphviz):
-			return fmt.Errorf("cannot draw %s: %w\ninstall Graphviz (`apt install graphviz`, `brew install graphviz`), or use --format mermaid", *format, err)
-		case err != nil:
-			return err
-		case *output == "":
-			return cli.Print(cmd, picture)
+		case len(paths) == 0 && f.runID == "":
+			return errors.New("give a FILE to draw, or --run ID, or a folder")
+		case f.check && f.output == "":
+			return errors.New("--check needs -o, which names the pictures to check")
+		case cli.NamesSeveral(paths) || f.runID == "" && namesFolder(f.output):
+			return f.drawAll(cmd, paths)
 		}
-		return writeFile(cmd, *output, picture)
+		return f.drawOne(cmd, paths)
 	}
 	return cmd
+}
+
+func namesFolder(path string) bool {
+	return cli.IsFolder(path) || path != "" && os.IsPathSeparator(path[len(path)-1])
+}
+
+func (f *diagramFlags) drawAll(cmd *cobra.Command, paths []string) error {
+	_, notAFormat := formatOfFile(f.output)
+	switch {
+	case f.runID != "":
+		return errors.New("--run draws one run: give at most one FILE")
+	case f.options.Focus != "":
+		return errors.New("--focus is for one picture: give one FILE, and a file for -o")
+	case f.output == "":
+		return errors.New("several graphs need a folder for their pictures: give -o FOLDER")
+	case !namesFolder(f.output) && filepath.Ext(f.output) != "" && notAFormat == nil:
+		return fmt.Errorf("several graphs need a folder for their pictures, and %s names a file", f.output)
+	case slices.Contains(paths, cli.Stdin):
+		return errors.New("a picture in a folder is named after its graph's file, and standard input has no name")
+	}
+	if !cmd.Flags().Changed("format") {
+		*f.format = "svg"
+	}
+	return gallery{f.output, *f.format, f.options, f.check}.update(cmd, paths)
+}
+
+func (f *diagramFlags) drawOne(cmd *cobra.Command, paths []string) (err error) {
+	if !cmd.Flags().Changed("format") {
+		if *f.format, err = formatOfFile(f.output); err != nil {
+			return err
+		}
+	}
+	if _, isScreen := terminal.Screen(cmd.OutOrStdout()); isScreen && *f.format == "png" && f.output == "" {
+		return errors.New("a PNG cannot be shown on a terminal: give -o FILE")
+	}
+	var p *plan.Plan
+	if len(paths) == 1 {
+		p, err = cli.LoadPlanOrExit(cmd, paths[0])
+	}
+	if err == nil && f.runID != "" {
+		given := p
+		err = f.store.with(cmd, existingStore, func(engine *runtime.Engine) (err error) {
+			p, f.options.Run, err = readRun(cmd.Context(), engine, f.runID)
+			return err
+		})
+		if err == nil && given != nil && given.Hash() != p.Hash() {
+			fmt.Fprintf(cmd.ErrOrStderr(), "%s is not what the run was started with: the run's own plan is drawn\n", paths[0])
+		}
+	}
+	if err != nil {
+		return err
+	}
+	pic, err := newPicture(cmd, p, *f.format, f.options)
+	switch {
+	case err != nil:
+		return err
+	case f.check:
+		return pic.check(cmd, f.output)
+	}
+	return pic.write(cmd, f.output)
 }
 
 func formatOfFile(path string) (string, error) {

@@ -76,10 +76,15 @@ func Args(least, most int) cobra.PositionalArgs {
 
 // FormatFlag adds --format, which takes one of formats and starts as the first.
 func FormatFlag(cmd *cobra.Command, formats ...string) *string {
-	flag := &choice{value: formats[0], among: formats}
-	cmd.Flags().Var(flag, "format", "what to print")
+	return ChoiceFlag(cmd, "format", "what to print", formats...)
+}
+
+// ChoiceFlag adds a flag that takes one of some values, and starts as the first.
+func ChoiceFlag(cmd *cobra.Command, name, usage string, among ...string) *string {
+	flag := &choice{value: among[0], among: among}
+	cmd.Flags().Var(flag, name, usage)
 	// This fails only for a flag that does not exist, or has completions already.
-	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(among, cobra.ShellCompDirectiveNoFileComp))
 	return &flag.value
 }
 

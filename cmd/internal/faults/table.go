@@ -16,10 +16,14 @@ import (
 )
 
 // Report is an analysis that can be printed.
-type Report struct{ *faults.Analysis }
+type Report struct {
+	// File tells the graph from others in a report on several. It may be empty.
+	File string `json:"file,omitempty"`
+	*faults.Analysis
+}
 
 // Analyze gives the report on a plan.
-func Analyze(p *plan.Plan) Report { return Report{faults.Analyze(p)} }
+func Analyze(p *plan.Plan) Report { return Report{Analysis: faults.Analyze(p)} }
 
 // A markup writes the parts of a table that differ between formats.
 type markup struct {
@@ -41,7 +45,7 @@ type section struct {
 func (r Report) Text(paint terminal.Painter) []byte {
 	m := markup{name: terminal.Clean, strong: func(text string) string { return text }}
 	var out bytes.Buffer
-	fmt.Fprintf(&out, "%s: %s\n", paint.Paint(terminal.Bold, m.name(r.Graph)), r.headline())
+	fmt.Fprintf(&out, "%s%s: %s\n", paint.Paint(terminal.Bold, m.name(r.Graph)), r.place(m), r.headline())
 	for _, s := range r.sections(m) {
 		fmt.Fprintf(&out, "\n%s\n", paint.Paint(terminal.Bold, s.heading))
 		widths := make([]int, len(s.rows[0]))
@@ -71,7 +75,7 @@ func (r Report) Text(paint terminal.Painter) []byte {
 func (r Report) Markdown() []byte {
 	m := markdown()
 	var out bytes.Buffer
-	fmt.Fprintf(&out, "### When a node of %s fails\n\n%s\n", m.name(r.Graph), r.headline())
+	fmt.Fprintf(&out, "### When a node of %s fails%s\n\n%s\n", m.name(r.Graph), r.place(m), r.headline())
 	for _, s := range r.sections(m) {
 		fmt.Fprintf(&out, "\n#### %s\n\n", s.heading)
 		for n, row := range s.rows {
@@ -106,6 +110,13 @@ func (r Report) singlePoints() int {
 		return i
 	}
 	return len(r.Faults)
+}
+
+func (r Report) place(m markup) string {
+	if r.File == "" {
+		return ""
+	}
+	return " (" + m.name(r.File) + ")"
 }
 
 func (r Report) headline() string {
