@@ -16,13 +16,15 @@ func CompileUnsaved(path string, data []byte, unsaved map[string][]byte) *Result
 
 // CompileUnsaved is the function of that name, within the project.
 func (p *Project) CompileUnsaved(path string, data []byte, unsaved map[string][]byte) *Result {
-	system := osFiles{}
+	system := p.files()
 	byIdentity := make(map[string][]byte, len(unsaved))
 	for name, text := range unsaved {
 		byIdentity[system.identity(name)] = text
 	}
 	result := newLoader(p, system, byIdentity).compile(path, data)
-	result.dir = absolute(filepath.Dir(path))
+	if p.FS == nil {
+		result.dir = absolute(filepath.Dir(path))
+	}
 	return result
 }
 

@@ -1,7 +1,7 @@
 package compiler
 
 import (
-	"os"
+	"io/fs"
 	"sync"
 )
 
@@ -17,6 +17,8 @@ type Project struct {
 	SkipWarnings bool
 	// SkipRules leaves rules unproved, so that a graph which breaks one still has a plan.
 	SkipRules bool
+	// FS, if it is set, has all the files, as for [CompileFS]. Root is then a folder in it, by default its top.
+	FS fs.FS
 
 	included  sync.Map // includeKey to *sharedFile
 	documents sync.Map // a file's identity to *sharedDocument
@@ -24,11 +26,18 @@ type Project struct {
 
 // CompileFile is the function of that name, within the project.
 func (p *Project) CompileFile(path string) (*Result, error) {
-	data, err := readAll(os.Open(path)) //nolint:gosec // the caller names the file
+	data, err := readAll(p.files().open(path))
 	if err != nil {
 		return nil, err
 	}
 	return p.CompileSource(path, data), nil
+}
+
+func (p *Project) files() fileSystem {
+	if p.FS != nil {
+		return fsFiles{p.FS}
+	}
+	return osFiles{}
 }
 
 // CompileSource is the function of that name, within the project.

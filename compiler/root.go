@@ -86,8 +86,8 @@ func (f osFiles) root(given, graph string) string {
 }
 
 // A file system is its own root, and has only what the program has put in it.
-func (fsFiles) resolve(name string) string { return name }
-func (fsFiles) root(_, _ string) string    { return "." }
+func (fsFiles) resolve(name string) string  { return name }
+func (fsFiles) root(given, _ string) string { return path.Clean(given) }
 
 // Read is a part of [dsl.Files].
 func (l *loader) Read(from *dsl.Source, relative string) (name string, data []byte, err error) {

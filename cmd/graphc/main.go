@@ -38,6 +38,7 @@ Exit status:
 		compileCommand(),
 		diagramCommand(),
 		faultsCommand(),
+		diffCommand(),
 		testCommand(),
 		shared.Run(),
 		shared.Resume(),

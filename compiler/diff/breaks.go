@@ -46,7 +46,7 @@ func (c *comparison) breakInputs(p *pair) {
 			continue
 		}
 		if reason := narrowed(was.Schema, is.Schema); reason != "" {
-			c.breaks("the %s takes less: %s", subject, reason)
+			c.breaks("the %s takes fewer values: %s", subject, reason)
 		}
 	}
 }
@@ -76,7 +76,7 @@ func (c *comparison) breakSettings() {
 				continue
 			}
 			if reason := narrowed(was.Schema, setting.Schema); reason != "" {
-				c.breaks("the %s takes less: %s", p.subject("setting", setting.Name), reason)
+				c.breaks("the %s takes fewer values: %s", p.subject("setting", setting.Name), reason)
 			}
 		}
 	}

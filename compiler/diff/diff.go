@@ -33,7 +33,7 @@ type Change struct {
 	// Old and New are the values, for people to read. They may have many lines.
 	Old string `json:"old,omitempty"`
 	New string `json:"new,omitempty"`
-	// Path is a way through the new graph that shows a lost guarantee.
+	// Path tells, step by step, a way through the new graph that shows a lost guarantee.
 	Path []string `json:"path,omitempty"`
 }
 

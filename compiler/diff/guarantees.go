@@ -8,8 +8,19 @@ import (
 
 func (c *comparison) findLostGuarantees() {
 	for _, p := range c.pairs {
+		c.loseOrder(p)
+		c.loseQuestions(p)
 		c.loseApprovals(p)
 		c.loseFinally(p)
+	}
+}
+
+// loseQuestions is for a node that keeps its name and its place, and so is still sure to come first.
+func (c *comparison) loseQuestions(p *pair) {
+	for _, n := range p.after.Nodes {
+		if was := p.before.nodes[n.Name]; was != nil && isKind(was.Action, plan.Interrupt) && !p.after.asks(&n) {
+			c.add(Change{Kind: Guarantee, Message: quote(p.path(n.Name)) + " no longer asks a question", Nodes: []string{p.path(n.Name)}})
+		}
 	}
 }
 
@@ -20,18 +31,14 @@ func (c *comparison) loseApprovals(p *pair) {
 		if was == nil || was.Approve == "" || same(code(tool.Approve), code("true")) || same(code(tool.Approve), code(was.Approve)) {
 			continue
 		}
-		subject := p.subject("tool", tool.Name)
-		change := Change{Kind: Guarantee, Nodes: p.paths(p.after.usersOf("tool", tool.Name)), Old: show("", code(was.Approve)), New: show("", code(tool.Approve))}
-		edit := withField(subject, "approve") + " " + changed
+		news := "now needs approval under another condition"
 		switch {
 		case tool.Approve == "":
-			change.Message, edit = "the "+subject+" can now be called without approval", withField(subject, "approve")+" "+removed
+			news = "can now be called without approval"
 		case same(code(was.Approve), code("true")):
-			change.Message = "the " + subject + " now needs approval only for some calls"
-		default:
-			change.Message = "the " + subject + " now needs approval under another condition"
+			news = "now needs approval only for some calls"
 		}
-		c.addInstead(edit, change)
+		c.add(Change{Kind: Guarantee, Message: "the " + p.subject("tool", tool.Name) + " " + news, Nodes: p.paths(p.after.usersOf("tool", tool.Name))})
 	}
 }
 

@@ -113,7 +113,7 @@ type race struct {
 }
 
 func newRace(s *side) *race {
-	r := &race{ids: placesOf(each(s.Nodes, func(n plan.Node) string { return n.Name }))}
+	r := &race{ids: s.ids()}
 	choices := func(from int, e *plan.Edge, isFallback bool) []flow.Choice {
 		if e == nil {
 			return nil

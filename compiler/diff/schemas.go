@@ -216,7 +216,7 @@ var opaqueKeywords = []string{
 func ownKeywords(old, now fields) string {
 	for _, name := range typesOf(old) {
 		if !mayBe(now, name) {
-			return "must now be " + listed(typesOf(now), "or")
+			return "must now be of type " + listed(typesOf(now), "or")
 		}
 	}
 	for _, b := range bounds {

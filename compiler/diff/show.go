@@ -15,12 +15,14 @@ func quote(text string) string {
 	return "`" + strings.NewReplacer("`", "'", "\n", " ", "\r", " ").Replace(text) + "`"
 }
 
+// mostNames is how many names a message lists.
+const mostNames = 4
+
 // listed names a few things and counts the rest: "`a`, `b`, `c` and 7 more".
 func listed(names []string, conjunction string) string {
-	const most = 4
-	words := each(names[:min(len(names), most)], quote)
-	if len(names) > most {
-		words[most-1] = fmt.Sprint(len(names)-most+1, " more")
+	words := each(names[:min(len(names), mostNames)], quote)
+	if len(names) > mostNames {
+		words[mostNames-1] = fmt.Sprint(len(names)-mostNames+1, " more")
 	}
 	if len(words) == 1 {
 		return words[0]
