@@ -154,6 +154,9 @@ func differences(path, name string, before, after any) (found []difference) {
 	keys := sortedKeys(old, now)
 	slices.SortStableFunc(keys, func(a, b string) int { return placeOf(a) - placeOf(b) })
 	for _, key := range keys {
+		if key == propertyOrder && keepsOrder(old, now) {
+			continue
+		}
 		found = append(found, differencesAt(strings.TrimPrefix(path+"."+key, "."), key, nameFor(name, key), old, now)...)
 	}
 	return found

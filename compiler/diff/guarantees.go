@@ -2,6 +2,7 @@ package diff
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/graphc/graphc/compiler/plan"
 )
@@ -43,18 +44,50 @@ func (c *comparison) loseApprovals(p *pair) {
 }
 
 func (c *comparison) loseFinally(p *pair) {
-	var lost []string
+	wasSure, isSure := p.before.sureInFinally(), p.after.sureInFinally()
+	var lost, avoidable []string
 	for _, n := range p.before.Nodes {
-		if p.before.inFinally[n.Name] && !p.after.inFinally[n.Name] && n.Action != nil && n.Action.Kind != plan.Wait {
+		switch {
+		case !p.before.inFinally[n.Name] || !acts(&n):
+		case !p.after.inFinally[n.Name]:
 			lost = append(lost, p.path(n.Name))
+		case wasSure[n.Name] && !isSure[n.Name]:
+			avoidable = append(avoidable, p.path(n.Name))
 		}
 	}
-	if lost == nil {
+	tell := func(news string, nodes []string) {
+		if nodes != nil {
+			c.add(Change{Kind: Guarantee, Message: fmt.Sprintf("`finally`%s %s %s", p.within(), news, listed(nodes, "or")), Nodes: nodes})
+		}
+	}
+	if p.after.Finally == nil {
+		tell("is gone: a run that fails or is stopped no longer goes on to", lost)
 		return
 	}
-	message := fmt.Sprintf("`finally`%s no longer has %s", p.within(), listed(lost, "or"))
-	if p.after.Finally == nil {
-		message = fmt.Sprintf("`finally`%s is gone: a run that fails or is stopped no longer goes on to %s", p.within(), listed(lost, "or"))
+	tell("no longer has", lost)
+	tell("can now end without", avoidable)
+}
+
+// sureInFinally has the nodes that `finally` reaches by edges that leave no choice, and that have no `if`.
+func (s *side) sureInFinally() map[string]bool {
+	if s.Finally == nil {
+		return nil
 	}
-	c.add(Change{Kind: Guarantee, Message: message, Nodes: lost})
+	sure := map[string]bool{}
+	for edges := []*plan.Edge{&s.Finally.Edge}; len(edges) > 0; edges = edges[1:] {
+		if edges[0] == nil || len(edges[0].Routes) > 1 {
+			continue
+		}
+		for _, name := range edges[0].Routes[0].To {
+			n := s.nodes[name]
+			if _, seen := sure[name]; n == nil || seen {
+				continue
+			}
+			sure[name] = n.If == ""
+			if n.Fallback == nil || slices.Equal(targets(n.Fallback), []string{plan.ToDeadLetter}) {
+				edges = append(edges, n.Next)
+			}
+		}
+	}
+	return sure
 }

@@ -46,7 +46,7 @@ func (s *side) settings() fields {
 const stateAsOutputs = "the state keys that are set"
 
 func input(in *plan.Input) fields {
-	f := fields{"schema": schemaFields(in.Schema)}
+	f := schemaFields(in.Schema)
 	if !in.Required {
 		f["default"] = in.Default
 	}
@@ -54,9 +54,11 @@ func input(in *plan.Input) fields {
 }
 
 func stateKey(key *plan.Key) fields {
-	f := fields{"schema": schemaFields(key.Schema)}
+	f := schemaFields(key.Schema)
 	put(f, "reducer", string(key.Reducer))
-	put(f, "expr", code(key.Expr))
+	if key.Expr != "" {
+		f["reducer"] = fields{string(key.Reducer): code(key.Expr)}
+	}
 	put(f, "keep", key.Keep)
 	if key.StartsSet {
 		f["default"] = key.Start

@@ -89,8 +89,8 @@ func (seen widening) compare(place string, old, now *expression.Type) string {
 		return ""
 	}
 	seen[[2]*expression.Type{old, now}] = true
-	isNew := func(name string) bool { return now.Allows(name) && !old.Allows(name) }
-	if slices.ContainsFunc([]string{"boolean", "integer", "number", "string", "array", "object"}, isNew) {
+	isNew := func(name string) bool { return allows(now, name) && !allows(old, name) }
+	if slices.ContainsFunc(typeNames(), isNew) {
 		return subjectAt(place) + " was " + quote(kindOf(old)) + ", and is now " + quote(kindOf(now))
 	}
 	if mayBeNil(now) && !mayBeNil(old) {
@@ -111,6 +111,19 @@ func (seen widening) compare(place string, old, now *expression.Type) string {
 	return seen.compare(place+"[]", old.Element(), now.Element())
 }
 
+func typeNames() []string {
+	return []string{"boolean", "integer", "number", "string", "array", "object"}
+}
+
+// allows takes "number" for a fraction, which an integer cannot be.
+func allows(t *expression.Type, name string) bool {
+	if name != "number" {
+		return t.Allows(name)
+	}
+	_, ok := expression.Literal(0.5).AssignableTo(t)
+	return ok
+}
+
 func mayBeNil(t *expression.Type) bool {
 	_, ok := expression.Nil.AssignableTo(t)
 	return ok
@@ -118,8 +131,8 @@ func mayBeNil(t *expression.Type) bool {
 
 // kindOf names a type without its parts, as a schema's `type` would.
 func kindOf(t *expression.Type) string {
-	names := slices.DeleteFunc([]string{"boolean", "integer", "number", "string", "array", "object"}, func(name string) bool {
-		return !t.Allows(name) || name == "integer" && t.Allows("number")
+	names := slices.DeleteFunc(typeNames(), func(name string) bool {
+		return !allows(t, name) || name == "integer" && allows(t, "number")
 	})
 	return cmp.Or(strings.Join(names, " | "), "nil")
 }

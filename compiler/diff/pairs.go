@@ -34,13 +34,14 @@ type side struct {
 	plan      *plan.Plan
 	nodes     map[string]*plan.Node
 	inFinally map[string]bool
+	asking    map[int]bool // by a subgraph's index, whether it has a question
 	// users has the nodes that use each service, provider and tool. See usersOf.
 	users map[[2]string][]string
 }
 
 func newSide(p *plan.Plan, index int) *side {
 	g := p.Graphs[index]
-	return &side{Graph: g, plan: p, nodes: byName(g.Nodes, nodeName), inFinally: g.InFinally()}
+	return &side{Graph: g, plan: p, nodes: byName(g.Nodes, nodeName), inFinally: g.InFinally(), asking: map[int]bool{}}
 }
 
 func nodeName(n *plan.Node) string    { return n.Name }

@@ -11,6 +11,20 @@ import (
 	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
+// propertyOrder stands for the keyword in which a plan keeps the order of `properties`, where a model or a form follows it.
+const propertyOrder = "properties (order)"
+
+// keepsOrder reports whether two schemas differ in their properties, but not in the order of those that both have.
+func keepsOrder(before, after fields) bool {
+	common := func(s, other fields) []any {
+		order, _ := s[propertyOrder].([]any)
+		named, _ := other["properties"].(fields)
+		return slices.DeleteFunc(slices.Clone(order), func(name any) bool { return !has(named, jsonvalue.Text(name)) })
+	}
+	old, now := common(before, after), common(after, before)
+	return !same(before["properties"], after["properties"]) && (len(old) < 2 && len(now) < 2 || same(old, now))
+}
+
 // schemaFields copies a JSON Schema, with the lists that have no order sorted.
 func schemaFields(written fields) fields {
 	f := make(fields, len(written))
@@ -27,6 +41,8 @@ func schemaFields(written fields) fields {
 		case "items", "prefixItems", "contains", "additionalProperties", "propertyNames", "unevaluatedItems", "unevaluatedProperties",
 			"allOf", "anyOf", "oneOf", "not", "if", "then", "else":
 			value = subschemas(value)
+		case "x-graphc-order":
+			keyword = propertyOrder
 		}
 		f[keyword] = value
 	}
@@ -97,9 +113,12 @@ func (n *narrowing) compare(place string, before, after any) string {
 		return firstReason(branches, func(branch any) string { return n.compare(place, joined(old, "anyOf", branch), now) })
 	}
 	if branches, ok := now["anyOf"].([]any); ok {
+		if reason := n.compare(place, old, joined(now, "anyOf", nil)); reason != "" {
+			return reason
+		}
 		return firstReason(typesOf(old), func(name string) string {
 			one := joined(old, "type", fields{"type": name})
-			if slices.ContainsFunc(branches, func(branch any) bool { return n.compare(place, one, joined(now, "anyOf", branch)) == "" }) {
+			if slices.ContainsFunc(branches, func(branch any) bool { return n.compare(place, one, branch) == "" }) {
 				return ""
 			}
 			return say("may no longer fit any of `anyOf` as %s", quote(name))
@@ -127,7 +146,8 @@ func firstReason[T any](list []T, reason func(T) string) string {
 	return ""
 }
 
-// joined puts the keywords of another schema in the place of one keyword.
+// joined puts the keywords of another schema in the place of one keyword. Where both have a
+// keyword, one is dropped, so the result may take more values than the two together.
 func joined(outer fields, keyword string, inner any) any {
 	more, ok := inner.(fields)
 	if !ok && inner == false {
@@ -148,14 +168,15 @@ func (n *narrowing) followReferences(place string, old, now fields) string {
 		return reason
 	}
 	n.followed[key] = "" // for a schema that holds itself
-	follow := func(root, from fields) any {
-		reference, ok := from["$ref"].(string)
-		if !ok {
-			return from
-		}
-		return joined(from, "$ref", pointedAt(root, reference))
+	was := any(old)
+	if reference, ok := old["$ref"].(string); ok {
+		was = joined(old, "$ref", pointedAt(n.before, reference))
 	}
-	n.followed[key] = n.compare(place, follow(n.before, old), follow(n.after, now))
+	demands := []any{joined(now, "$ref", nil)}
+	if reference, ok := now["$ref"].(string); ok {
+		demands = append(demands, pointedAt(n.after, reference))
+	}
+	n.followed[key] = firstReason(demands, func(demand any) string { return n.compare(place, was, demand) })
 	return n.followed[key]
 }
 

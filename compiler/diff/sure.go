@@ -94,16 +94,14 @@ func (s *side) ids() map[string]int {
 
 // asks reports whether a node is a question, or runs a subgraph that has one.
 func (s *side) asks(n *plan.Node) bool {
-	seen := map[int]bool{}
-	var asks func(n plan.Node) bool
-	asks = func(n plan.Node) bool {
-		if !isKind(n.Action, plan.Subgraph) || seen[n.Action.Graph] {
-			return isKind(n.Action, plan.Interrupt)
-		}
-		seen[n.Action.Graph] = true
-		return slices.ContainsFunc(s.plan.Graphs[n.Action.Graph].Nodes, asks)
+	if !isKind(n.Action, plan.Subgraph) {
+		return isKind(n.Action, plan.Interrupt)
 	}
-	return asks(*n)
+	index := n.Action.Graph
+	if _, known := s.asking[index]; !known {
+		s.asking[index] = slices.ContainsFunc(s.plan.Graphs[index].Nodes, func(inner plan.Node) bool { return s.asks(&inner) })
+	}
+	return s.asking[index]
 }
 
 func acts(n *plan.Node) bool {
