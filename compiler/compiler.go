@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -27,6 +28,8 @@ type Result struct {
 	files []*file // the main graph first, and each subgraph after all that use it
 	dir   string
 	plan  func() (*plan.Plan, error)
+	// lowered is the plan before its rules are proved.
+	lowered func() (*plan.Plan, error)
 }
 
 // CompileFile compiles the graph in a file. It fails only if it cannot read it.
@@ -49,11 +52,17 @@ func CompileSource(path string, data []byte) *Result {
 }
 
 func (l *loader) compile(name string, data []byte) *Result {
+	if filepath.Base(name) == dsl.RulesFileName {
+		return checkRulesFile(name, data)
+	}
 	l.main = name
 	l.load(name, ".", data)
 	slices.Reverse(l.done)
-	result := &Result{files: l.done}
-	l.diagnostics = append(l.diagnostics, l.proveRules(result)...)
+	result := &Result{Diagnostics: l.diagnostics, files: l.done}
+	result.lowered = sync.OnceValues(result.lower)
+	if !l.project.SkipRules {
+		l.diagnostics = append(l.diagnostics, result.proveRules()...)
+	}
 	for i := range l.diagnostics {
 		if l.diagnostics[i].Related == nil {
 			l.diagnostics[i].Related = []diag.Related{}
@@ -71,7 +80,11 @@ func (l *loader) compile(name string, data []byte) *Result {
 		if len(failed) > 0 {
 			return nil, listErrors(failed)
 		}
-		return result.lower()
+		p, err := result.lowered()
+		if err == nil {
+			p.Dir = result.dir
+		}
+		return p, err
 	})
 	return result
 }
@@ -125,9 +138,14 @@ func (r *Result) Source(file string) *dsl.Source {
 		if f.name == file {
 			return f.tree.Source
 		}
-		for _, other := range f.tree.Others {
+		for _, other := range slices.Concat(f.tree.Others, f.unread) {
 			if other.Name == file {
 				return other
+			}
+		}
+		for _, tree := range f.rulesFiles {
+			if tree.Source.Name == file {
+				return tree.Source
 			}
 		}
 	}
@@ -139,7 +157,7 @@ func (r *Result) lower() (*plan.Plan, error) {
 	for i, f := range r.files {
 		indexes[f] = i
 	}
-	p := &plan.Plan{Dir: r.dir}
+	p := &plan.Plan{}
 	for i, f := range r.files {
 		subgraphs := make(map[*dsl.Action]int, len(f.children))
 		for action, child := range f.children {

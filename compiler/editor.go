@@ -33,6 +33,9 @@ func (p *Project) CompileUnsaved(path string, data []byte, unsaved map[string][]
 // parses stands.
 func (r *Result) NamesAt(offset int) map[string]*expression.Type {
 	main := r.files[0]
+	if main.facts == nil { // a rules file
+		return nil
+	}
 	outside := main.outside
 	outside.Include = func(action *dsl.Action, _ dsl.Name) (*check.Interface, error) {
 		if child := main.children[action]; child != nil {

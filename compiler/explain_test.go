@@ -21,7 +21,7 @@ func TestExplanationsCompileAsTheySay(t *testing.T) {
 	for _, e := range compiler.Explanations() {
 		t.Run(string(e.Code), func(t *testing.T) {
 			bad := compile(t, e.Bad).Diagnostics
-			if e.Code == "duplicate-name" { // it takes two files, and validate's script tests it
+			if e.Code == "duplicate-name" || e.Code == "idle-rule" { // they take all the files, and validate's scripts test them
 				if len(bad) > 0 {
 					t.Errorf("the bad example alone gives\n%s", describe(bad))
 				}

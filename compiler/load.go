@@ -10,6 +10,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/graphc/graphc/compiler/internal/check"
 	"github.com/graphc/graphc/compiler/internal/values"
@@ -30,6 +31,9 @@ type file struct {
 	facts    func() *values.Graph
 	children map[*dsl.Action]*file
 	face     *check.Interface // nil for the main graph, and where a mistake may hide part of it
+
+	rulesFiles []*dsl.Graph
+	unread     []*dsl.Source // the rules files that were refused
 }
 
 // A loader parses and checks a graph and, depth first, those that it includes.
@@ -46,6 +50,7 @@ type loader struct {
 	includes
 	bounds    *bounds                 // nil until a file is named
 	documents map[string]readDocument // by name
+	folders   sync.Map                // as that of a project
 }
 
 func newLoader(project *Project, system fileSystem, unsaved map[string][]byte) *loader {
@@ -84,6 +89,7 @@ func (l *loader) load(name, dir string, data []byte) *file {
 	}
 	f.inUse, l.diagnostics = checked.InUse, append(l.diagnostics, checked.Found...)
 	f.facts = checked.Facts
+	l.findRules(f)
 	if l.open = l.open[:len(l.open)-1]; len(l.open) > 0 {
 		f.face = checked.Face()
 	}
@@ -174,6 +180,7 @@ type fileSystem interface {
 	resolve(name string) string
 	// root is the resolved folder that a graph's other files must lie in.
 	root(given, graph string) string
+	nameIn(folder, file, main string) string
 	stat(name string) (fs.FileInfo, error)
 	open(name string) (fs.File, error)
 	list(dir string) ([]fs.DirEntry, error)

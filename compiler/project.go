@@ -21,6 +21,7 @@ type Project struct {
 	FS fs.FS
 
 	included  sync.Map // includeKey to *sharedFile
+	folders   sync.Map // folderKey to a function that gives its *folderRules
 	documents sync.Map // a file's identity to *sharedDocument
 }
 

@@ -88,6 +88,8 @@ func (p *parser) looksLikeGraph() bool {
 		p.misshapen(at, "this is not a graph, but a compiled plan", "give the graph file that it was compiled from; `graphc run` takes a plan")
 	case root.Field("graph") != nil && root.Field("tests") != nil:
 		p.misshapen(at, "this is not a graph, but a file of scenarios", "run it with `graphc test`")
+	case root.Field("rules") != nil && root.Field("name") == nil:
+		p.misshapen(at, "this is not a graph, but a file of rules", "name it "+quote(RulesFileName)+", and it holds for every graph in and below its folder")
 	case len(root.Fields) > 0 && !slices.ContainsFunc(root.Fields, func(f Field) bool { return !language.SharedFile.Has(f.Key.Text) }):
 		p.misshapen(at, "this is not a graph, but a shared file", "it is checked with each graph that has it under `include`")
 	default:

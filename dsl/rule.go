@@ -3,8 +3,10 @@ package dsl
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/graphc/graphc/dsl/diag"
+	"github.com/graphc/graphc/dsl/expression"
 	"github.com/graphc/graphc/dsl/internal/language"
 )
 
@@ -68,10 +70,17 @@ func (p *parser) rules(f Field) {
 		} else if rule.Name.Text != "" {
 			named[rule.Name.Text] = rule.Name.Span
 		}
-		if len(p.found) == mistakes && rule.For != nil {
+		if len(p.found) == mistakes && rule.isWhole() {
 			p.graph.Rules = append(p.graph.Rules, rule)
 		}
 	}
+}
+
+// isWhole is false where a mistake under an anchor has been reported for an earlier rule.
+func (r *Rule) isWhole() bool {
+	isBroken := func(e *Expr) bool { return e != nil && e.Parsed == nil }
+	return r.For != nil && !isBroken(r.Require) && !isBroken(r.OnlyIf) &&
+		!slices.ContainsFunc(r.Selectors(), func(s *Selector) bool { return isBroken(s.Condition) })
 }
 
 func (p *parser) rule(f Field) *Rule {
@@ -89,11 +98,11 @@ func (p *parser) rule(f Field) *Rule {
 		case "for":
 			rule.For = p.selector(field)
 		case "require":
-			rule.Require = p.expression(field)
+			rule.Require = p.nodeCondition(field)
 		case "after":
 			rule.After = p.selector(field)
 		case "only_if":
-			rule.OnlyIf = p.expression(field)
+			rule.OnlyIf = p.stateCondition(field)
 		case "then":
 			rule.Then = p.selector(field)
 		case "never_reads":
@@ -116,7 +125,7 @@ func (p *parser) selector(f Field) *Selector {
 		list := "[" + text + "]"
 		p.wrong(f, want, "write "+quote(f.Key.Text+": "+list)).fix(f.Value.Span, list)
 	case isText && text != "" || isBoolean:
-		selector.Condition = p.expression(f)
+		selector.Condition = p.nodeCondition(f)
 	default:
 		p.wrong(f, want, "write "+quote(f.Key.Text+": [pay]")+" or "+quote(f.Key.Text+`: node.action == "exec"`))
 	}
@@ -143,4 +152,14 @@ func (p *parser) tags(f Field) []Name {
 
 func isTag(text string) bool {
 	return !strings.HasPrefix(text, "-") && isName(strings.ReplaceAll(text, "-", "_"))
+}
+
+// RuleNodeType is the type of `node` in a selector's condition and in `require`.
+func RuleNodeType() *expression.Type { return ruleNodeType() }
+
+var ruleNodeType = sync.OnceValue(func() *expression.Type { return expression.TypeOf(language.RuleNodeSchema()) })
+
+// Selectors returns those that the rule has, `for` first.
+func (r *Rule) Selectors() []*Selector {
+	return slices.DeleteFunc([]*Selector{r.For, r.After, r.Then, r.NeverReads}, func(s *Selector) bool { return s == nil })
 }

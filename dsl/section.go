@@ -170,6 +170,8 @@ func elsewhere(s *language.Shape, field Field, v *Value) string {
 	switch owner := ownerOf(s, key, v); {
 	case owner.Value != nil:
 		return "it belongs under " + quote(owner.Key.Text)
+	case s == language.SharedFile && key == "rules":
+		return "rules for many graphs stand in a " + quote(RulesFileName) + ", in or above their folders"
 	case s == language.Graph && language.Defaults.Has(key):
 		return "put it under `defaults`, or under a node"
 	case s == language.Graph && language.Limits.Has(key):

@@ -27,15 +27,15 @@ func fmtCommand() *cobra.Command {
 Only white space changes. A file that does not parse is left as it is,
 and so is another tool's *.test.yaml. Name a shared file to format it.
 
-A PATH is a file, a folder with graphs or scenarios below it, or - to read
-standard input and print the result. The default is the current folder.`,
+A PATH is a file, a folder with graphs, scenarios or rules files below it, or - to
+read standard input and print the result. The default is the current folder.`,
 		Example: `  graphc fmt report.graph.yaml
   graphc fmt . --check`,
 		Args: cli.Args(0, math.MaxInt),
 	}
 	check := cmd.Flags().Bool("check", false, "write nothing, and exit with 1 if a file would change")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		files, errs := cli.FindGraphsAndScenarios(cli.OrHere(paths))
+		files, errs := cli.FindAll(cli.OrHere(paths))
 		worst := cli.ExitOK
 		for _, path := range files {
 			if cli.IsForeignTest(path) { // even one that is named: a hook names every file that matches

@@ -20,7 +20,7 @@ func validateCommand() *cobra.Command {
 
 A PATH is a file, - for standard input, or a folder, by default the current one:
 every *.graph.yaml, *.graph.yml and *.graph.json below it is checked, hidden
-folders aside.`,
+folders aside. A graphc.rules.yaml is checked with all the graphs below it.`,
 		Example: `  graphc validate report.graph.yaml
   graphc validate . --strict --format github`,
 		Args: cli.Args(0, math.MaxInt),
@@ -30,7 +30,7 @@ folders aside.`,
 	cli.AddRootFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		checked := cli.Check(cmd, cli.OrHere(paths))
-		if checked.Graphs > 0 { // an empty report would read as a pass
+		if checked.Graphs+checked.RulesFiles > 0 { // an empty report would read as a pass
 			if err := writeReport(cmd.OutOrStdout(), checked, *format); err != nil {
 				return err
 			}
@@ -68,6 +68,10 @@ func writeReport(w io.Writer, checked *cli.Checked, format string) error {
 	if checked.Errors+checked.Warnings > 0 {
 		found = terminal.Count(checked.Errors, "error") + ", " + terminal.Count(checked.Warnings, "warning")
 	}
-	_, err = fmt.Fprintf(w, "%s checked: %s\n", terminal.Count(checked.Graphs, "graph"), found)
+	what := terminal.Count(checked.Graphs, "graph")
+	if checked.RulesFiles > 0 {
+		what += " and " + terminal.Count(checked.RulesFiles, "rules file")
+	}
+	_, err = fmt.Fprintf(w, "%s checked: %s\n", what, found)
 	return err
 }

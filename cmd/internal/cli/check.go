@@ -29,7 +29,7 @@ func OrHere(paths []string) []string {
 // Checked is what came of checking some paths.
 type Checked struct {
 	report.Report
-	Graphs int
+	Graphs, RulesFiles int
 	// Unreadable has an error for each path that could not be checked.
 	Unreadable []error
 }
@@ -37,13 +37,19 @@ type Checked struct {
 // Check checks files, folders and standard input in parallel, and reports on
 // them in the order of paths. A path that cannot be read does not stop the rest.
 func Check(cmd *cobra.Command, paths []string) *Checked {
-	files, unreadable := FindGraphs(paths)
+	files, unreadable := findWithRules(paths)
 	results, errs := make([]*compiler.Result, len(files)), make([]error, len(files))
-	names := make([]graphName, len(files))
+	names, uses := make([]graphName, len(files)), make([]ruleUse, len(files))
 	var next atomic.Int64
 	work := func() {
 		for i := int(next.Add(1)) - 1; i < len(files); i = int(next.Add(1)) - 1 {
-			results[i], names[i], errs[i] = checkFile(cmd, files[i])
+			if results[i], errs[i] = checkFile(cmd, files[i]); errs[i] != nil {
+				continue
+			}
+			names[i], uses[i] = nameOf(results[i].Tree()), ruleUseOf(results[i])
+			if len(results[i].Diagnostics) == 0 {
+				results[i] = &compiler.Result{} // frees the syntax tree while other files are checked
+			}
 		}
 	}
 	var workers sync.WaitGroup
@@ -59,9 +65,16 @@ func Check(cmd *cobra.Command, paths []string) *Checked {
 			checked.Unreadable = append(checked.Unreadable, errs[i])
 			continue
 		}
-		checked.Graphs++
+		if isRulesFile(files[i]) {
+			checked.RulesFiles++
+		} else {
+			checked.Graphs++
+		}
 		taken.add(names[i], &checked.Report)
 		addResult(&checked.Report, result)
+	}
+	if len(checked.Unreadable) == 0 {
+		reportRules(uses, &checked.Report)
 	}
 	return checked
 }
@@ -77,19 +90,15 @@ var collectLess = sync.OnceFunc(func() {
 	}
 })
 
-func checkFile(cmd *cobra.Command, path string) (*compiler.Result, graphName, error) {
+func checkFile(cmd *cobra.Command, path string) (*compiler.Result, error) {
 	data, name, err := ReadFile(cmd, path)
 	if err != nil {
-		return nil, graphName{}, err
+		return nil, err
 	}
 	if len(data) > largeFile {
 		collectLess()
 	}
-	result := Project(cmd).CompileSource(name, data)
-	if len(result.Diagnostics) == 0 {
-		return &compiler.Result{}, nameOf(result.Tree()), nil // frees the syntax tree while other files are checked
-	}
-	return result, nameOf(result.Tree()), nil
+	return Project(cmd).CompileSource(name, data), nil
 }
 
 // FindGraphs replaces each folder among paths with the graphs below it, in
@@ -99,9 +108,9 @@ func FindGraphs(paths []string) (files []string, errs []error) { return find(pat
 // FindScenarios is [FindGraphs] for files of scenarios.
 func FindScenarios(paths []string) (files []string, errs []error) { return find(paths, "test") }
 
-// FindGraphsAndScenarios is [FindGraphs] for both kinds of file.
-func FindGraphsAndScenarios(paths []string) (files []string, errs []error) {
-	return find(paths, "graph", "test")
+// FindAll is [FindGraphs] for graphs, scenarios and rules files.
+func FindAll(paths []string) (files []string, errs []error) {
+	return find(paths, "graph", "test", rulesKind)
 }
 
 // find takes from a folder the files that are named NAME.kind.yaml, or the like.
@@ -140,12 +149,16 @@ func filesBelow(dir string, kinds []string) (files []string, errs []error) {
 		return nil
 	})
 	if len(files) == 0 && len(errs) == 0 {
+		kinds = slices.DeleteFunc(slices.Clone(kinds), func(kind string) bool { return kind == rulesKind })
 		errs = append(errs, fmt.Errorf("%s: no *.%s.yaml file (or .yml, or .json) is in or below this folder", dir, strings.Join(kinds, ".yaml or *.")))
 	}
 	return files, errs
 }
 
 func isNamed(name, kind string) bool {
+	if kind == rulesKind {
+		return isRulesFile(name)
+	}
 	if strings.HasPrefix(name, ".#") || strings.HasPrefix(name, "._") { // left beside a file by Emacs and macOS
 		return false
 	}

@@ -35,9 +35,9 @@ func All() []*Check {
 	return []*Check{
 		&syntax, &duplicateKey, &limit, &shape, &badExpression, &badFile,
 		&unknownNode, &unreachableNode, &deadEnd, &missingElse, &noExit, &leakyLoop, &reducerConflict,
-		&unknownName, &typeMismatch, &unsetRead, &coreGap, &stepLimit, &shellInjection, &secretLeak, &badSubgraph, &badFinally, &badCallback, &missingPrice,
+		&unknownName, &typeMismatch, &unsetRead, &coreGap, &stepLimit, &shellInjection, &secretLeak, &badSubgraph, &badFinally, &badCallback, &missingPrice, &brokenRule,
 		&hiddenGap, &swallowedFailure, &sharedFallback, &partialMerge, &loopBreak, &tangledLoop, &stuckLoop,
-		&plainText, &miswritten, &reducedTwice, &noEffect, &plainSecret, &duplicateName,
+		&plainText, &miswritten, &reducedTwice, &noEffect, &plainSecret, &duplicateName, &idleRule,
 		&mayBeNil, &mayNotFit, &lostWrite, &shortLimit, &deadEdge, // these wait for the analysis of values
 		&openAPI, &unused, &badIgnore,
 	}

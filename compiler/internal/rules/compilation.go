@@ -19,7 +19,8 @@ type Compilation struct {
 	// once, after all that use it. So [plan.Action.Graph] is an index here too.
 	Graphs []*Graph
 
-	actors []*Actor // graph by graph, the nodes and then the tools
+	actors []*Actor   // graph by graph, the nodes and then the tools
+	reads  *readGraph // nil until a rule needs it
 }
 
 // Graph is one file of a compilation. A node has the same index in the tree, the plan and the flow.
@@ -51,8 +52,9 @@ type Actor struct {
 	// Tools has the tools that an `llm` node offers. Users is its inverse.
 	Tools, Users []*Actor
 
-	tags   []dsl.Name
-	server *Actor // the entry of `tools` that an `mcp` node calls
+	tags      []dsl.Name
+	server    *Actor // the entry of `tools` that an `mcp` node calls
+	described *nodeFields
 }
 
 // Source is a graph as the compiler hands it over.

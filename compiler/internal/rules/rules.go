@@ -1,36 +1,116 @@
 package rules
 
 import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
 	"github.com/graphc/graphc/dsl"
 	"github.com/graphc/graphc/dsl/diag"
+	"github.com/graphc/graphc/dsl/expression"
 )
 
-// Prove reports each actor of which a rule cannot be proved. The rule stands in source.
-func (c *Compilation) Prove(rule *dsl.Rule, source *dsl.Source) (found []diag.Diagnostic) {
-	guarded := c.pick(rule.For)
+// A Rule is a rule in force.
+type Rule struct {
+	*dsl.Rule
+	Source *dsl.Source // the file that it stands in
+	// Graphs has the indexes of those that it holds for. It holds for their subgraphs too.
+	Graphs []int
+}
+
+// Prove reports each actor of which a rule cannot be proved.
+func (c *Compilation) Prove(rule *Rule) (found []diag.Diagnostic) {
+	guarded := c.Select(rule, rule.For)
 	if len(guarded.Actors) == 0 {
 		return nil
 	}
 	var findings []Finding
+	if rule.Require != nil {
+		findings = append(findings, proveRequire(guarded, rule.Require)...)
+	}
 	if rule.After != nil {
-		findings = append(findings, c.proveAfter(guarded, c.pick(rule.After))...)
+		findings = append(findings, c.proveAfter(guarded, c.Select(rule, rule.After))...)
 	}
 	if rule.OnlyIf != nil {
-		findings = append(findings, c.proveOnlyIf(guarded, rule.OnlyIf)...)
+		if misfit := c.misfit(rule.OnlyIf, guarded); misfit != nil {
+			findings = append(findings, *misfit)
+		} else {
+			findings = append(findings, c.proveOnlyIf(guarded, rule.OnlyIf)...)
+		}
 	}
 	if rule.Then != nil {
-		findings = append(findings, c.proveThen(guarded, c.pick(rule.Then))...)
+		findings = append(findings, c.proveThen(guarded, c.Select(rule, rule.Then))...)
+	}
+	if rule.NeverReads != nil {
+		findings = append(findings, c.proveNeverReads(guarded, c.Select(rule, rule.NeverReads))...)
+	}
+	var test *nodeTest
+	if rule.For.Condition != nil {
+		test = newNodeTest(rule.For.Condition.Parsed)
 	}
 	for _, f := range findings {
-		d := diag.Diagnostic{
-			Location: f.Actor.Graph.Tree.Source.Locate(f.Actor.Name.Span), Severity: diag.Error, Code: "rule",
-			Message: "the rule \"" + rule.Name.Text + "\" is broken: " + f.Why, Help: f.Help,
+		if test != nil && test.decide(f.Actor.fields()) == undecided {
+			f.Path = append(slices.Clip(f.Path), Step{
+				Graph: f.Actor.Graph, Span: f.Actor.Name.Span,
+				Words: "`for` selects it, since its condition cannot be decided: " + f.Actor.factsFor(rule.For.Condition),
+			})
 		}
-		for _, step := range f.Path {
-			d.Related = append(d.Related, diag.Related{Location: step.Graph.Tree.Source.Locate(step.Span), Message: step.Words})
-		}
-		d.Related = append(d.Related, diag.Related{Location: source.Locate(rule.Name.Span), Message: "the rule is here"})
-		found = append(found, d)
+		found = append(found, rule.diagnostic(f))
 	}
 	return found
+}
+
+func (r *Rule) diagnostic(f Finding) diag.Diagnostic {
+	d := diag.Diagnostic{
+		Location: f.Actor.Graph.Tree.Source.Locate(f.Actor.Name.Span), Severity: diag.Error, Code: "rule",
+		Message: "the rule " + strconv.Quote(r.Name.Text) + " is broken: " + f.Why,
+		Help:    cmp.Or(f.Help, "change the graph so that the rule holds, or change the rule"),
+	}
+	for _, step := range f.Path {
+		d.Related = append(d.Related, diag.Related{Location: step.Graph.Tree.Source.Locate(step.Span), Message: step.Words})
+	}
+	about := "the rule is here"
+	if r.Description != "" {
+		about = "the rule says: " + strings.Join(strings.Fields(r.Description), " ")
+	}
+	d.Related = append(d.Related, diag.Related{Location: r.Source.Locate(r.Name.Span), Message: about})
+	return d
+}
+
+// misfit finds a read of `only_if` that no graph declares, which would make any path look like the cause.
+func (c *Compilation) misfit(condition *dsl.Expr, guarded Selection) *Finding {
+	for _, read := range condition.Parsed.Reads() {
+		declared := c.declared(read)
+		if read.Field == "" || slices.Contains(declared, read.Field) {
+			continue
+		}
+		a := guarded.Actors[0]
+		f := &Finding{
+			Actor: a, Why: quote(a.Name.Text) + " may act only if " + quote(condition.Text) + ", but its graph has no " + quote(read.Name+"."+read.Field),
+			Help: "declare it under " + quote(read.Name) + " and test it before " + quote(a.Name.Text) + ", or change the rule",
+		}
+		if meant, ok := diag.Suggest(read.Field, declared); ok {
+			f.Help = "did you mean " + quote(read.Name+"."+meant) + "?"
+		}
+		return f
+	}
+	return nil
+}
+
+// declared lists the inputs, or the state keys, of all the graphs.
+func (c *Compilation) declared(read expression.Read) (names []string) {
+	for _, g := range c.Graphs {
+		if read.Name == "inputs" {
+			for _, in := range g.Plan.Inputs {
+				names = append(names, in.Name)
+			}
+			continue
+		}
+		names = append(names, failuresKey, deadLettersKey)
+		for _, key := range g.Plan.State {
+			names = append(names, key.Name)
+		}
+	}
+	return names
 }

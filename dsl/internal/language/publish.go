@@ -14,7 +14,9 @@ func Schema() []byte {
 	w := writer{defs: parse(baseDefs)}
 	w.defineEdges()
 	w.defineSchemas()
-	w.shape(Rule, false)
+	for _, s := range []*Shape{Rule, RulesFile, RuleNode} {
+		w.shape(s, false)
+	}
 	root := w.shape(Graph, false)
 	root["$schema"], root["title"], root["$defs"] = "https://json-schema.org/draft/2020-12/schema", "graphc graph", w.defs
 	root["description"] = "A pipeline for graphc. This schema checks its shape; `graphc validate` checks the rest."

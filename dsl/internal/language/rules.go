@@ -1,5 +1,11 @@
 package language
 
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+)
+
 // The keys of rules, and what a selector knows of a node.
 
 // RulesFileName is the name of a file whose rules hold for every graph in and below its folder.
@@ -49,7 +55,7 @@ var Rule = &Shape{
 
 // RulesFile is a whole `graphc.rules.yaml`.
 var RulesFile = &Shape{
-	Name: "a rules file", Example: "{rules: [" + Rule.Example + "]}",
+	Name: "a rules file", Def: "rulesFile", Schema: Graph.Schema, Example: "{rules: [" + Rule.Example + "]}",
 	Keys: []Key{
 		{Name: "description", Shape: prose, Doc: "What these rules are for."},
 		{Name: "rules", Shape: ruleList, Required: true, Doc: "What the compiler must prove of every graph in and below this folder."},
@@ -58,4 +64,34 @@ var RulesFile = &Shape{
 		{Words: "policies policy checks invariants", Key: "rules"},
 		{Words: "include import imports extends", Help: "the rules files of the folders above hold here too, and need not be named"},
 	},
+}
+
+// RuleNode has the fields of `node` in a selector's condition and in `require`.
+// Each is published with its type, which is where the checks and the language server read it.
+var RuleNode = &Shape{
+	Name: "`node`", Def: "ruleNode",
+	Keys: []Key{
+		{Name: "name", Shape: special(`"type": "string"`), Required: true, Doc: "The name of the node or tool."},
+		{Name: "graph", Shape: special(`"type": "string"`), Required: true, Doc: "The `name` of the graph that it stands in."},
+		{Name: "tags", Shape: special(`"type": "array", "items": {"type": "string"}`), Required: true, Doc: "Its tags. An `mcp` node has those of its server too."},
+		{Name: "action", Shape: wordOrNil(actionNames(OnNode | OnTool)), Required: true, Doc: "The key of its action, or nil without one."},
+		{Name: "service", Shape: special(`"type": ["string", "null"]`), Required: true, Doc: "The `service` of an `http` action, or nil."},
+		{Name: "method", Shape: wordOrNil(Methods.Words), Required: true, Doc: "The method of an `http` action, in capitals, or nil."},
+		{Name: "timeout", Shape: special(`"type": ["number", "null"]`), Required: true, Doc: "The limit on one attempt, in seconds. Nil if there is none, and 0 for what needs none."},
+		{Name: "attempts", Shape: special(`"type": "integer"`), Required: true, Doc: "The most attempts that it makes, the first included."},
+		{Name: "tier", Shape: Tiers, Required: true, Doc: "`core` or `supplementary`."},
+		{Name: "has_fallback", Shape: boolean, Required: true, Doc: "Whether it has a `fallback` that can lead elsewhere than to `fail`."},
+		{Name: "approve", Shape: boolean, Required: true, Doc: "Whether it is a tool whose calls wait for a person."},
+		{Name: "idempotent", Shape: boolean, Required: true, Doc: "Whether its arguments use `node.key`."},
+	},
+}
+
+// RuleNodeSchema is the JSON Schema of [RuleNode].
+func RuleNodeSchema() map[string]any {
+	text, _ := json.Marshal(new(writer).mapping(RuleNode)) // it holds only JSON values
+	return parse(string(text[1 : len(text)-1]))
+}
+
+func wordOrNil(words []string) *Shape {
+	return special(`"enum": ["` + strings.Join(slices.Compact(slices.Clone(words)), `", "`) + `", null]`)
 }
