@@ -52,7 +52,7 @@ func (d *document) complete(p *params) ([]completionItem, error) {
 		m.describe(d.replyDescriptions(at, newFragment(before)))
 		return m.items, nil
 	}
-	if d.offerAPI(m, at, word, cursor) {
+	if d.offerAPI(m, at, word, cursor) || d.offerRuleWords(m, at) {
 		return m.items, nil
 	}
 	g := d.wholeTreeOf(at.text)
@@ -62,7 +62,7 @@ func (d *document) complete(p *params) ([]completionItem, error) {
 		if rest := strings.TrimLeft(text[word.End:], " "); rest != "" && strings.ContainsAny(rest[:1], `:"'`) {
 			colon = ""
 		}
-		m.offerKeys(g, at.parent, colon)
+		m.offerKeys(g, at.parent, d.shapesOf(at.parent), colon)
 		// A word on a line of its own may be a value just as well.
 		line := lineAround(text, cursor)
 		if len(at.parent.value.Fields) == 1 && strings.Trim(text[line.Start:word.Start]+text[word.End:line.End], " -") == "" {
@@ -94,7 +94,7 @@ func (m *menu) offerNames(f fragment, names scope) {
 	}
 }
 
-func (m *menu) offerKeys(g *dsl.Graph, mapping *spot, colon string) {
+func (m *menu) offerKeys(g *dsl.Graph, mapping *spot, list shapes, colon string) {
 	var present []string
 	for _, field := range mapping.value.Fields {
 		present = append(present, field.Key.Text)
@@ -103,7 +103,6 @@ func (m *menu) offerKeys(g *dsl.Graph, mapping *spot, colon string) {
 	if inNode(path, "set") {
 		m.offerState(g, present, colon)
 	}
-	list := shapesAt(path)
 	for _, key := range list.keys(present) {
 		m.offer(kindProperty, key, colon, "", list.describe(key))
 	}

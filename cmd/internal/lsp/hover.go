@@ -153,7 +153,7 @@ func (d *document) aboutWord(span dsl.Span) []string {
 		}
 	}
 	if at.key.Text == marker {
-		return []string{shapesAt(at.parent.path()).describe(word)}
+		return []string{d.shapesOf(at.parent).describe(word)}
 	}
 	f := newFragment(before)
 	if !ok || f.inString() {

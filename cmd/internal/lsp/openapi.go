@@ -114,6 +114,9 @@ var replyChain = sync.OnceValue(func() *regexp.Regexp {
 // replyDescriptions has, in Markdown, what the document says of each field that may follow a fragment such as `result.items[0].`.
 func (d *document) replyDescriptions(at *probe, f fragment) map[string]string {
 	chain, path := replyChain().FindStringSubmatch(f.code), at.path()
+	if isInRule(path) {
+		return ruleNodeDescriptions(f)
+	}
 	if chain == nil || len(path) < 2 {
 		return nil
 	}

@@ -96,6 +96,9 @@ func (p *probe) expression() (before string, ok bool) {
 // scopeAt asks the compiler for the names at a probe, with a sound expression
 // in place of the half-typed one.
 func (d *document) scopeAt(p *probe) scope {
+	if path := p.path(); isInRule(path) {
+		return d.ruleScope(p, path[2])
+	}
 	span, before, after := p.value.Span, `"${{ `, ` }}"`
 	if path := p.path(); p.key.Text == "when" && shapesAt(path).isExpression() { // the route may lack its `to`
 		span, before, after = p.parent.value.Span, `{when: "`, `", to: end}`

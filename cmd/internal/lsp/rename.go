@@ -41,7 +41,7 @@ func (d *document) rename(p *params) (*workspaceEdit, error) {
 	if _, taken := d.declaration(renamed); taken && renamed != m.symbol {
 		return nil, fmt.Errorf("there is already a %s `%s`", m.kind, renamed.name)
 	}
-	if err := errors.Join(d.computed(m.symbol), d.indirect(m.symbol), d.unsure(m.symbol), d.namedInText(m.symbol), d.shared(m.symbol), d.hidden(m.symbol)); err != nil {
+	if err := errors.Join(d.computed(m.symbol), d.indirect(m.symbol), d.unsure(m.symbol), d.namedInText(m.symbol), d.shared(m.symbol), d.hidden(m.symbol), d.ruled(m.symbol)); err != nil {
 		return nil, err
 	}
 	places := placesOf(m.symbol, d.mentions())

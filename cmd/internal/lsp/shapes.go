@@ -77,7 +77,9 @@ func (list shapes) under(key string) shapes {
 	return inner
 }
 
-func (list shapes) isExpression() bool { return slices.Contains(list, language().Defs["expression"]) }
+func (list shapes) isExpression() bool {
+	return slices.Contains(list, language().Defs["expression"]) || slices.Contains(list, language().Defs["selector"])
+}
 
 // describe says what a key of the language means. It is empty for any other key.
 func (list shapes) describe(key string) string {

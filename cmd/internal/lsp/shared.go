@@ -24,7 +24,7 @@ func (d *document) found() []diag.Diagnostic {
 }
 
 func (d *document) isShared() bool {
-	if strings.Contains(filepath.Base(d.path), ".graph.") {
+	if strings.Contains(filepath.Base(d.path), ".graph.") || d.isRulesFile() {
 		return false
 	}
 	root, _, _ := dsl.ParseData(d.path, []byte(d.source.Text))

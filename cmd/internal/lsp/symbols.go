@@ -88,6 +88,7 @@ func indexOf(g *dsl.Graph) *index {
 		x.node(node)
 	}
 	x.template(g.Outputs)
+	x.rules(g)
 	slices.SortStableFunc(x.mentions, func(a, b mention) int { return cmp.Compare(a.span.Start, b.span.Start) })
 	return x
 }

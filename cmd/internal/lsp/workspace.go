@@ -45,7 +45,8 @@ func (w workspace) follow(request *jsonrpc2.Request) (changed bool, err error) {
 		delete(w.documents, uri)
 	}
 	for _, d := range w.documents {
-		if d.result != nil && d.namesOtherFiles() {
+		// A rules file holds for graphs that do not name it, and any save may have made one.
+		if d.result != nil && (event != "Change" || isRulesFile(pathOf(uri)) || d.namesOtherFiles()) {
 			d.result = nil
 		}
 	}
