@@ -23,64 +23,20 @@ type builder struct {
 	inlined int
 }
 
+// build draws every node and edge of a plan, with the edges that a run took.
 func build(p *plan.Plan, run *Overlay) *picture {
 	main := p.Graphs[0]
 	b := &builder{plan: p, run: run, picture: picture{title: clip(main.Name)}}
 	start := b.add(&node{id: ":start", kind: startNode, title: "start"})
 	b.drawGraph(&use{graph: main}, start)
-	b.markCrowds()
 	if main.Thread != nil {
 		b.drawThread(main.Thread, start)
 	}
-	if run != nil {
-		b.markRun()
-	}
-	b.legend = b.explain()
 	return &b.picture
 }
 
-func (b *builder) markCrowds() {
-	leaving, arriving := map[*node]int{}, map[*node]int{}
-	for _, e := range b.edges {
-		if !e.link {
-			leaving[e.from]++
-			arriving[e.to]++
-		}
-	}
-	for i := range b.edges {
-		if e := &b.edges[i]; !e.fallback && !e.repeat && !e.link && e.to.kind == stepNode {
-			e.fansOut, e.merges = leaving[e.from] > 5, arriving[e.to] > 3
-		}
-	}
-}
-
-// markRun gives each step its badge, and fades all that the run has not reached.
-func (b *builder) markRun() {
-	b.overlaid, b.caption = true, runCaption(b.run)
-	for i := range b.edges {
-		e := &b.edges[i]
-		e.faded, e.to.reached = !e.taken && !e.link, e.to.reached || e.taken
-		if e.taken && e.from.kind == toolNode {
-			e.from.reached = true
-		}
-	}
-	for _, n := range b.nodes {
-		if n.kind == stepNode {
-			did := b.run.Steps[n.id]
-			n.badge, n.note = badgeOf(did.State), clipTo(did.Note, noteWidth)
-			n.reached = n.badge.state != NotRun
-		}
-		n.faded = !n.reached
-	}
-}
-
-func (b *builder) add(n *node) *node {
-	b.nodes = append(b.nodes, n)
-	return n
-}
-
-func (b *builder) addBox(kind boxKind, label string, parent *box) *box {
-	added := &box{kind: kind, number: len(b.boxes), label: label, parent: parent}
+func (b *builder) addBox(id string, kind boxKind, label string, parent *box) *box {
+	added := &box{id: id, kind: kind, label: label, parent: parent}
 	b.boxes = append(b.boxes, added)
 	return added
 }
@@ -117,7 +73,7 @@ func (b *builder) drawGraph(u *use, start *node) {
 	u.steps = make(map[string]*step, len(g.Nodes))
 	b.drawPart(u, start, &g.Start, g.Levels, g.Limits.MaxSteps)
 	if g.Finally != nil {
-		closing := &use{graph: g, owner: u.owner, box: b.addBox(finallyBox, "once the rest has ended, in any way", u.box), steps: u.steps, isFinally: true}
+		closing := &use{graph: g, owner: u.owner, box: b.addBox(u.id(":finally"), finallyBox, "once the rest has ended, in any way", u.box), steps: u.steps, isFinally: true}
 		entry := b.add(&node{id: u.id(":finally"), kind: finallyNode, box: closing.box, title: "finally"})
 		b.link(cmp.Or(u.end, start), entry, "") // puts it after the rest
 		b.drawPart(closing, entry, &g.Finally.Edge, g.Finally.Levels, g.Finally.MaxSteps)
@@ -157,7 +113,8 @@ func (b *builder) placeSteps(u *use, levels []plan.Level, maxSteps int) {
 			if member.Node != "" {
 				u.steps[member.Node] = &step{level: boxes[i]}
 			} else {
-				boxes[member.Loop] = b.addBox(loopBox, loopLabel(maxSteps, i == 0), boxes[i])
+				id := u.id(levels[member.Loop].Heads[0]) + ":loop"
+				boxes[member.Loop] = b.addBox(id, loopBox, loopLabel(maxSteps, i == 0), boxes[i])
 			}
 		}
 	}
@@ -171,11 +128,15 @@ func (b *builder) placeSteps(u *use, levels []plan.Level, maxSteps int) {
 func (b *builder) drawStep(u *use, n *plan.Node, standby bool) {
 	s := u.steps[n.Name]
 	s.node = b.add(&node{
-		id: u.id(n.Name), box: s.level, title: clip(n.Name), about: wrap(n.Description), details: describe(b.plan, n),
-		spares: spareModels(n), fatal: fatalNote(n, u.owner != nil), core: n.Core, standby: standby,
+		id: u.id(n.Name), box: s.level, caller: u.owner, title: clip(n.Name), about: wrap(n.Description), details: describe(b.plan, n),
+		settings: settingsOf(n), tools: offeredTools(n), spares: spareModels(n), fatal: fatalNote(n, u.owner != nil), core: n.Core, standby: standby,
 	})
-	if u.isFinally && s.node.fatal != "" {
-		s.node.fatal, s.node.spares = "", append(s.node.spares, "a failure leaves a dead letter")
+	if u.isFinally && s.node.fatal != nil {
+		s.node.fatal, s.node.leavesGap = nil, true
+		s.node.spares = append(s.node.spares, "a failure leaves a dead letter")
+	}
+	if s.heads != nil && s.heads.head == nil {
+		s.heads.head = s.node
 	}
 	s.exit = s.node
 	if n.Action != nil && n.Action.Kind == plan.Subgraph {
@@ -190,7 +151,8 @@ func (b *builder) drawSubgraph(child *plan.Graph, owner *node) (exit *node) {
 		return owner
 	}
 	b.inlined += len(child.Nodes)
-	owner.box = b.addBox(subgraphBox, clip("subgraph "+child.Name), owner.box)
+	owner.box = b.addBox(owner.id, subgraphBox, clip("subgraph "+child.Name), owner.box)
+	owner.box.head = owner
 	inner := &use{graph: child, owner: owner, box: owner.box}
 	b.drawGraph(inner, owner)
 	return b.endOf(inner)
@@ -215,7 +177,7 @@ func (b *builder) drawEdge(u *use, from *step, e *plan.Edge, fallback bool) {
 	for i, route := range e.Routes {
 		taken := b.run.took(u, from.node, e, route, fallback)
 		for _, target := range route.To {
-			drawn := edge{from: from.exit, label: routeLabel(e, i), fallback: fallback, taken: taken}
+			drawn := &edge{from: from.exit, owner: from.node, route: &e.Routes[i], when: cmp.Or(e.Choose, route.When), label: routeLabel(e, i), fallback: fallback, taken: taken}
 			to, isStep := u.steps[target]
 			switch {
 			case isStep:
@@ -225,6 +187,7 @@ func (b *builder) drawEdge(u *use, from *step, e *plan.Edge, fallback bool) {
 					sinks[target] = b.add(u.sink(from, target))
 				}
 				drawn.to = sinks[target]
+				from.node.leavesGap = from.node.leavesGap || drawn.to.kind == deadLetterNode
 			default:
 				drawn.to = b.endOf(u)
 			}
@@ -245,16 +208,6 @@ func (u *use) sink(owner *step, target string) *node {
 		kind = failNode
 	}
 	return &node{id: fmt.Sprintf("%s:%s", owner.node.id, target), kind: kind, box: owner.level, title: target}
-}
-
-// holds says whether inner is b, or lies inside it. A nil b holds nothing.
-func (b *box) holds(inner *box) bool {
-	for ; b != nil && inner != nil; inner = inner.parent {
-		if inner == b {
-			return true
-		}
-	}
-	return false
 }
 
 // reachedWithoutFailure finds the nodes that the first edge and `next` alone lead to.

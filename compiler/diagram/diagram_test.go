@@ -23,10 +23,14 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the golden files")
 
-const dueDiligence = "../../examples/due-diligence/due-diligence.graph.yaml"
+const (
+	dueDiligence = "../../examples/due-diligence/due-diligence.graph.yaml"
+	saga         = "../../examples/order-saga/order-saga.graph.yaml"
+	imports      = "testdata/imports.graph.yaml"
+)
 
 func samples() []string {
-	return []string{dueDiligence, "testdata/loops.graph.yaml", "testdata/subgraphs.graph.yaml", "testdata/awkward-text.graph.yaml", "testdata/endings.graph.yaml", "testdata/agent.graph.yaml"}
+	return []string{dueDiligence, "testdata/loops.graph.yaml", "testdata/subgraphs.graph.yaml", "testdata/awkward-text.graph.yaml", "testdata/endings.graph.yaml", "testdata/agent.graph.yaml", imports}
 }
 
 func compile(t *testing.T, path string) *plan.Plan {
@@ -49,6 +53,69 @@ func render(t *testing.T, p *plan.Plan, run *Overlay, format string) []byte {
 		t.Fatal(err)
 	}
 	return drawn
+}
+
+func compileText(t *testing.T, source string) *plan.Plan {
+	t.Helper()
+	p, err := compiler.CompileSource("g.yaml", []byte(source)).Plan()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+func pictureOf(t *testing.T, p *plan.Plan, run *Overlay) *picture {
+	t.Helper()
+	return pictureWith(t, p, Options{Run: run})
+}
+
+func pictureWith(t *testing.T, p *plan.Plan, options Options) *picture {
+	t.Helper()
+	pic, err := compose(p, options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return pic
+}
+
+func (p *picture) node(t *testing.T, id string) *node {
+	t.Helper()
+	i := slices.IndexFunc(p.nodes, func(n *node) bool { return n.id == id })
+	if i < 0 {
+		t.Fatalf("%s is not drawn", id)
+	}
+	return p.nodes[i]
+}
+
+// says is all the text under a node's name.
+func (n *node) says() string { return strings.Join(slices.Concat(n.details, n.spares, n.fatal), " ") }
+
+// arrows lists the edges, such as "a -> b", or "a ~> c [else]" for a fallback with a label.
+func (p *picture) arrows() (arrows []string) {
+	name := func(n *node) string {
+		if n.kind == leftOutNode {
+			return n.title
+		}
+		return n.id
+	}
+	for _, e := range p.edges {
+		arrow := name(e.from) + " -> " + name(e.to)
+		if e.fallback {
+			arrow = name(e.from) + " ~> " + name(e.to)
+		}
+		if e.label != nil {
+			arrow += " [" + strings.Join(e.label, " ") + "]"
+		}
+		arrows = append(arrows, arrow)
+	}
+	return arrows
+}
+
+func wantArrows(t *testing.T, p *picture, want ...string) {
+	t.Helper()
+	if diff := cmp.Diff(want, p.arrows()); diff != "" {
+		t.Errorf("the edges differ (-want +got):\n%s", diff)
+	}
 }
 
 func needGraphviz(t *testing.T) {
@@ -94,7 +161,7 @@ func matchGolden(t *testing.T, name string, got []byte) {
 
 func TestOnlyFailuresLeadToStandbyNodes(t *testing.T) {
 	var standby []string
-	for _, n := range build(compile(t, dueDiligence), nil).nodes {
+	for _, n := range pictureOf(t, compile(t, dueDiligence), nil).nodes {
 		if n.standby {
 			standby = append(standby, n.id)
 		}
@@ -106,7 +173,7 @@ func TestOnlyFailuresLeadToStandbyNodes(t *testing.T) {
 
 func TestRepeatEdges(t *testing.T) {
 	var repeats []string
-	for _, e := range build(compile(t, "testdata/loops.graph.yaml"), nil).edges {
+	for _, e := range pictureOf(t, compile(t, "testdata/loops.graph.yaml"), nil).edges {
 		if e.repeat {
 			repeats = append(repeats, e.from.id+">"+e.to.id)
 		}

@@ -1,12 +1,10 @@
 package diagram
 
-// A run must not move the picture while someone watches it. So it changes only
-// colours, line widths and the words in a badge, for which every step keeps
-// the same room from the start.
+// Graphviz puts a label beside its edge, where it may as well belong to the next
+// one. So a label is a node here, and its edge runs through it.
 
 import (
 	"fmt"
-	"html"
 	"strings"
 
 	"github.com/emicklei/dot"
@@ -14,77 +12,73 @@ import (
 
 const font = "Helvetica"
 
-// The room for a badge, in points. It holds a note of noteWidth characters.
-const (
-	badgeWidth  = 148
-	badgeHeight = 32
-)
+type dotWriter struct {
+	*picture
+	root     *dot.Graph
+	clusters map[*box]*dot.Graph
+	nodes    map[*node]dot.Node
+	names    dotNames
+	// titles has what an SVG should call each node, edge and box, by what Graphviz calls it.
+	titles map[string]string
+	ranks  *ranks
+	labels map[string]int // how many labels have each name
+}
 
-// writeDOT also gives the id of each node, by the name that it has in the DOT.
-func writeDOT(p *picture) (source []byte, ids map[string]string) {
-	root := dot.NewGraph(dot.Directed)
-	root.ID("diagram").Attrs("rankdir", "LR", "compound", "true", "ordering", "out", "newrank", "true", "nodesep", "0.22", "ranksep", "0.45",
-		"pad", "0.2", "fontname", font, "labelloc", "b", "labeljust", "r", "label", dot.HTML(legendLabel(p)))
-	// The library writes in the order of its keys, and Graphviz lays out in the
-	// order in which it reads. It names subgraphs and nodes by this same count.
-	count := 0
-	nextKey := func() string {
-		count++
-		return fmt.Sprintf("%08d", count)
+// writeDOT also gives the titles for an SVG.
+func writeDOT(p *picture) (source []byte, titles map[string]string) {
+	w := &dotWriter{
+		picture: p, root: dot.NewGraph(dot.Directed), nodes: make(map[*node]dot.Node, len(p.nodes)), titles: map[string]string{},
+		ranks: newRanks(p), labels: map[string]int{},
 	}
+	w.root.ID("diagram").Attrs("label", dot.HTML(legendLabel(p)), "labelloc", "b", "labeljust", "l")
 	// Subgraphs are written first. Graphviz must meet `start` before any loop,
 	// or it may take a forward edge for the one that turns back.
-	first := root.Subgraph(nextKey())
+	first := w.root.Subgraph(w.names.next("first"))
 	first.Delete("label")
-	clusters := map[*box]*dot.Graph{nil: root}
+	w.clusters = map[*box]*dot.Graph{nil: w.root}
 	for _, b := range p.boxes {
-		clusters[b] = clusters[b.parent].Subgraph(nextKey(), dot.ClusterOption{})
-		clusters[b].Attrs("label", dot.HTML(escape(b.label)), "labelloc", "t", "labeljust", "l", "fontname", font, "fontsize", "11",
-			"fontcolor", muted, "style", "rounded,filled", "color", faint, "fillcolor", b.fill(), "margin", "12")
+		w.clusters[b] = w.clusters[b.parent].Subgraph(w.names.next(clusterName(b)), dot.ClusterOption{})
+		w.clusters[b].Attrs("label", dot.HTML(escape(b.label)), "labelloc", "t", "labeljust", "l", "fontsize", "10",
+			"fontcolor", muted, "style", "rounded,filled", "color", faint, "fillcolor", b.fill(), "margin", "8")
 	}
-	nodes, ids := make(map[*node]dot.Node, len(p.nodes)), make(map[string]string, len(p.nodes))
 	for _, n := range p.nodes {
-		within := clusters[n.box]
+		within := w.clusters[n.box]
 		if n.kind == startNode {
 			within = first
 		}
-		nodes[n] = within.Node(nextKey())
-		ids[fmt.Sprint("n", count)] = n.id
-		styleNode(nodes[n], n)
-	}
-	for _, e := range p.edges {
-		drawn := root.Edge(nodes[e.from], nodes[e.to])
-		styleEdge(drawn, e)
-		if e.fromBox != nil {
-			drawn.Attr("ltail", clusters[e.fromBox].GetID())
+		w.nodes[n] = within.Node(w.names.next(dotName(n.id)))
+		w.titles[dotName(n.id)] = n.id
+		styleNode(w.nodes[n], n)
+		if w.ranks.keepsOrder(n) {
+			w.nodes[n].Attr("ordering", "out")
 		}
 	}
-	return []byte(root.String()), ids
+	for _, e := range p.edges {
+		w.drawEdge(e)
+	}
+	return w.names.replaceIn(w.root.String(), w.defaults(), w.ranks.sideBySide(p)), w.titles
 }
+
+// defaults are the statements that open the DOT.
+func (w *dotWriter) defaults() []string {
+	layout := fmt.Sprintf(`rankdir=%s,compound=true,newrank=true,nodesep=0.2,ranksep=0.17,pad=0.2`, w.direction())
+	return []string{
+		fmt.Sprintf("graph[%s,fontname=%s]", layout, font),
+		fmt.Sprintf("node[shape=box,width=0,height=0,fontsize=10,fontname=%s]", font),
+		fmt.Sprintf("edge[minlen=2,arrowsize=0.7,fontsize=10,fontname=%s]", font),
+	}
+}
+
+func clusterName(b *box) string { return "cluster " + dotName(b.id) }
 
 func styleNode(a dot.Node, n *node) {
 	colours := n.look()
-	a.Attrs("fontname", font, "color", colours.stroke, "fillcolor", colours.fill)
+	a.Attrs("color", colours.stroke, "fillcolor", colours.fill, "style", "filled")
+	if n.isWork() || n.kind == threadNode {
+		styleLargeNode(a, n)
+		return
+	}
 	switch n.kind {
-	case stepNode:
-		class, style := "step", "rounded,filled"
-		if n.badge != nil {
-			class += " " + string(n.badge.state)
-		}
-		if n.standby {
-			style += ",dashed"
-		}
-		if n.core { // even while it is faded, as a line's width can change the layout
-			a.Attr("penwidth", "2")
-		}
-		a.Attrs("class", class, "shape", "box", "style", style, "width", "1.2", "height", "0", "margin", "0.12,0.05", "label", dot.HTML(stepLabel(n)))
-		return
-	case threadNode:
-		a.Attrs("shape", "cylinder", "style", "filled", "label", dot.HTML(stepLabel(n)))
-		return
-	case toolNode:
-		a.Attrs("shape", "component", "style", "filled", "label", dot.HTML(stepLabel(n)))
-		return
 	case startNode, finallyNode:
 		a.Attrs("shape", "circle", "margin", "0.03")
 	case endNode:
@@ -93,112 +87,157 @@ func styleNode(a dot.Node, n *node) {
 		a.Attrs("shape", "note", "margin", "0.09,0.04")
 	case failNode:
 		a.Attrs("shape", "octagon", "margin", "0.04")
+	case leftOutNode:
+		a.Attrs("style", "rounded,filled,dotted", "margin", "0.07,0.05")
+	default:
+		a.Attrs("style", "rounded,filled", "margin", "0.07,0.05")
 	}
-	a.Attrs("style", "filled", "width", "0", "height", "0", "fontsize", "10", "fontcolor", colours.text, "label", n.title)
+	a.Attrs("fontcolor", colours.text, "label", dot.HTML(escape(n.title)))
 }
 
-func stepLabel(n *node) string {
-	detail, spare, warning := muted, warm, alarm
-	if n.faded && (n.kind == stepNode || n.kind == toolNode) {
-		detail, spare = faintInk, faintInk
+func styleLargeNode(a dot.Node, n *node) {
+	a.Attrs("margin", "0.08,0.05", "label", dot.HTML(stepLabel(n)))
+	var classes []string
+	switch n.kind {
+	case threadNode:
+		a.Attr("shape", "cylinder")
+	case toolNode:
+		a.Attr("shape", "component")
+	case loopNode:
+		classes = append(classes, "loop")
+	default:
+		classes = append(classes, "step")
 	}
-	if n.badge != nil { // with a run on the picture, red is for what did fail
-		warning = detail
-	}
-	rows := row(n.look().text, 13, heading(n, escape(n.title)))
-	for _, text := range n.about {
-		rows += row(n.look().text, 10, escape(text))
-	}
-	for _, text := range n.details {
-		rows += row(detail, 10, escape(text))
-	}
-	for _, text := range n.spares {
-		rows += row(spare, 10, escape(text))
-	}
-	if n.fatal != "" {
-		rows += row(warning, 10, escape(n.fatal))
+	if classes != nil {
+		style := "rounded,filled"
+		if n.standby {
+			style += ",dashed"
+		}
+		a.Attr("style", style)
 	}
 	if n.badge != nil {
-		words := styled(n.badge.text, 11, "<b>"+n.badge.words+"</b>")
-		if n.faded {
-			words = styled(n.badge.text, 10, n.badge.words)
-		}
-		if n.note != "" {
-			words += "<br/>" + styled(n.badge.text, 9, escape(n.note))
-		}
-		rows += fmt.Sprintf(`<tr><td width="%d" height="%d" bgcolor="%s">%s</td></tr>`, badgeWidth, badgeHeight, n.badge.fill, words)
+		classes = append(classes, string(n.badge.state))
 	}
-	return `<table border="0" cellspacing="0" cellpadding="1">` + rows + `</table>`
+	setClasses(a.AttributesMap, classes, n.change)
+	if n.hidden != nil {
+		a.Attr("peripheries", "2")
+	}
+	switch { // even while it is faded, as a line's width can change the layout
+	case n.focused:
+		a.Attr("penwidth", focusWidth)
+	case n.core, n.change != unchanged:
+		a.Attr("penwidth", 2)
+	}
 }
 
-// heading marks up a step's escaped name, in the HTML that both formats take.
-func heading(n *node, name string) string {
-	if n.standby {
-		name = "<i>" + name + "</i>"
-	} else {
-		name = "<b>" + name + "</b>"
+func setClasses(a dot.AttributesMap, classes []string, c change) {
+	if c != unchanged {
+		classes = append(classes, c.class())
 	}
-	if n.core {
-		return "★ " + name
+	if classes != nil {
+		a.Attr("class", strings.Join(classes, " "))
 	}
-	return name
 }
 
-func styleEdge(a dot.Edge, e edge) {
+// An end is where a line of the DOT starts or stops.
+type end struct {
+	node dot.Node
+	name string
+}
+
+func (w *dotWriter) drawEdge(e *edge) {
+	from, to := end{w.nodes[e.from], dotName(e.from.id)}, end{w.nodes[e.to], dotName(e.to.id)}
+	length := w.ranks.length(e)
+	var first, last dot.Edge // the lines at its tail and at its head
+	tailBox, arrow := "ltail", "arrowhead"
+	switch {
+	case e.label == nil || e.from == e.to || e.unordered:
+		first = w.drawLine(e, from, to, length)
+		last = first
+		if e.label != nil {
+			first.Attrs("fontcolor", e.look().text, "label", dot.HTML(" "+joinLines(e.label, escape)+" "))
+		}
+	case e.repeat: // written from head to tail, which puts its label between the two
+		label := w.drawLabel(e, e.commonBox())
+		last, first = w.drawLine(e, to, label, 3), w.drawLine(e, label, from, 1)
+		last.Attr("dir", "back")
+		first.Attr("dir", "none")
+		tailBox, arrow = "lhead", "arrowtail"
+	default:
+		within, before := w.ranks.placeLabel(e)
+		label := w.drawLabel(e, within)
+		first, last = w.drawLine(e, from, label, before), w.drawLine(e, label, to, length-1+2*(length%2))
+		first.Attr("dir", "none")
+		first.Attr("weight", weight(e)+1) // a condition stands near the node that tests it
+	}
+	if e.fromBox != nil {
+		first.Attr(tailBox, clusterName(e.fromBox))
+	}
+	switch {
+	case e.link:
+		last.Attr(arrow, "vee")
+	case e.repeat:
+		last.Attr(arrow, "normalnormal")
+	case e.to.kind == forkNode:
+		last.Attr(arrow, "none")
+	}
+}
+
+// drawLabel makes the node through which an edge runs. Its name says both ends.
+func (w *dotWriter) drawLabel(e *edge, within *box) end {
+	name := dotName(e.owner.id) + " to " + dotName(e.to.id)
+	if w.labels[name]++; w.labels[name] > 1 {
+		name += fmt.Sprint(" ", w.labels[name])
+	}
 	colours := e.look()
-	a.Attrs("arrowsize", "0.7", "color", colours.stroke, "penwidth", fmt.Sprint(colours.width))
+	label := w.clusters[within].Node(w.names.next(name))
+	label.Attrs("class", "label", "style", "filled", "margin", "0.05,0.03", "penwidth", "0.5", "color", colours.stroke, "fillcolor", white,
+		"fontcolor", colours.text, "label", dot.HTML(joinLines(e.label, escape)))
+	w.titles[name] = e.title() + ":label"
+	return end{label, name}
+}
+
+// drawLine draws an edge, or its part on one side of its label.
+func (w *dotWriter) drawLine(e *edge, from, to end, length int) dot.Edge {
+	a := w.root.Edge(from.node, to.node)
+	colours := e.look()
+	a.Attr("color", colours.stroke)
+	if colours.width != 1 {
+		a.Attr("penwidth", colours.width)
+	}
+	if length != 2 {
+		a.Attr("minlen", length)
+	}
+	if weight(e) != 1 {
+		a.Attr("weight", weight(e))
+	}
 	var classes []string
 	switch {
 	case e.link:
-		a.Attrs("style", "dotted", "arrowhead", "vee", "constraint", fmt.Sprint(!e.unordered))
+		a.Attrs("style", "dotted", "constraint", !e.unordered)
 		classes = append(classes, "link")
 	case e.fallback:
-		// The weight keeps a stand-in level with the node that it stands in for.
-		a.Attrs("style", "dashed", "weight", "4")
+		a.Attr("style", "dashed")
 		classes = append(classes, "fallback")
-	case e.from.kind == startNode:
-		a.Attrs("weight", "2") // keeps the first nodes in one column
 	}
 	if e.taken {
 		classes = append(classes, "taken")
 	}
-	if len(classes) > 0 {
-		a.Attrs("class", strings.Join(classes, " "))
+	setClasses(a.AttributesMap, classes, e.change)
+	written := from.name + "->" + to.name
+	w.titles[written] = e.title()
+	if e.from.kind == forkNode && !e.repeat { // all branches are entered from the same side
+		port := map[bool]string{false: "w", true: "n"}[w.topDown]
+		a.Attr("headport", port)
+		w.titles[written+":"+port] = e.title()
 	}
-	switch {
-	case e.fansOut:
-		a.Attrs("minlen", "2", "headport", "w")
-	case e.merges:
-		a.Attrs("minlen", "2")
-	}
-	if e.repeat {
-		a.Attrs("arrowhead", "normalnormal")
-	}
-	if len(e.label) > 0 {
-		// The padding keeps a sloping line from running through the words.
-		padded := `<table border="0" cellspacing="0" cellpadding="4">` + row(colours.text, 10, joinLines(e.label, escape)) + `</table>`
-		a.Attrs("fontname", font, "label", dot.HTML(padded))
-	}
+	return a
 }
 
-func joinLines(lines []string, escape func(string) string) string {
-	escaped := make([]string, len(lines))
-	for i, text := range lines {
-		escaped[i] = escape(text)
+// title names an edge by its ends. A branch starts at the node that its fork belongs to.
+func (e *edge) title() string {
+	if e.from.kind == forkNode {
+		return e.from.owner.id + "->" + e.to.id
 	}
-	return strings.Join(escaped, "<br/>")
-}
-
-func row(colour string, size int, markup string) string {
-	return "<tr><td>" + styled(colour, size, markup) + "</td></tr>"
-}
-
-func styled(colour string, size int, markup string) string {
-	return fmt.Sprintf(`<font color="%s" point-size="%d">%s</font>`, colour, size, markup)
-}
-
-// escape makes text safe in an HTML-like label, in which Graphviz also expands
-// backslash sequences such as \N.
-func escape(text string) string {
-	return strings.ReplaceAll(html.EscapeString(text), `\`, `\\`)
+	return e.from.id + "->" + e.to.id
 }

@@ -8,7 +8,6 @@ import (
 	"unicode"
 
 	"github.com/graphc/graphc/compiler/plan"
-	"github.com/graphc/graphc/dsl/expression"
 	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
@@ -17,7 +16,6 @@ const (
 	wrapWidth = 28
 	clipWidth = 60
 	noteWidth = 26
-	pathWidth = 20
 	maxLines  = 5
 )
 
@@ -35,40 +33,11 @@ func describe(p *plan.Plan, n *plan.Node) []string {
 	} else if n.Enough > 1 {
 		lines = append(lines, fmt.Sprintf("the first %d to succeed are enough", n.Enough))
 	}
-	var facts []string
 	switch {
 	case n.Action == nil && len(n.Set) > 0:
 		lines = append(lines, wrap("sets "+strings.Join(slices.Sorted(maps.Keys(n.Set)), ", "))...)
-	case n.Action == nil:
-	case n.Action.Kind == plan.Fail:
-		lines = append(lines, wrap("fail “"+brief(n.Action.Args["message"])+"”")...)
-	default:
-		facts = append(facts, actionName(p, n.Action))
-	}
-	if n.Retry != nil && n.Retry.MaxAttempts > 1 {
-		facts = append(facts, fmt.Sprintf("%d attempts", n.Retry.MaxAttempts))
-	}
-	if n.Timeout > 0 {
-		facts = append(facts, "timeout "+n.Timeout.String())
-	}
-	if n.Breaker != nil {
-		facts = append(facts, "breaker")
-	}
-	// The action has a line of its own, which keeps a node narrow.
-	if len(facts) > 2 {
-		lines, facts = append(lines, clip(facts[0])), facts[1:]
-	}
-	if len(facts) > 0 {
-		lines = append(lines, clip(strings.Join(facts, " · ")))
-	}
-	if n.Action != nil && n.Action.Kind == plan.LLM {
-		if tools, _ := n.Action.Args["tools"].([]any); len(tools) > 0 {
-			names := make([]string, len(tools))
-			for i, tool := range tools {
-				names[i] = jsonvalue.Text(tool)
-			}
-			lines = append(lines, wrap("tools: "+strings.Join(names, ", "))...)
-		}
+	case n.Action != nil:
+		lines = append(lines, describeAction(p, n.Action)...)
 	}
 	return lines
 }
@@ -93,80 +62,33 @@ func spareModels(n *plan.Node) (lines []string) {
 	return lines
 }
 
-// actionName gives an action's kind and the argument that tells most about it.
-func actionName(p *plan.Plan, a *plan.Action) string {
-	var subject any
-	switch a.Kind {
-	case plan.HTTP:
-		if subject = httpMethod(a.Args); a.Args["service"] != nil {
-			subject = strings.TrimSpace(brief(subject) + " " + brief(a.Args["service"]) + " " + pathStart(a.Args["url"]))
-		}
-	case plan.Exec:
-		if command, ok := a.Args["command"].([]any); ok && len(command) > 0 {
-			subject = command[0]
-		}
-	case plan.LLM:
-		subject = a.Args["model"]
-	case plan.MCP:
-		subject = brief(a.Args["server"]) + "." + brief(a.Args["tool"])
-	case plan.Call:
-		subject = a.Args["func"]
-	case plan.Wait:
-		subject = a.Args["duration"]
-		if _, isDate := expression.ParseMoment(jsonvalue.Text(subject)); isDate {
-			subject = "until " + jsonvalue.Text(subject)
-		}
-	case plan.Interrupt:
-		if a.Args["form"] == true {
-			subject = "with a form"
-		}
-	case plan.Subgraph:
-		subject = p.Graphs[a.Graph].Name
-	}
-	if subject == nil {
-		return string(a.Kind)
-	}
-	return string(a.Kind) + " " + brief(subject)
-}
-
-// pathStart is the fixed start of a service call's path. It leaves out the query, which may hold a key.
-func pathStart(url any) string {
-	path, _ := url.(string)
-	path, _, computed := strings.Cut(path, "${{")
-	path, _, hasQuery := strings.Cut(path, "?")
-	if computed && !hasQuery && path != "" {
-		path += "…"
-	}
-	return clipTo(path, pathWidth)
-}
-
-func httpMethod(args map[string]any) any {
-	if method := args["method"]; method != nil {
-		return method
-	}
-	for _, key := range []string{"json", "form", "body", "body_file", "files"} {
-		if _, ok := args[key]; ok {
-			return "POST"
-		}
-	}
-	return "GET"
-}
-
 // fatalNote warns of a node that is expected to fail at times, and has no fallback.
-func fatalNote(n *plan.Node, inSubgraph bool) string {
-	whole := "run"
-	if inSubgraph {
-		whole = "subgraph"
-	}
+func fatalNote(n *plan.Node, inSubgraph bool) []string {
 	switch {
 	case n.Fallback != nil:
-		return ""
+		return nil
 	case n.Action != nil && n.Action.Kind == plan.Fail:
-		return "fails the " + whole
+		return []string{"fails the " + whole(inSubgraph)}
 	case n.Action != nil && n.Action.Kind != plan.Wait, n.Expect != "", n.Returns != nil:
-		return "a failure ends the " + whole
+		return []string{"a failure ends the " + whole(inSubgraph)}
 	}
-	return ""
+	return nil
+}
+
+// whole names what a failure ends.
+func whole(inSubgraph bool) string {
+	if inSubgraph {
+		return "subgraph"
+	}
+	return "run"
+}
+
+// counted gives "1 node" or "3 nodes".
+func counted(nodes int) string {
+	if nodes == 1 {
+		return "1 node"
+	}
+	return fmt.Sprintf("%d nodes", nodes)
 }
 
 // routeLabel says when an edge takes its i-th route.

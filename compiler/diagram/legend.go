@@ -7,9 +7,10 @@ import (
 	"github.com/graphc/graphc/compiler/plan"
 )
 
-// A legendEntry explains a line, a kind of node or a badge: one of them is set.
+// A legendEntry explains a line, a marker, a kind of node or a badge: one of them is set.
 type legendEntry struct {
 	line    *edge
+	marker  *edge
 	node    *node
 	badge   *badge
 	meaning string
@@ -23,14 +24,18 @@ func (p *picture) explain() []legendEntry {
 			legend = append(legend, entry)
 		}
 	}
-	anyEdge := func(is func(edge) bool) bool { return slices.ContainsFunc(p.edges, is) }
+	anyEdge := func(is func(*edge) bool) bool { return slices.ContainsFunc(p.edges, is) }
 	anyNode := func(is func(*node) bool) bool { return slices.ContainsFunc(p.nodes, is) }
 	add(true, legendEntry{line: &edge{}, meaning: "on success"})
-	add(anyEdge(func(e edge) bool { return e.fallback }), legendEntry{line: &edge{fallback: true}, meaning: "on failure, after any retries"})
-	add(anyEdge(func(e edge) bool { return e.link }), legendEntry{line: &edge{link: true}, meaning: "a link, not a step"})
+	add(anyEdge(func(e *edge) bool { return e.fallback }), legendEntry{line: &edge{fallback: true}, meaning: "on failure, after any retries"})
+	add(anyNode(func(n *node) bool { return n.markers != nil }),
+		legendEntry{marker: &edge{to: &node{title: "name"}}, meaning: "on failure, goes to that node"})
+	add(anyNode(func(n *node) bool { return n.kind == forkNode }), legendEntry{node: &node{title: "all", kind: forkNode}, meaning: "these run in parallel"})
+	add(anyNode(func(n *node) bool { return n.kind == leftOutNode }), legendEntry{node: &node{title: "…", kind: leftOutNode}, meaning: "left out of this picture"})
+	add(anyEdge(func(e *edge) bool { return e.link }), legendEntry{line: &edge{link: true}, meaning: "a link, not a step"})
 	add(p.overlaid, legendEntry{line: &edge{taken: true}, meaning: "thick: the run went this way"})
 	add(p.overlaid, legendEntry{line: &edge{faded: true}, meaning: "thin and pale: it did not"})
-	add(anyEdge(func(e edge) bool { return e.repeat }), legendEntry{line: &edge{repeat: true}, meaning: "starts another pass"})
+	add(anyEdge(func(e *edge) bool { return e.repeat }), legendEntry{line: &edge{repeat: true}, meaning: "starts another pass"})
 	add(anyNode(func(n *node) bool { return n.core }), legendEntry{node: &node{title: "name", core: true}, meaning: "a core source"})
 	add(anyNode(func(n *node) bool { return n.standby }), legendEntry{node: &node{title: "name", standby: true}, meaning: "runs only after a failure"})
 	add(anyNode(func(n *node) bool { return n.kind == deadLetterNode }),
@@ -53,8 +58,10 @@ func legendLabel(p *picture) string {
 		sampleWidth, meaningWidth = 88, 205
 	}
 	rows := fmt.Sprintf(`<tr><td colspan="4" align="left">%s</td></tr>`, styled(ink, 13, title))
-	if p.caption != "" {
-		rows += fmt.Sprintf(`<tr><td colspan="4" align="left">%s</td></tr>`, styled(ink, 12, escape(p.caption)))
+	for _, caption := range p.captions {
+		if caption != "" {
+			rows += fmt.Sprintf(`<tr><td colspan="4" align="left">%s</td></tr>`, styled(ink, 11, escape(caption)))
+		}
 	}
 	for pair := range slices.Chunk(p.legend, 2) {
 		rows += "<tr>"
@@ -73,6 +80,9 @@ func sample(entry legendEntry) (frame, shown string) {
 	switch {
 	case entry.badge != nil:
 		return fmt.Sprintf(` bgcolor="%s"`, entry.badge.fill), styled(entry.badge.text, 10, entry.badge.words)
+	case entry.marker != nil:
+		colours := entry.marker.markerLook()
+		return fmt.Sprintf(` bgcolor="%s"`, colours.fill), styled(colours.text, 10, entry.marker.markerText()[0])
 	case entry.line != nil:
 		return "", styled(entry.line.look().stroke, 10, entry.line.inCharacters())
 	}
@@ -81,13 +91,16 @@ func sample(entry legendEntry) (frame, shown string) {
 	if n.standby {
 		frame += ` style="dashed"`
 	}
+	if n.kind == leftOutNode {
+		frame += ` style="dotted"`
+	}
 	if n.kind == stepNode {
 		shown = heading(n, n.title)
 	}
 	return frame, styled(colours.text, 10, shown)
 }
 
-func (e edge) inCharacters() string {
+func (e *edge) inCharacters() string {
 	switch {
 	case e.fallback:
 		return "<b>– – – –</b>"

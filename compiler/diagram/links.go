@@ -11,7 +11,7 @@ import (
 )
 
 func (b *builder) link(from, to *node, label string) {
-	b.edges = append(b.edges, edge{from: from, to: to, label: wrap(label), link: true})
+	b.edges = append(b.edges, &edge{from: from, owner: from, to: to, label: wrap(label), link: true, straight: label == ""})
 }
 
 func (b *builder) drawThread(thread *plan.Thread, start *node) {
@@ -30,7 +30,7 @@ func (b *builder) drawLinks(u *use, n *plan.Node) {
 	}
 	for _, name := range callbacksOf(u.graph, n) {
 		if question := u.steps[name]; question != nil {
-			b.edges = append(b.edges, edge{from: own, to: question.node, label: []string{"callback"}, link: true, unordered: true})
+			b.edges = append(b.edges, &edge{from: own, owner: own, to: question.node, label: []string{"callback"}, link: true, unordered: true})
 		}
 	}
 }

@@ -7,13 +7,33 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 )
+
+// What Mermaid draws at most, unless a page raises its `maxEdges` and `maxTextSize`.
+// Mermaid 13 allows more edges, but a page may well run an earlier one.
+const (
+	mermaidMaxEdges = 500
+	mermaidMaxText  = 50000 // in UTF-16 units
+)
+
+func checkMermaidLimits(p *picture, source []byte) error {
+	const wayOut = "draw less with --collapse or --focus NODE, or use --format svg"
+	if edges := len(p.edges) + 1; edges > mermaidMaxEdges { // a hidden one holds the legend
+		return fmt.Errorf("%w: it has %d edges, and Mermaid 11 refuses more than %d; %s", ErrTooLargeForMermaid, edges, mermaidMaxEdges, wayOut)
+	}
+	if size := len(utf16.Encode(bytes.Runes(source))); size > mermaidMaxText {
+		return fmt.Errorf("%w: it has %d characters, and Mermaid refuses more than %d; %s", ErrTooLargeForMermaid, size, mermaidMaxText, wayOut)
+	}
+	return nil
+}
 
 // writeMermaid numbers the nodes, since Mermaid reserves names such as `end` and `graph`.
 // Labels keep to <b>, <i> and <br/>: Mermaid 13 shows any other tag as text.
 func writeMermaid(p *picture) []byte {
 	var out bytes.Buffer
-	out.WriteString("---\nconfig: {flowchart: {wrappingWidth: 400}}\n---\nflowchart LR\n") // labels are wrapped already
+	fmt.Fprintf(&out, "---\nconfig: {flowchart: {wrappingWidth: 400}}\n---\nflowchart %s\n", p.direction()) // labels are wrapped already
+	boxIDs := make(map[*box]string, len(p.boxes))
 	ids := make(map[*node]string, len(p.nodes))
 	styles := map[string][]string{} // the nodes and boxes that have each
 	p.walk(func(indent string, n *node) {
@@ -21,9 +41,10 @@ func writeMermaid(p *picture) []byte {
 		fmt.Fprintf(&out, "%s%s%s\n", indent, ids[n], mermaidNode(n))
 		styles[mermaidStyle(n)] = append(styles[mermaidStyle(n)], ids[n])
 	}, func(indent string, b *box) {
-		fmt.Fprintf(&out, "%ssubgraph box%d[\"%s\"]\n", indent, b.number, mermaidText(b.label))
+		boxIDs[b] = fmt.Sprintf("box%d", len(boxIDs))
+		fmt.Fprintf(&out, "%ssubgraph %s[\"%s\"]\n", indent, boxIDs[b], mermaidText(b.label))
 		style := fmt.Sprintf("fill:%s,stroke:%s,color:%s", b.fill(), faint, muted)
-		styles[style] = append(styles[style], fmt.Sprintf("box%d", b.number))
+		styles[style] = append(styles[style], boxIDs[b])
 	}, func(indent string) {
 		out.WriteString(indent + "end\n")
 	})
@@ -31,7 +52,7 @@ func writeMermaid(p *picture) []byte {
 	for i, e := range p.edges {
 		from := ids[e.from]
 		if e.fromBox != nil {
-			from = fmt.Sprintf("box%d", e.fromBox.number)
+			from = boxIDs[e.fromBox]
 		}
 		fmt.Fprintf(&out, "\t%s %s %s\n", from, mermaidArrow(e), ids[e.to])
 		style := fmt.Sprintf("stroke:%s,stroke-width:%vpx", e.look().stroke, e.look().width)
@@ -62,12 +83,22 @@ func mermaidNode(n *node) string {
 		return `>"` + n.title + `"]`
 	case failNode:
 		return `{{"` + n.title + `"}}`
+	case forkNode, sharedNode, leftOutNode:
+		return `(["` + mermaidText(n.title) + `"])`
 	}
 	label := heading(n, mermaidText(n.title))
-	for _, line := range slices.Concat(n.about, n.details, n.spares, []string{n.fatal}) {
-		if line != "" {
-			label += "<br/>" + mermaidText(line)
+	if n.change != unchanged {
+		label = "<b>" + mermaidText(n.change.words()) + "</b><br/>" + label
+	}
+	for _, line := range slices.Concat(n.about, n.details, n.tools, n.spares, n.fatal) {
+		label += "<br/>" + mermaidText(line)
+	}
+	for _, marker := range n.markers {
+		words := joinLines(marker.markerText(), mermaidText)
+		if marker.taken {
+			words = "<b>" + words + " · taken</b>"
 		}
+		label += "<br/>" + words
 	}
 	if n.badge != nil {
 		label += "<br/><b>" + n.badge.words + "</b>"
@@ -75,10 +106,10 @@ func mermaidNode(n *node) string {
 	if n.note != "" {
 		label += "<br/>" + mermaidText(n.note)
 	}
-	switch n.kind {
-	case threadNode:
+	switch {
+	case n.kind == threadNode:
 		return `[("` + label + `")]`
-	case toolNode:
+	case n.kind == toolNode, n.hidden != nil:
 		return `[["` + label + `"]]`
 	}
 	return `("` + label + `")`
@@ -90,20 +121,20 @@ func mermaidStyle(n *node) string {
 	if n.badge != nil {
 		colours.fill, colours.text = n.badge.fill, n.badge.text
 	}
+	if n.focused {
+		colours.width = focusWidth
+	}
 	style := fmt.Sprintf("fill:%s,stroke:%s,color:%s,stroke-width:%vpx", colours.fill, colours.stroke, colours.text, colours.width)
-	if n.standby {
+	if n.standby || n.kind == leftOutNode {
 		style += ",stroke-dasharray:5 4"
 	}
 	return style
 }
 
-func mermaidArrow(e edge) string {
+func mermaidArrow(e *edge) string {
 	arrow, label := "-->", e.label
-	switch {
-	case e.fallback, e.link:
+	if e.fallback || e.link {
 		arrow = "-.->"
-	case e.merges:
-		arrow = "--->"
 	}
 	if e.repeat {
 		label = append(slices.Clip(label), "↺ again")
@@ -117,15 +148,19 @@ func mermaidArrow(e edge) string {
 // mermaidLegend leaves out what says in words what it is.
 func mermaidLegend(p *picture) string {
 	lines := []string{"<b>" + mermaidText(p.title) + "</b>"}
-	if p.caption != "" {
-		lines = append(lines, mermaidText(p.caption))
+	for _, caption := range p.captions {
+		if caption != "" {
+			lines = append(lines, mermaidText(caption))
+		}
 	}
 	for _, entry := range p.legend {
 		var shown string
 		switch {
 		case entry.line != nil && !entry.line.repeat:
 			shown = entry.line.inCharacters()
-		case entry.node != nil && entry.node.kind == stepNode:
+		case entry.marker != nil:
+			shown = entry.marker.markerText()[0]
+		case entry.node != nil && (entry.node.kind == stepNode || entry.node.kind == forkNode || entry.node.kind == leftOutNode):
 			shown = heading(entry.node, entry.node.title)
 		default:
 			continue

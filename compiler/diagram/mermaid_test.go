@@ -3,17 +3,23 @@ package diagram
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"strings"
 	"testing"
+	"unicode/utf16"
+
+	"github.com/graphc/graphc/compiler/plan"
 )
 
 type mermaidCounts struct{ Nodes, Boxes, Edges, Dashed int }
 
 type mermaidDrawing struct {
 	mermaidCounts
-	Text string
+	Text    string
+	Refusal string
 }
 
 // drawWithMermaid has the real Mermaid parse and draw each source.
@@ -46,12 +52,17 @@ func drawWithMermaid(t *testing.T, sources []string) (drawn []mermaidDrawing) {
 
 func TestMermaidDrawsThePicture(t *testing.T) {
 	pictures := []*picture{
-		build(compile(t, "testdata/awkward-text.graph.yaml"), awkwardRun()),
-		build(compile(t, dueDiligence), badNight()),
+		pictureOf(t, compile(t, "testdata/awkward-text.graph.yaml"), awkwardRun()),
+		pictureOf(t, compile(t, dueDiligence), badNight()),
 	}
 	for _, path := range samples() {
-		pictures = append(pictures, build(compile(t, path), nil))
+		pictures = append(pictures, pictureOf(t, compile(t, path), nil))
 	}
+	pictures = append(pictures,
+		pictureWith(t, compile(t, imports), Options{TopDown: true, Collapse: true, Run: failedImport()}),
+		pictureWith(t, compile(t, "testdata/subgraphs.graph.yaml"), Options{Focus: "research/search"}),
+		pictureWith(t, compileText(t, payoutAfter), Options{Before: compileText(t, payoutBefore), Changed: []string{"pay"}}),
+	)
 	var sources []string
 	for _, p := range pictures {
 		sources = append(sources, string(writeMermaid(p)))
@@ -65,11 +76,59 @@ func TestMermaidDrawsThePicture(t *testing.T) {
 			}
 		}
 		if drawn[i].mermaidCounts != want {
-			t.Errorf("%s: got %+v, want %+v", p.title, drawn[i].mermaidCounts, want)
+			t.Errorf("%s: got %+v, want %+v", p.title, drawn[i], want)
 		}
 	}
 	showsAwkwardText(t, strings.Join(strings.Fields(drawn[0].Text), " "))
 	if want := "✗ dead letter 4× connection"; !strings.Contains(drawn[1].Text, want) {
 		t.Errorf("%q is not shown in %q", want, drawn[1].Text)
+	}
+}
+
+// chainOf gives a row of nodes with a description each.
+func chainOf(t *testing.T, nodes int, description string) *plan.Plan {
+	t.Helper()
+	var source strings.Builder
+	fmt.Fprintf(&source, "name: chain\nlimits: {max_steps: 1000}\nstart: n1\nnodes:\n  n%d: {next: end}\n", nodes)
+	for i := 1; i < nodes; i++ {
+		fmt.Fprintf(&source, "  n%d: {description: %q, next: n%d}\n", i, description, i+1)
+	}
+	return compileText(t, source.String())
+}
+
+func TestMermaidPastItsLimitsComesWithTheWayOut(t *testing.T) {
+	for want, p := range map[string]*plan.Plan{
+		"501 edges":  chainOf(t, 499, "x"),
+		"characters": chainOf(t, 400, strings.Repeat("word ", 24)),
+	} {
+		drawn, err := Draw(t.Context(), p, "mermaid", Options{})
+		if !errors.Is(err, ErrTooLargeForMermaid) || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "--focus") {
+			t.Errorf("want %s, got %v", want, err)
+		}
+		if !bytes.Equal(drawn, render(t, p, nil, "mermaid")) {
+			t.Error("Draw and Render give different text")
+		}
+		if _, err := Draw(t.Context(), p, "mermaid", Options{Focus: "n7"}); err != nil {
+			t.Errorf("with a focus: %v", err)
+		}
+	}
+}
+
+func TestTheLimitsAreThoseOfMermaid(t *testing.T) {
+	pictures := []*picture{pictureOf(t, chainOf(t, 498, "x"), nil), pictureOf(t, chainOf(t, 499, "x"), nil)}
+	for _, size := range []int{mermaidMaxText, mermaidMaxText + 1} {
+		p := pictureOf(t, chainOf(t, 2, "😀é"), nil)
+		p.title += strings.Repeat("x", size-len(utf16.Encode(bytes.Runes(writeMermaid(p)))))
+		pictures = append(pictures, p)
+	}
+	var sources []string
+	for _, p := range pictures {
+		sources = append(sources, string(writeMermaid(p)))
+	}
+	for i, drawn := range drawWithMermaid(t, sources) {
+		err, tooLarge := checkMermaidLimits(pictures[i], []byte(sources[i])), i%2 == 1
+		if (err != nil) != tooLarge || (drawn.Refusal != "") != tooLarge {
+			t.Errorf("case %d: graphc says %v, and Mermaid %q", i, err, drawn.Refusal)
+		}
 	}
 }

@@ -75,6 +75,44 @@ func badgeOf(state State) *badge {
 	return badgeOf(NotRun)
 }
 
+// worstFirst orders the states for a collapsed node, which shows the worst that it holds.
+var worstFirst = []State{Failed, DeadLetter, FellBack, CutOff, Waiting, Running, Retried, Succeeded, Reused, Skipped, NotRun}
+
+// markRun gives each step its badge, and fades all that the run has not reached.
+func (p *picture) markRun(run *Overlay) {
+	p.overlaid = true
+	for _, e := range p.edgesAndMarkers() {
+		e.faded, e.to.reached = !e.taken && !e.link, e.to.reached || e.taken
+		e.from.reached = e.from.reached || e.taken
+	}
+	for _, n := range p.nodes {
+		if n.kind == stepNode || n.hidden != nil {
+			n.badge, n.note = run.worstOf(n)
+			n.reached = n.badge.state != NotRun
+		}
+		n.faded = !n.reached
+	}
+}
+
+// worstOf gives the badge and note of a node, or those of a worse step that is collapsed into it.
+func (o *Overlay) worstOf(n *node) (worst *badge, note string) {
+	worst, note = badgeOf(o.Steps[n.id].State), o.Steps[n.id].Note
+	for _, inner := range n.hidden {
+		did := o.Steps[inner.id]
+		if slices.Index(worstFirst, badgeOf(did.State).state) >= slices.Index(worstFirst, worst.state) {
+			continue
+		}
+		worst, note = badgeOf(did.State), inner.title
+		switch {
+		case did.State == Succeeded || did.State == Reused:
+			note = ""
+		case did.Note != "":
+			note += ": " + did.Note
+		}
+	}
+	return worst, clipTo(note, noteWidth)
+}
+
 // took says whether the run went along a route of the edge that leaves a node.
 func (o *Overlay) took(u *use, from *node, e *plan.Edge, route plan.Route, fallback bool) bool {
 	if o == nil {

@@ -80,7 +80,7 @@ func TestRunDoesNotMoveTheSteps(t *testing.T) {
 		p := compile(t, path)
 		// The legend grows downwards, and Graphviz measures from the bottom.
 		places := func(run *Overlay) (outlines []string) {
-			pic := build(p, run)
+			pic := pictureOf(t, p, run)
 			pic.legend = nil
 			svg, err := layOut(t.Context(), pic, "svg")
 			if err != nil {
@@ -94,7 +94,7 @@ func TestRunDoesNotMoveTheSteps(t *testing.T) {
 			return outlines
 		}
 		later := &Overlay{Steps: map[string]Step{}}
-		for i, n := range build(p, nil).nodes {
+		for i, n := range pictureOf(t, p, nil).nodes {
 			later.Steps[n.id] = Step{State: badges[i%len(badges)].state, Note: "12 runs · 40× unsupported_media", First: true}
 		}
 		before := places(&Overlay{})
@@ -106,7 +106,7 @@ func TestRunDoesNotMoveTheSteps(t *testing.T) {
 
 func TestLegendExplainsTheStatesShown(t *testing.T) {
 	var explained []State
-	for _, entry := range build(compile(t, dueDiligence), badNight()).legend {
+	for _, entry := range pictureOf(t, compile(t, dueDiligence), badNight()).legend {
 		if entry.badge != nil {
 			explained = append(explained, entry.badge.state)
 		}
@@ -148,7 +148,7 @@ nodes:
 }
 
 func TestARunIsPlacedInFinally(t *testing.T) {
-	drawn := build(compile(t, "testdata/endings.graph.yaml"), &Overlay{Steps: map[string]Step{
+	drawn := pictureOf(t, compile(t, "testdata/endings.graph.yaml"), &Overlay{Steps: map[string]Step{
 		"take_lock":    {State: Failed, First: true},
 		"page":         {State: DeadLetter, First: true, Next: [][]string{{"release_lock"}}},
 		"release_lock": {State: Succeeded, Next: [][]string{{"end"}}},

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"html"
 	"os/exec"
+	"slices"
 	"strings"
 
 	"github.com/graphc/graphc/compiler/plan"
@@ -49,17 +50,22 @@ type Options struct {
 // are "step" and, with a run, its [State]. An edge may have the classes
 // "fallback", "taken" and "link".
 func Draw(ctx context.Context, p *plan.Plan, format string, options Options) ([]byte, error) {
-	run := options.Run
+	if !slices.Contains(Formats(), format) {
+		return nil, fmt.Errorf("%q is no format: a diagram is one of %s", format, strings.Join(Formats(), ", "))
+	}
+	pic, err := compose(p, options)
+	if err != nil {
+		return nil, err
+	}
 	switch format {
 	case "dot":
-		source, _ := writeDOT(build(p, run))
+		source, _ := writeDOT(pic)
 		return source, nil
 	case "mermaid":
-		return writeMermaid(build(p, run)), nil
-	case "svg", "png":
-		return layOut(ctx, build(p, run), format)
+		source := writeMermaid(pic)
+		return source, checkMermaidLimits(pic, source)
 	}
-	return nil, fmt.Errorf("%q is no format: a diagram is one of %s", format, strings.Join(Formats(), ", "))
+	return layOut(ctx, pic, format)
 }
 
 // Render is [Draw] for a whole plan, with a run on it unless run is nil.
@@ -73,14 +79,14 @@ func Render(ctx context.Context, p *plan.Plan, run *Overlay, format string) ([]b
 }
 
 func layOut(ctx context.Context, p *picture, format string) ([]byte, error) {
-	source, ids := writeDOT(p)
+	source, titles := writeDOT(p)
 	var complaint bytes.Buffer
 	cmd := exec.CommandContext(ctx, "dot", "-T"+format)
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(source), &complaint
 	image, err := cmd.Output()
 	switch {
 	case err == nil && format == "svg":
-		return retitle(image, p.title, ids), nil
+		return retitle(image, p.title, titles), nil
 	case err == nil:
 		return image, nil
 	case errors.Is(err, exec.ErrNotFound):
@@ -93,7 +99,7 @@ func layOut(ctx context.Context, p *picture, format string) ([]byte, error) {
 
 // retitle gives the nodes and edges of an SVG the titles that a person, or a
 // page's script, knows them by. Graphviz gives them their names in the DOT.
-func retitle(svg []byte, graph string, ids map[string]string) []byte {
+func retitle(svg []byte, graph string, titles map[string]string) []byte {
 	var out bytes.Buffer
 	for {
 		before, rest, found := bytes.Cut(svg, []byte("<title>"))
@@ -102,11 +108,7 @@ func retitle(svg []byte, graph string, ids map[string]string) []byte {
 		}
 		var written []byte
 		written, svg, _ = bytes.Cut(rest, []byte("</title>"))
-		ends := strings.Split(html.UnescapeString(string(written)), "->")
-		for i, name := range ends {
-			name, _, _ = strings.Cut(name, ":") // its port
-			ends[i] = cmp.Or(ids[name], graph)
-		}
-		out.WriteString("<title>" + html.EscapeString(strings.Join(ends, "->")) + "</title>")
+		title := cmp.Or(titles[html.UnescapeString(string(written))], graph)
+		out.WriteString("<title>" + html.EscapeString(title) + "</title>")
 	}
 }

@@ -8,7 +8,7 @@ import (
 func TestARunIsPlacedInsideAToolsSubgraph(t *testing.T) {
 	p := compile(t, "testdata/agent.graph.yaml")
 	reached := func(steps map[string]Step) (ids []string) {
-		for _, n := range build(p, &Overlay{Steps: steps}).nodes {
+		for _, n := range pictureOf(t, p, &Overlay{Steps: steps}).nodes {
 			if !n.faded && n.kind != startNode {
 				ids = append(ids, n.id)
 			}

@@ -9,10 +9,17 @@ Object.assign(globalThis, { window, document: window.document, CSSStyleSheet: wi
 window.HTMLCanvasElement.prototype.getContext = () => null;
 const { default: mermaid } = await import("mermaid");
 
+mermaid.initialize({ maxEdges: 500 }); // as in Mermaid 11
+
 const drawn = [];
 for (const source of JSON.parse(readFileSync(0, "utf8"))) {
   const page = document.createElement("div");
-  page.innerHTML = (await mermaid.render(`d${drawn.length}`, source)).svg;
+  try {
+    page.innerHTML = (await mermaid.render(`d${drawn.length}`, source)).svg;
+  } catch (error) {
+    drawn.push({ refusal: String(error) });
+    continue;
+  }
   page.querySelectorAll("tspan[x]").forEach((line) => line.before(" "));
   const count = (selector) => page.querySelectorAll(selector).length;
   drawn.push({
