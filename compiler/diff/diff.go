@@ -7,8 +7,10 @@
 package diff
 
 import (
+	"errors"
 	"slices"
 
+	"github.com/graphc/graphc/compiler"
 	"github.com/graphc/graphc/compiler/plan"
 )
 
@@ -39,15 +41,28 @@ type Change struct {
 
 // Plans lists the changes from one plan to another, heaviest first. There are none
 // exactly when the two mean the same.
-func Plans(before, after *plan.Plan) []Change {
+func Plans(before, after *plan.Plan) []Change { return compare(before, after, nil, nil) }
+
+// Graphs is [Plans] for two compilations. It also compares their rules, which are in no plan.
+// It fails if either has errors, so compile them with [compiler.Project.SkipRules].
+func Graphs(before, after *compiler.Result) ([]Change, error) {
+	old, oldErr := before.Plan()
+	now, newErr := after.Plan()
+	if err := errors.Join(oldErr, newErr); err != nil {
+		return nil, err
+	}
+	return compare(old, now, before.Rules(), after.Rules()), nil
+}
+
+func compare(before, after *plan.Plan, oldRules, newRules []compiler.Rule) []Change {
 	c := newComparison(before, after)
 	c.findEdits()
-	if len(c.changes) == 0 {
-		return nil
+	if len(c.changes) > 0 {
+		c.findBreaks()
+		c.findLostGuarantees()
+		c.findFailures()
 	}
-	c.findBreaks()
-	c.findLostGuarantees()
-	c.findFailures()
+	c.compareRules(oldRules, newRules)
 	return c.sorted()
 }
 

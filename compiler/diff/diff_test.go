@@ -76,13 +76,18 @@ func try(t *testing.T, examples []example, kinds ...Kind) {
 			if before == after {
 				t.Fatal("the example has no difference")
 			}
-			old, now := planOf(t, before), planOf(t, after)
-			oldHash, newHash := old.Hash(), now.Hash()
-			if difference := cmp.Diff(e.want, lines(Plans(old, now), kinds...)); difference != "" {
+			old, now := compile(before), compile(after)
+			changes, err := Graphs(old, now)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if difference := cmp.Diff(e.want, lines(changes, kinds...)); difference != "" {
 				t.Errorf("-want +got:\n%s", difference)
 			}
-			if old.Hash() != oldHash || now.Hash() != newHash {
-				t.Error("a plan was modified")
+			for text, result := range map[string]*compiler.Result{before: old, after: now} {
+				if p, _ := result.Plan(); p.Hash() != planOf(t, text).Hash() {
+					t.Error("a plan was modified")
+				}
 			}
 		})
 	}
@@ -241,6 +246,28 @@ func TestGuarantees(t *testing.T) {
 			want("`finally` can now end without `unlock`")},
 		{"a secret is no longer hidden", one("include: [s.yaml]", "exec: {command: [run]}") + "-- s.yaml --\nsecrets: [A«, B¦»]", want("programs now inherit `B`, which was hidden from them as a secret")},
 	}, Guarantee)
+}
+
+func TestRules(t *testing.T) {
+	// ruled takes the rules of a rules file, and the tags of three nodes.
+	ruled := func(rules, first, ask, pay string) string {
+		return graph("", "a: {call: {func: f}, tags: ["+first+"], next: ask}", "ask: {interrupt: {}, tags: ["+ask+"], next: pay}", "pay: {call: {func: pay}, tags: ["+pay+"], next: end}") +
+			"-- graphc.rules.yaml --\nrules: [{name: other, for: [none], require: node.attempts == «1¦2»}, " + rules + "]"
+	}
+	const rule = "{name: R, for: [money], after: [yes]}"
+	try(t, []example{
+		{"a tag that no rule reads", ruled(rule, "x«¦, y»", "yes", "money"), nil},
+		{"gone", ruled("«"+rule+"¦»", "x", "yes", "money"), want("the rule `R` is gone, which guarded `pay`")},
+		{"new", ruled("«¦"+rule+"»", "x", "yes", "money"), want("the rule `R` is new, and guards `pay`")},
+		{"renamed", ruled("{name: «R¦S», for: [money], after: [yes]}", "x", "yes", "money"), want("rule `R` renamed to `S`")},
+		{"another demand", ruled("{name: R, for: [money], after: [«yes¦a»]}", "x", "yes", "money"), want("the rule `R` now demands something else of `pay`")},
+		{"a dropped tag", ruled(rule, "x", "yes", "«money¦x»"), want("the rule `R` no longer guards `pay`")},
+		{"a borrowed tag", ruled(rule, "«x¦yes»", "yes", "money"), want("the rule `R` now takes `a` too for its `after`")},
+		{"a source is trusted", ruled("{name: R, for: [money], never_reads: [web]}", "«web¦x»", "web", "money"), want("the rule `R` no longer counts `a` for its `never_reads`")},
+		{"a new name escapes the rule", graph("rules: [{name: R, for: [pay, a], require: node.attempts == 1}]", "a: {call: {func: f}, next: «pay¦send»}", "«pay¦send»: {call: {func: pay}, next: end}"),
+			want("the rule `R` no longer guards `send`", "node `pay` renamed to `send`")},
+		{"a rule moves to a file", one("«rules: [{name: R, for: [a], require: node.attempts == 1}]¦»", "call: {func: f}") + "«¦-- graphc.rules.yaml --\nrules: [{name: R, for: [a], require: node.attempts==1}]»", nil},
+	})
 }
 
 func TestFailures(t *testing.T) {

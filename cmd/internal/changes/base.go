@@ -7,11 +7,13 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 
 	"github.com/graphc/graphc/cmd/internal/cli"
 	"github.com/graphc/graphc/cmd/internal/git"
+	"github.com/graphc/graphc/compiler"
 )
 
 // Since compares the graphs at some paths with what a Git ref has there. The paths may lie in several repositories.
@@ -121,12 +123,16 @@ func (r *Report) addRepository(ctx context.Context, repository git.Repository, r
 		oldKeys, movedKeys = slices.DeleteFunc(oldKeys, isAbsent), slices.DeleteFunc(movedKeys, isAbsent)
 	}
 
-	then, today := newProject(rootWithin(repository, root)), newProject(root)
-	then.FS = tree
+	today, projects := newProject(root), map[string]*compiler.Project{}
 	inCommit := func(keys []string) (versions []*version) {
 		for _, key := range keys {
+			oldRoot := rootWithin(repository, root, key)
+			if projects[oldRoot] == nil {
+				projects[oldRoot] = newProject(oldRoot)
+				projects[oldRoot].FS = tree
+			}
 			open := func() (io.ReadCloser, error) { return tree.Open(key) }
-			versions = append(versions, &version{key: key, file: shown(repository, key), source: key, project: then, open: open})
+			versions = append(versions, &version{key: key, file: shown(repository, key), source: key, project: projects[oldRoot], open: open})
 		}
 		return versions
 	}
@@ -146,10 +152,19 @@ func without(keys, sorted []string) []string {
 	})
 }
 
-// rootWithin gives --root from the top of the repository, or "" if it is not inside.
-func rootWithin(repository git.Repository, root string) string {
+// rootWithin gives the root of an old graph, from the top of the repository. As on the
+// new side, it is --root, or else the graph's own repository, which may be a submodule.
+func rootWithin(repository git.Repository, root, key string) string {
+	if root == "" {
+		for dir := path.Dir(key); dir != "."; dir = path.Dir(dir) {
+			if _, err := os.Lstat(filepath.Join(repository.Dir, filepath.FromSlash(dir), ".git")); err == nil {
+				return dir
+			}
+		}
+		return ""
+	}
 	folder, _, err := nearestFolder(root)
-	if root == "" || err != nil {
+	if err != nil {
 		return ""
 	}
 	way, err := filepath.Rel(repository.Dir, folder)

@@ -63,9 +63,10 @@ type version struct {
 	open    func() (io.ReadCloser, error)
 	project *compiler.Project
 
-	name string
-	plan *plan.Plan
-	err  error
+	name   string
+	plan   *plan.Plan
+	result *compiler.Result // nil for a plan
+	err    error
 }
 
 func (v *version) load() {
@@ -75,11 +76,10 @@ func (v *version) load() {
 		return
 	}
 	defer file.Close()
-	var result *compiler.Result
-	v.plan, result, v.err = cli.LoadQuietly(v.project, file, v.source)
+	v.plan, v.result, v.err = cli.LoadQuietly(v.project, file, v.source)
 	switch {
-	case result != nil:
-		v.name = result.Tree().Name.Text
+	case v.result != nil:
+		v.name = v.result.Tree().Name.Text
 	case v.err == nil:
 		v.name = v.plan.Main().Name
 	}
@@ -169,12 +169,21 @@ func (m match) compare() *Graph {
 	case m.old == nil:
 		g.Status = Added
 	case g.OldError == "" && g.NewError == "":
-		g.Changes = append(g.Changes, diff.Plans(g.before, g.after)...)
+		g.Changes = append(g.Changes, m.changes()...)
 		if g.Status = Changed; len(g.Changes) == 0 {
 			g.Status, g.before, g.after = Unchanged, nil, nil
 		}
 	}
 	return g
+}
+
+// changes leaves out the rules if a side is a plan, which has none.
+func (m match) changes() []diff.Change {
+	if m.old.result == nil || m.now.result == nil {
+		return diff.Plans(m.old.plan, m.now.plan)
+	}
+	changes, _ := diff.Graphs(m.old.result, m.now.result) // both have their plans
+	return changes
 }
 
 // isUnreadable tells a file that could not be read from one that has mistakes.
