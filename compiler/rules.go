@@ -114,11 +114,9 @@ func (r *Result) compilation() *rules.Compilation {
 	return rules.New(p, sources)
 }
 
-func (r *Result) proveRules() (found []diag.Diagnostic) {
+func (r *Result) proveRules() []diag.Diagnostic {
 	if compilation := r.compilation(); compilation != nil {
-		for _, rule := range r.rulesInForce() {
-			found = append(found, compilation.Prove(rule)...)
-		}
+		return compilation.Prove(r.rulesInForce())
 	}
-	return found
+	return nil
 }

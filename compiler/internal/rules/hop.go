@@ -53,7 +53,9 @@ func (h hop) edge(g *plan.Graph) *plan.Edge {
 }
 
 // words tells a hop, as in "`route` takes `amount < 100` to `pay`".
-func (h hop) words(g *plan.Graph) string {
+func (h hop) words(g *plan.Graph) string { return h.name(g) + " " + h.way(g) }
+
+func (h hop) way(g *plan.Graph) string {
 	edge := h.edge(g)
 	route := edge.Routes[h.route]
 	targets := quote(strings.Join(route.To, "` and `"))
@@ -81,7 +83,7 @@ func (h hop) words(g *plan.Graph) string {
 		way = "fails and falls back to " + targets
 	case succeeds:
 	}
-	return h.name(g) + " " + way
+	return way
 }
 
 // shorten keeps the few hops that tell most: those of the wanted nodes and the last one,
@@ -111,4 +113,6 @@ func shorten(g *plan.Graph, path []hop, wanted func(node int) bool) []hop {
 }
 
 // quote puts a name or an expression in backticks, on one line.
-func quote(text string) string { return "`" + strings.Join(strings.Fields(text), " ") + "`" }
+func quote(text string) string { return "`" + oneLine(text) + "`" }
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -1,25 +1,265 @@
 package rules
 
-import "github.com/graphc/graphc/dsl"
+import (
+	"maps"
+	"slices"
 
-// proveAfter finds the guarded actors that can act before one of the earlier ones has succeeded.
-func (c *Compilation) proveAfter(guarded, earlier Selection) []Finding {
-	return unproved(guarded, "comes after "+earlier.Text)
+	"github.com/graphc/graphc/compiler/internal/flow"
+	"github.com/graphc/graphc/compiler/internal/values"
+	"github.com/graphc/graphc/dsl"
+)
+
+// `after`, `then` and `only_if` are proved graph by graph, subgraphs first. What a subgraph
+// cannot prove by itself becomes a doubt about each node that runs it: if `pay` is in the
+// subgraph of `checkout`, it is enough that `approve` comes before `checkout`. A doubt about
+// a tool goes to the nodes that offer it. What is still in doubt in the main graph is a finding.
+//
+// The proofs of all rules share one run of package values for each graph, since that run is most of their cost.
+
+// A demand is the `after`, `then` or `only_if` of one rule.
+type demand struct {
+	kind      values.ClaimKind
+	guarded   Selection
+	others    Selection // for `after` and `then`
+	condition *dsl.Expr // for `only_if`
+	rule      *Rule
+	// governed marks, by index, the graphs that the rule holds for and their subgraphs.
+	governed []bool
+
+	// doubts has, by graph and then by node, what must still be proved of the tools and subgraphs that it runs.
+	doubts []map[int][]Finding
+	// left has what each subgraph leaves to those that run it: the nodes that are in doubt, and the others.
+	left map[*values.Graph]values.Claim
+	// provides marks the subgraphs in which, for `after`, one of the others has succeeded whenever they end.
+	provides map[*Graph]bool
+	// findings is known once [Compilation.settle] has run.
+	findings []Finding
 }
 
-// proveThen finds the guarded actors that can succeed without one of the later ones starting.
-func (c *Compilation) proveThen(guarded, later Selection) []Finding {
-	return unproved(guarded, "is followed by "+later.Text)
-}
-
-// proveOnlyIf finds the guarded actors that can act while a condition does not hold.
-func (c *Compilation) proveOnlyIf(guarded Selection, condition *dsl.Expr) []Finding {
-	return unproved(guarded, "acts only if `"+condition.Text+"`")
-}
-
-func unproved(guarded Selection, claim string) (findings []Finding) {
-	for _, a := range guarded.Actors {
-		findings = append(findings, Finding{Actor: a, Why: "nothing proves that `" + a.Name.Text + "` " + claim})
+// demandsOf gives a rule's `after`, `only_if` and `then`, which it makes of the guarded actors.
+func (c *Compilation) demandsOf(rule *Rule, guarded Selection) (demands []*demand) {
+	if rule.After != nil {
+		demands = append(demands, &demand{kind: values.After, others: c.Select(rule, rule.After)})
 	}
-	return findings
+	if rule.OnlyIf != nil && c.misfit(rule.OnlyIf, guarded) == nil {
+		demands = append(demands, &demand{kind: values.OnlyIf, condition: rule.OnlyIf})
+	}
+	if rule.Then != nil {
+		demands = append(demands, &demand{kind: values.Then, others: c.Select(rule, rule.Then)})
+	}
+	for _, d := range demands {
+		d.rule, d.guarded, d.governed = rule, guarded, c.withSubgraphs(rule.Graphs)
+		d.doubts, d.left, d.provides = make([]map[int][]Finding, len(c.Graphs)), map[*values.Graph]values.Claim{}, map[*Graph]bool{}
+		for i := range d.doubts {
+			d.doubts[i] = map[int][]Finding{}
+		}
+		for _, a := range guarded.Actors {
+			if a.Tool != nil {
+				d.passOn(a, Finding{Actor: a})
+			}
+		}
+	}
+	return demands
+}
+
+// A goal is what a demand claims of one graph.
+type goal struct {
+	*demand
+	graph    *Graph
+	claim    values.Claim
+	breaches map[int]*values.Breach
+	// pathByEdges gives, for `after`, a way to a node that the edges alone allow. It may be nil.
+	pathByEdges func(node int) []hop
+}
+
+// settle works out the findings of the demands.
+func (c *Compilation) settle(demands []*demand) {
+	subgraphs := map[*dsl.Action]*values.Graph{}
+	for _, a := range c.actors {
+		if a.Child != nil {
+			subgraphs[a.Action] = a.Child.Facts
+		}
+	}
+	for _, g := range c.Graphs {
+		g.Facts.Subgraph = func(action *dsl.Action) *values.Graph { return subgraphs[action] }
+	}
+	for _, g := range slices.Backward(c.Graphs) {
+		var goals []*goal
+		for _, d := range demands {
+			if goal := d.goalIn(g); goal != nil {
+				goals = append(goals, goal)
+			}
+		}
+		proveByEdges(g, goals)
+		proveByValues(g, goals)
+		for _, goal := range goals {
+			goal.conclude()
+		}
+	}
+	for _, d := range demands {
+		d.findings = oneForEachActor(d.findings)
+	}
+}
+
+// passOn makes a doubt about what an actor does into one about the nodes that set it off.
+func (d *demand) passOn(from *Actor, f Finding) {
+	if from.Tool == nil {
+		d.doubt(from, f, "runs the subgraph")
+	}
+	for _, user := range from.Users {
+		d.doubt(user, f, "may call the tool "+quote(from.Name.Text))
+	}
+}
+
+func (d *demand) doubt(n *Actor, f Finding, how string) {
+	f.Path = append([]Step{{n.Graph, n.Name.Span, quote(n.Name.Text) + " " + how}}, f.Path...)
+	doubts := d.doubts[n.Graph.Index]
+	doubts[n.Node] = append(doubts[n.Node], f)
+}
+
+// goalIn gives nil if the graph has nothing to do with the demand.
+func (d *demand) goalIn(g *Graph) *goal {
+	claim := values.Claim{
+		Kind: d.kind, Nodes: map[int]values.Role{}, Others: map[int]values.Role{}, Condition: d.condition,
+		In: func(child *values.Graph) values.Claim { return d.left[child] },
+	}
+	for _, n := range g.Nodes {
+		if d.guarded.Has(n) {
+			claim.Nodes[n.Node] = values.Itself
+		}
+		switch {
+		case d.kind == values.OnlyIf:
+		case d.others.Has(n), d.provides[n.Child]:
+			claim.Others[n.Node] = values.Itself
+		case n.Child != nil && len(d.left[n.Child.Facts].Others) > 0:
+			claim.Others[n.Node] = values.Inside
+		}
+	}
+	for node, doubts := range d.doubts[g.Index] {
+		for _, f := range doubts {
+			if f.Actor.Graph == g {
+				claim.Nodes[node] |= values.ItsTool
+			} else {
+				claim.Nodes[node] |= values.Inside
+			}
+		}
+	}
+	if len(claim.Nodes) == 0 && (len(claim.Others) == 0 || len(g.Callers) == 0) {
+		return nil
+	}
+	if d.kind == values.After && len(g.Callers) > 0 && len(claim.Others) > 0 {
+		claim.Nodes[End], d.provides[g] = values.Itself, true // unless it turns out otherwise
+	}
+	return &goal{demand: d, graph: g, claim: claim}
+}
+
+// proveByEdges takes out of each `after` the nodes for which the edges are proof enough, as they mostly are.
+func proveByEdges(g *Graph, goals []*goal) {
+	goals = slices.DeleteFunc(slices.Clone(goals), func(goal *goal) bool { return goal.kind != values.After })
+	if len(goals) == 0 {
+		return
+	}
+	o, err := newOutline(g.Plan)
+	if err != nil {
+		return // the values may still tell
+	}
+	keys := make([]flow.Key, len(goals))
+	for i, goal := range goals {
+		keys[i] = o.key(slices.DeleteFunc(slices.Sorted(maps.Keys(goal.claim.Others)), func(node int) bool { return goal.claim.Others[node] == values.Inside }))
+	}
+	sure, err := o.Sure(keys)
+	if err != nil {
+		return
+	}
+	for i, goal := range goals {
+		goal.pathByEdges = func(node int) []hop { return o.hops(sure.Path(i, node), goal.isOther) }
+		for node := range goal.claim.Nodes {
+			if sure.IsWritten(i, node) {
+				delete(goal.claim.Nodes, node)
+			}
+		}
+	}
+}
+
+func proveByValues(g *Graph, goals []*goal) {
+	var open []*goal
+	var claims []values.Claim
+	for _, goal := range goals {
+		if len(goal.claim.Nodes) > 0 && !goal.readsAnotherGraph() {
+			open, claims = append(open, goal), append(claims, goal.claim)
+		}
+	}
+	if len(open) == 0 {
+		return
+	}
+	for i, breaches := range values.Prove(g.Facts, claims) {
+		open[i].breaches = breaches
+	}
+}
+
+// readsAnotherGraph reports whether a condition is about a graph that runs this one. That of a
+// graph's own rule is about that graph, and that of a rules file about the nearest one that has its names.
+func (g *goal) readsAnotherGraph() bool {
+	if g.kind != values.OnlyIf {
+		return false
+	}
+	if !g.rule.isShared() {
+		return !g.isRoot()
+	}
+	return undeclaredIn(g.graph.Tree, g.condition) != ""
+}
+
+// conclude passes what is not proved on to the graphs that run this one, or else reports it.
+func (g *goal) conclude() {
+	if g.breaches[End] != nil {
+		g.provides[g.graph] = false
+	}
+	elsewhere := g.readsAnotherGraph()
+	left := values.Claim{Kind: g.kind, Nodes: map[int]values.Role{}, Others: g.claim.Others, In: g.claim.In}
+	if g.kind == values.OnlyIf { // the parent asks only when they act, as an `after` with no others does
+		left.Kind = values.After
+	}
+	if len(left.Others) > 0 {
+		left.Nodes[flow.None] = values.Itself
+	}
+	var open []Finding
+	for _, node := range slices.Sorted(maps.Keys(g.claim.Nodes)) {
+		if node == End || g.breaches[node] == nil && !elsewhere {
+			continue
+		}
+		left.Nodes[node] = g.claim.Nodes[node]
+		findings := g.doubts[g.graph.Index][node]
+		if g.claim.Nodes[node]&values.Itself != 0 {
+			findings = append(findings, Finding{Actor: g.graph.Nodes[node]})
+		}
+		open = append(open, g.explain(node, findings, len(open) < values.MaxPaths)...)
+	}
+	open = oneForEachActor(open)
+	if len(g.graph.Callers) == 0 || g.kind == values.OnlyIf && !elsewhere {
+		g.findings = append(g.findings, open...)
+		return
+	}
+	g.left[g.graph.Facts] = left
+	for _, caller := range g.graph.Callers {
+		// A graph's own rule says nothing of what other graphs do with its subgraphs.
+		if g.governed[g.graph.Index] && !g.isRoot() && !g.governed[caller.Graph.Index] {
+			continue
+		}
+		for _, f := range open {
+			g.passOn(caller, f)
+		}
+	}
+}
+
+// isRoot reports whether the rule holds for this graph itself, and not only as a subgraph of one.
+func (g *goal) isRoot() bool { return slices.Contains(g.rule.Graphs, g.graph.Index) }
+
+// isShared reports whether a rule stands in a rules file.
+func (r *Rule) isShared() bool { return r.Name.Span.File != nil }
+
+func (g *goal) isOther(node int) bool { return g.claim.Others[node] != 0 }
+
+func oneForEachActor(findings []Finding) []Finding {
+	slices.SortStableFunc(findings, func(a, b Finding) int { return a.Actor.ID - b.Actor.ID })
+	return slices.CompactFunc(findings, func(a, b Finding) bool { return a.Actor == b.Actor })
 }

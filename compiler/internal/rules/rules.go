@@ -20,27 +20,35 @@ type Rule struct {
 }
 
 // Prove reports each actor of which a rule cannot be proved.
-func (c *Compilation) Prove(rule *Rule) (found []diag.Diagnostic) {
-	guarded := c.Select(rule, rule.For)
-	if len(guarded.Actors) == 0 {
-		return nil
+func (c *Compilation) Prove(rules []*Rule) (found []diag.Diagnostic) {
+	guarded, demands := make([]Selection, len(rules)), make([][]*demand, len(rules))
+	for i, rule := range rules {
+		if guarded[i] = c.Select(rule, rule.For); len(guarded[i].Actors) > 0 {
+			demands[i] = c.demandsOf(rule, guarded[i])
+		}
 	}
+	c.settle(slices.Concat(demands...))
+	for i, rule := range rules {
+		if len(guarded[i].Actors) > 0 {
+			found = append(found, c.prove(rule, guarded[i], demands[i])...)
+		}
+	}
+	return found
+}
+
+// prove finishes one rule, whose demands are settled.
+func (c *Compilation) prove(rule *Rule, guarded Selection, demands []*demand) (found []diag.Diagnostic) {
 	var findings []Finding
 	if rule.Require != nil {
 		findings = append(findings, proveRequire(guarded, rule.Require)...)
 	}
-	if rule.After != nil {
-		findings = append(findings, c.proveAfter(guarded, c.Select(rule, rule.After))...)
+	for _, d := range demands {
+		findings = append(findings, d.findings...)
 	}
 	if rule.OnlyIf != nil {
 		if misfit := c.misfit(rule.OnlyIf, guarded); misfit != nil {
 			findings = append(findings, *misfit)
-		} else {
-			findings = append(findings, c.proveOnlyIf(guarded, rule.OnlyIf)...)
 		}
-	}
-	if rule.Then != nil {
-		findings = append(findings, c.proveThen(guarded, c.Select(rule, rule.Then))...)
 	}
 	if rule.NeverReads != nil {
 		findings = append(findings, c.proveNeverReads(guarded, c.Select(rule, rule.NeverReads))...)

@@ -20,8 +20,13 @@ type attempt struct {
 
 func (r *run) attempt(s *setting, n *dsl.Node) attempt {
 	a := attempt{ok: always}
+	proving, finishes := r.proof != nil && !s.silent, always
+	if proving {
+		finishes = r.proof.acts(s, n)
+	}
 	if n.Action != nil {
 		a.ok, a.takes = s.arguments(n.Action)
+		a.ok = r.and(a.ok, finishes)
 		s = s.under(a.ok)
 		s.sharedArguments(n)
 	}
@@ -43,6 +48,9 @@ func (r *run) attempt(s *setting, n *dsl.Node) attempt {
 			fits := s.hold(write.Value, update, k.takes(), quote("state."+k.Name.Text))
 			if s.visit.hasFallback && n.Action == nil && (slices.ContainsFunc(update, isUntyped) || hasLimits(k.Schema.JSON)) {
 				s.noteRisk(always)
+			}
+			if proving && !s.fitsPlainly(write.Value, k.Schema.JSON) {
+				s.visit.mayNotWrite = true
 			}
 			update = r.retyped(r.restrict(r.settled(update), fits), k.shape)
 			a.ok = r.and(a.ok, fits)

@@ -54,7 +54,9 @@ func (s *setting) test(expr *dsl.Expr) (yes, no formula) {
 		yes = s.vagueBit()
 		return yes, s.not(yes)
 	}
-	return evaluator{setting: s, expr: expr, when: always}.truth(expr.Parsed.Term(), "a condition must be true or false")
+	yes, no = evaluator{setting: s, expr: expr, when: always}.truth(expr.Parsed.Term(), "a condition must be true or false")
+	fails := s.slips(expr)
+	return s.minus(yes, fails), s.minus(no, fails)
 }
 
 func (e evaluator) within(runs formula) evaluator {

@@ -83,7 +83,7 @@ func (s *setting) refuseNil(v value, when formula, about func() subject, consequ
 		switch {
 		case c.kind != kindNil:
 			kept = append(kept, c)
-		case c.absence.unset != "": // unset-read goes on to the next reader, so the run is assumed to go on
+		case c.absence.unset != "" && s.proof == nil: // unset-read goes on to the next reader, so the run is assumed to go on
 			kept, nils = append(kept, choice{s.and(c.when, s.guess()), s.inside(c.symbol, "unset", "")}), append(nils, c)
 		default:
 			nils = append(nils, c)
@@ -124,6 +124,9 @@ func (s *setting) report(bad formula, describe func() Fault) {
 		return
 	}
 	s.noteFailing(always, bad)
+	if s.proof != nil {
+		return
+	}
 	runs := s.and(s.guard, bad)
 	if runs == never || s.isVague(bad) {
 		return
@@ -195,7 +198,7 @@ func (s *setting) hold(template *dsl.Value, v value, want shape, place string) f
 	found := s.misfits(v, want, 0)
 	broken := never
 	for _, m := range found {
-		if m.absence == nil || m.absence.unset == "" {
+		if m.absence == nil || m.absence.unset == "" || s.proof != nil {
 			broken = s.or(broken, m.when)
 		} else { // as in refuseNil
 			broken = s.or(broken, s.minus(m.when, s.guess()))

@@ -29,6 +29,10 @@ type visit struct {
 	routed formula
 	// work is how much the analysis had done when the visit began.
 	work int
+	// number counts the visits, in canonical order.
+	number int
+
+	provenVisit
 }
 
 // An arrival is an edge that some runs take.
@@ -37,6 +41,8 @@ type arrival struct {
 	when    formula
 	failure value // `error`, on a fallback edge
 	progress
+	route     int
+	fallsBack bool
 }
 
 // progress is how far a run has at least come.
@@ -52,7 +58,7 @@ const maxExactItems = 8
 func (r *run) visitNode(v *visit, n *dsl.Node) (lost formula) {
 	s := &setting{run: r, visit: v, guard: v.guard, view: r.newView(v, v.guard)}
 	acting, failed := s, never
-	v.hasFallback = r.graph.survivesFailure(v.node)
+	v.hasFallback = r.survivesFailure(v.node)
 	if n.If != nil {
 		yes, no := s.test(n.If)
 		s.noteCondition(n.If, yes, no)
@@ -75,6 +81,12 @@ func (r *run) visitNode(v *visit, n *dsl.Node) (lost formula) {
 			r.recordParts(v, n, acting.guard)
 		}
 	}
+	refused := never
+	if r.proof != nil {
+		r.proof.visited(v, succeeded)
+		refused = r.proof.reducerFails(v, n)
+		failed = r.minus(failed, r.or(refused, v.cutOff))
+	}
 	if v.hasFallback && failed != never {
 		// A run can also lack a value because it cannot happen. So a failure with no known cause is only assumed.
 		if n.Action != nil {
@@ -92,13 +104,17 @@ func (r *run) visitNode(v *visit, n *dsl.Node) (lost formula) {
 			r.recordFailure(deadLetters, v, n, v.deadLettered, failure)
 		}
 	}
-	if onward := r.or(r.or(v.skipped, succeeded), v.deadLettered); onward != never && n.Next != nil {
+	if onward := r.or(r.or(v.skipped, r.minus(succeeded, refused)), v.deadLettered); onward != never && n.Next != nil {
 		r.follow(after.onEdge(onward), n.Next, nil)
 	}
 	if r.graph.Flow.InFinally(v.node) { // a failure ends no more than its branch
 		return never
 	}
-	return r.minus(v.guard, v.routed)
+	lost = r.minus(v.guard, v.routed)
+	if r.proof != nil {
+		r.proof.halt(v.node, NodeFails, lost)
+	}
+	return lost
 }
 
 // onEdge is the setting of an edge, which sees the node's own writes.
@@ -112,6 +128,8 @@ func (s *setting) onEdge(runs formula) *setting {
 // node. Without a fallback those runs just end, and need not be told apart.
 func (r *run) mayFail(v *visit, n *dsl.Node) formula {
 	switch spec := specOf(n); {
+	case r.proof != nil:
+		return r.proof.mayFail(v, n)
 	case !v.hasFallback:
 		return never
 	case n.Action == nil, spec.Waits() && spec.ScalarArg() != "":
@@ -166,6 +184,7 @@ type itemVisit struct {
 // visitItems follows a `foreach` node. It gives the runs in which all items succeed, and those in which one fails.
 func (r *run) visitItems(s *setting, n *dsl.Node) (succeeded, failed formula) {
 	list := s.refuseNil(s.evaluate(n.Foreach), always, func() subject { return subjectOfExpr(n.Foreach) }, "`foreach` needs an array")
+	list = r.restrict(list, r.not(s.slips(n.Foreach, kindArray)))
 	parts := r.allParts(list)
 	if len(parts) > maxExactItems || n.Enough.Given && len(parts) > 1 && slices.ContainsFunc(parts, func(p part) bool { return p.many != nil }) {
 		parts = []part{{when: always, many: r.blend(parts)}}
@@ -224,8 +243,15 @@ func (r *run) visitItems(s *setting, n *dsl.Node) (succeeded, failed formula) {
 func (r *run) follow(s *setting, edge *dsl.Edge, failure value) {
 	if edge.Choose != nil {
 		r.followChoice(s, edge, failure)
-		return
+	} else {
+		r.followRoutes(s, edge, failure)
 	}
+	if r.proof != nil {
+		r.proof.edgeTaken(s, edge)
+	}
+}
+
+func (r *run) followRoutes(s *setting, edge *dsl.Edge, failure value) {
 	open := s
 	var earlier []routeOutcome
 	for i := range edge.Routes {
@@ -247,6 +273,7 @@ func (r *run) follow(s *setting, edge *dsl.Edge, failure value) {
 func (r *run) followChoice(s *setting, edge *dsl.Edge, failure value) {
 	about := subjectOfExpr(edge.Choose)
 	chosen := s.refuseNil(s.evaluate(edge.Choose), always, func() subject { return about }, "`choose` needs the name of a target")
+	chosen = r.restrict(chosen, r.not(s.slips(edge.Choose)))
 	var targets []any
 	for i, route := range edge.Routes {
 		if len(route.Targets) == 1 {
@@ -271,6 +298,10 @@ func (r *run) take(v *visit, edge *dsl.Edge, index int, when formula, failure va
 	}
 	route := &edge.Routes[index]
 	r.found.noteTaken(r, v, edge, index)
+	a := arrival{from: v, when: when, failure: failure, progress: v.progress, route: index, fallsBack: failure != nil}
+	if r.proof != nil {
+		r.proof.taken = append(r.proof.taken, a)
+	}
 	if len(route.Targets) == 1 && failure != nil {
 		switch route.Targets[0].Text {
 		case plan.ToFail:
@@ -283,9 +314,8 @@ func (r *run) take(v *visit, edge *dsl.Edge, index int, when formula, failure va
 	v.routed = r.or(v.routed, when)
 	// A path that has grown costly to follow is forgotten, which keeps the whole analysis linear.
 	if r.tooTall(when) || r.work-v.work > r.maxWorkForNode {
-		when = r.forget(when)
+		a.when = r.forget(when)
 	}
-	a := arrival{from: v, when: when, failure: failure, progress: v.progress}
 	for _, target := range route.Targets {
 		if to, isNode := r.graph.NodeIDs[target.Text]; isNode {
 			r.send(a, to)

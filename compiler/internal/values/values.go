@@ -34,6 +34,8 @@ type Graph struct {
 	NodeIDs map[string]int
 	// Child gives the graph that the action of a node or a tool runs, or nil.
 	Child func(*dsl.Action) *Child
+	// Subgraph gives that graph in full. Only [Prove] needs it.
+	Subgraph func(*dsl.Action) *Graph
 	// Reply gives the schema of a node's result, where its arguments say more than its action does.
 	Reply func(node int) map[string]any
 	// LacksMeta reports a field of `meta` that exists only where it is named, and that a node does not name.
@@ -179,7 +181,7 @@ func deepen(g *Graph, atDefaults bool) *findings {
 	const fewPasses, manyPasses, mostPasses = 4, 32, 1024
 	const cheapRead = 200
 	follow := func(p precision) *findings {
-		r := newRun(g, p, atDefaults)
+		r := newWorld(budgetFor(g.Flow.Start)).newRun(g, p, atDefaults)
 		r.found.Complete = finished(r.walk)
 		r.found.spent = float64(r.work) / float64(r.budget)
 		return r.found

@@ -14,12 +14,14 @@ type run struct {
 	graph *Graph
 	precision
 	found *findings
+	proof *proof // nil unless claims are being proved
 
 	inputs   value
 	env      value
 	endedRun value // `run`, once `finally` has begun
 	keys     map[string]*key
 	clock    int // counts the writes
+	visits   int
 	arrivals [][]arrival
 	ends     []arrival
 	refusals int  // counts the faults that evaluation has met, told or not
@@ -58,10 +60,10 @@ type repeat struct {
 	head int
 }
 
-func newRun(g *Graph, p precision, atDefaults bool) *run {
+func (w *world) newRun(g *Graph, p precision, atDefaults bool) *run {
 	nodes := g.Flow.Start
 	r := &run{
-		world: newWorld(budgetFor(nodes)), graph: g, precision: p, found: newFindings(nodes),
+		world: w, graph: g, precision: p, found: newFindings(nodes),
 		keys: make(map[string]*key, len(g.Tree.State)), arrivals: make([][]arrival, nodes), searched: make([]int, nodes),
 		resultShapes: map[int]shape{}, actionShapes: map[dsl.ActionSpec]actionShapes{}, argumentShapes: map[argument]shape{},
 		forks: slices.ContainsFunc(g.Flow.Choices, func(c flow.Choice) bool { return len(c.To) > 1 }),
@@ -114,7 +116,11 @@ func (r *run) walk() {
 	if ended != never {
 		end := &visit{node: flow.None, pass: top, guard: ended, arrivals: r.ends}
 		r.found.reached[end.node+1] = r.unguessed(ended) != never
-		r.outputs(&setting{run: r, visit: end, guard: ended, view: r.newView(end, ended)})
+		if r.proof != nil {
+			r.proof.ended(end)
+		} else {
+			r.outputs(&setting{run: r, visit: end, guard: ended, view: r.newView(end, ended)})
+		}
 	}
 	if tree.Finally != nil {
 		r.finally(top, ended)
@@ -178,7 +184,14 @@ func (r *run) enter(node int, p *pass, lost formula) formula {
 	}
 	v.steps++
 	r.found.reached[node+1] = r.found.reached[node+1] || r.unguessed(v.guard) != never
-	return r.visitNode(v, r.graph.Tree.Nodes[node])
+	r.visits++
+	v.number = r.visits
+	cut := never
+	if r.proof != nil {
+		cut = r.proof.cutBefore(v)
+		v.guard = r.minus(v.guard, cut)
+	}
+	return r.joinLost(cut, r.visitNode(v, r.graph.Tree.Nodes[node]))
 }
 
 func (r *run) arriving(arrivals []arrival) formula {
@@ -220,6 +233,11 @@ const deepestExact = 3
 // loop follows the first passes of a loop exactly, and then one that stands for all the rest.
 func (r *run) loop(level int, outer *pass, lost formula) formula {
 	l := r.graph.Flow.Levels[level]
+	// A success in a later pass may be followed by more passes. To see those too, a second pass stands for the last.
+	generalPasses, generalSoFar := 1, 0
+	if r.proof != nil && r.proof.owesIn(level) {
+		generalPasses = 2
+	}
 	for number := 1; ; number++ {
 		var waiting []arrival
 		for _, head := range l.Heads {
@@ -230,7 +248,8 @@ func (r *run) loop(level int, outer *pass, lost formula) formula {
 		}
 		p := &pass{level: level, number: number, outer: outer}
 		late := !slices.ContainsFunc(waiting, func(a arrival) bool { return !r.graph.isLate(l.Heads[0], a.steps+1, a.waited) })
-		if p.general = outer.general || late || number > r.passes || r.work > r.budget/4 || l.Depth > deepestExact; p.general {
+		if p.general = outer.general || generalSoFar > 0 || late || number > r.passes || r.work > r.budget/4 || l.Depth > deepestExact; p.general {
+			generalSoFar++
 			r.found.Open[level] = r.found.Open[level] || !outer.general
 			if !outer.general && !late {
 				r.found.cutShort[level] = true
@@ -243,7 +262,7 @@ func (r *run) loop(level int, outer *pass, lost formula) formula {
 		lost = r.level(p, lost)
 		for _, again := range p.repeats {
 			switch again.when = r.minus(again.when, p.left); {
-			case p.general:
+			case generalSoFar == generalPasses:
 				lost = r.joinLost(lost, again.when)
 			case again.when != never:
 				r.arrivals[again.head] = append(r.arrivals[again.head], again.arrival)
@@ -263,7 +282,8 @@ func (r *run) generalise(level int, first arrival, entering formula) {
 		}
 	}
 	for _, head := range heads {
-		a := arrival{from: first.from, when: entering, progress: first.progress}
+		a := first
+		a.when, a.failure = entering, nil
 		if len(heads) > 1 {
 			a.when = r.and(a.when, r.newBit())
 		}
@@ -277,13 +297,12 @@ func (r *run) generalise(level int, first arrival, entering formula) {
 	for _, id := range f.Nodes(level) {
 		n := r.graph.Tree.Nodes[id]
 		r.spend(1)
-		for _, write := range n.Set {
-			changed[write.Key.Text] = true
+		if r.proof == nil || r.proof.writesAndRepeats(level, n) {
+			for _, name := range keysWrittenBy(n) {
+				changed[name.field] = true
+			}
 		}
-		for _, name := range n.Reset {
-			changed[name.Text] = true
-		}
-		if r.graph.survivesFailure(id) || specOf(n).HasParts() {
+		if r.survivesFailure(id) || specOf(n).HasParts() {
 			changed[failures], changed[deadLetters] = true, true
 		} else if n.Enough.Given {
 			changed[failures] = true
@@ -295,11 +314,14 @@ func (r *run) generalise(level int, first arrival, entering formula) {
 			continue
 		}
 		anything := r.unknown()
-		if k.Reducer.Text == "" {
+		if r.proof != nil && k.Reducer.Text == "last" || k.Reducer.Text == "" {
 			anything = r.typed(anything[0].symbol, k.shape)
 		}
 		if k.Default != nil || k.Reducer.Text != "" { // a `reset` may put it back
 			anything = r.either(r.and(r.newBit(), truly(!k.start[0].isUnset(name))), k.start, anything)
+		}
+		if r.proof != nil {
+			anything = r.proof.constantsWritten(level, k, anything)
 		}
 		r.record(k, write{node: heads[0], when: r.and(entering, r.newBit()), update: anything, whole: true, noted: true})
 	}
