@@ -97,6 +97,7 @@ func (c *Compilation) addActors(g *Graph) {
 		if n.kind() == plan.MCP {
 			name, _ := n.Action.Args.Field("server").JSON().(string)
 			n.server = tools[name]
+			continue
 		}
 		_, offered := g.Facts.Uses(n.Node)
 		for _, t := range offered {

@@ -203,6 +203,7 @@ func (t *tracer) traceTools(a *Actor, s *readScope, conversation datum) actionTr
 		called := t.traceAction(tool, &readScope{tracer: t, state: s.state, inFinally: s.inFinally, args: answer})
 		reply := t.join(called.result, called.fault)
 		t.feed(conversation, t.remarked(reply, remark{t.g, a.Name.Span, "the tool `%[2]s` gives it to the model of `%[1]s`", a.Name.Text, tool.Name.Text}))
+		t.feed(conversation, answer) // the refusal of a call quotes it
 		trace.failures = t.join(trace.failures, called.failures)
 		if called.deadLetters != 0 {
 			trace.deadLetters = t.join(trace.deadLetters, called.deadLetters, s.item)

@@ -33,7 +33,7 @@ func (s *readScope) errorOf(template *dsl.Value) datum {
 
 // errorOfExpr takes nil too.
 func (s *readScope) errorOfExpr(e *dsl.Expr) datum {
-	if e == nil {
+	if e == nil || cannotFail(e.Parsed.Term()) {
 		return 0
 	}
 	return s.join(s.gather(e.Parsed.Term(), true, nil)...)
@@ -51,11 +51,21 @@ func (s *readScope) gather(term expression.Term, forError bool, reads []datum) [
 		}
 	}
 	for i := range term.Len() {
-		if i > 0 || forError || term.Form() != "if" {
+		if i > 0 || term.Form() != "if" || forError && !cannotFail(term.Arg(0)) {
 			reads = s.gather(term.Arg(i), forError, reads)
 		}
 	}
 	return reads
+}
+
+// cannotFail reports a condition such as `state.page == ""`, which takes any value.
+func cannotFail(condition expression.Term) bool {
+	isPlain := func(term expression.Term) bool {
+		path := pathOfTerm(term)
+		return term.Form() == "literal" || len(path) == 2 && (path[0] == "state" || path[0] == "inputs")
+	}
+	isComparison := condition.Form() == "binary" && (condition.Name() == "==" || condition.Name() == "!=")
+	return isComparison && isPlain(condition.Arg(0)) && isPlain(condition.Arg(1))
 }
 
 // pathOfTerm gives the parts of a name with fixed fields, such as `run.error.code`, or nil.

@@ -178,7 +178,7 @@ func (t *tracer) visit(a *Actor) {
 	// The next pass, and what follows the loop, wait for every branch of this one.
 	for ; level > 0; level = f.Levels[level].Parent {
 		if t.isWide(level) {
-			t.feedHeads(level, a, onward, failed)
+			t.feedHeads(level, a)
 		}
 	}
 }
@@ -186,10 +186,10 @@ func (t *tracer) visit(a *Actor) {
 // isWide reports a loop whose heads stand for every state within it.
 func (t *tracer) isWide(level int) bool { return t.g.Flow.Forks(level) || t.accompaniedLoop[level] }
 
-func (t *tracer) feedHeads(level int, a *Actor, states ...*keyTree) {
+func (t *tracer) feedHeads(level int, a *Actor) {
 	for _, key := range t.keysWrittenBy(a) {
-		for _, state := range states {
-			t.feed(t.loops[level].state.get(t.height, key), state.get(t.height, key))
+		for _, c := range t.g.Flow.Out[a.Node] {
+			t.feed(t.loops[level].state.get(t.height, key), t.taken[c].get(t.height, key))
 		}
 	}
 }
