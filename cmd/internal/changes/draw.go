@@ -4,6 +4,7 @@ import (
 	"context"
 	"path"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -13,6 +14,16 @@ import (
 
 // HasDiagram reports whether the graph is changed or new.
 func (g *Graph) HasDiagram() bool { return g.Status == Changed || g.Status == Added && g.after != nil }
+
+// isWorthDrawing is false for a change that no diagram would show, such as one to an input or a rule.
+func (g *Graph) isWorthDrawing() bool {
+	if g.Status != Changed {
+		return g.HasDiagram()
+	}
+	old, now := g.before.Main(), g.after.Main()
+	return slices.ContainsFunc(g.changesOf(diff.Edit), func(c diff.Change) bool { return c.Nodes != nil }) ||
+		!reflect.DeepEqual(old.Start, now.Start) || !reflect.DeepEqual(old.Finally, now.Finally)
+}
 
 // Draw draws the change, or all of a new graph.
 func (g *Graph) Draw(ctx context.Context, format string) ([]byte, error) {

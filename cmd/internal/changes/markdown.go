@@ -55,7 +55,7 @@ func (r *Report) Markdown(ctx context.Context) []byte {
 			break
 		}
 		out.WriteString(sections[i])
-		if !g.HasDiagram() {
+		if !g.isWorthDrawing() {
 			continue
 		}
 		if block := g.mermaid(ctx, room-size); block != "" {

@@ -87,6 +87,29 @@ func TestTextFromGraphsStaysText(t *testing.T) {
 	}
 }
 
+func TestACommentShowsNoCredential(t *testing.T) {
+	const token = "4f9c2b7e81d05a63"
+	for _, action := range []string{
+		"http: {url: 'https://a.example/a?api_key=" + token + "'}", "http: {url: 'https://ada:" + token + "@a.example'}",
+		"exec: {command: [run, --token, " + token + "]}", "http: {url: 'https://hooks.slack.com/services/T0/B0/" + token + "'}",
+	} {
+		report := between(t, map[string][2]string{"g": {
+			"{name: g, start: a, nodes: {a: {next: b}, b: {" + action + ", next: end}}}", "{name: g, start: a, nodes: {a: {next: end}}}",
+		}})
+		if markdown := string(report.Markdown(t.Context())); strings.Contains(markdown, token[:8]) || !strings.Contains(markdown, "```mermaid") {
+			t.Errorf("%s gives:\n%s", action, markdown)
+		}
+	}
+}
+
+func TestACommentHasNoDiagramThatShowsNothing(t *testing.T) {
+	const graph = "{name: g, inputs: {v: %s}, start: a, nodes: {a: {next: end}}}"
+	report := between(t, map[string][2]string{"g": {fmt.Sprintf(graph, "string"), fmt.Sprintf(graph, "number")}})
+	if markdown := string(report.Markdown(t.Context())); !report.Breaking || strings.Contains(markdown, "mermaid") {
+		t.Error(markdown)
+	}
+}
+
 func TestACommentFitsGitHub(t *testing.T) {
 	for _, size := range []struct{ graphs, nodes int }{{1, 1500}, {12, 40}, {400, 1}} {
 		graph := func(word, inputs string) string {

@@ -150,7 +150,7 @@ func (t *Tree) list(folder *entry) error {
 	source := folder.from
 	if folder.isSubmodule {
 		dir := filepath.Join(t.dir, filepath.FromSlash(folder.path))
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err != nil {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); errors.Is(err, fs.ErrNotExist) {
 			return nil // it is as empty as in the working tree
 		}
 		source = &objects{Repository: Repository{dir}}
