@@ -172,7 +172,15 @@ func (p *picture) redirect(into map[*node]*node) {
 		}
 	}
 	for e, names := range failed {
-		e.label = append(wrap("if "+anyOf(names)+" fails"), e.label...)
+		fails := "if " + anyOf(names) + " fails"
+		switch {
+		case e.label == nil:
+			e.label = wrap(fails)
+		case slices.Equal(e.label, []string{"else"}):
+			e.label = wrap(fails + " otherwise")
+		default:
+			e.label = append(wrap(fails+" and"), e.label...)
+		}
 	}
 	p.edges = edges
 }

@@ -43,7 +43,7 @@ func TestACollapsedLoopTellsItsFailures(t *testing.T) {
 	if got, want := p.node(t, "draft:loop").says(), "loop of draft, cool_off, poll, judge a failure of poll ends the run"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	for _, want := range []string{":start -> draft:loop", "draft:loop ~> draft:loop:fail [if draft fails else]", "draft:loop -> triage [1. state.score > 0.8]"} {
+	for _, want := range []string{":start -> draft:loop", "draft:loop ~> draft:loop:fail [if draft fails otherwise]", "draft:loop -> triage [1. state.score > 0.8]"} {
 		if !slices.Contains(p.arrows(), want) {
 			t.Errorf("%q is not among %q", want, p.arrows())
 		}
