@@ -77,8 +77,8 @@ func (p *picture) summarise(into map[*node]*node) {
 		if gaps != nil {
 			n.spares = append(n.spares, wrap("dead_letter for "+someOf(gaps))...)
 		}
-		switch {
-		case n.kind == loopNode:
+		switch n.kind {
+		case loopNode:
 			n.details = wrap("loop of " + someOf(members))
 			if fatal != nil {
 				n.fatal = wrap("a failure of " + anyOf(fatal) + " ends the " + whole(n.caller != nil))

@@ -12,6 +12,9 @@ import (
 
 const font = "Helvetica"
 
+// Past this many edges, Graphviz takes too long to find the best places, and is told to stop early.
+const maxEdgesOfBestLayout = 1000
+
 type dotWriter struct {
 	*picture
 	root     *dot.Graph
@@ -62,6 +65,9 @@ func writeDOT(p *picture) (source []byte, titles map[string]string) {
 // defaults are the statements that open the DOT.
 func (w *dotWriter) defaults() []string {
 	layout := fmt.Sprintf(`rankdir=%s,compound=true,newrank=true,nodesep=0.2,ranksep=0.17,pad=0.2`, w.direction())
+	if len(w.edges) > maxEdgesOfBestLayout {
+		layout += ",nslimit=0.1"
+	}
 	return []string{
 		fmt.Sprintf("graph[%s,fontname=%s]", layout, font),
 		fmt.Sprintf("node[shape=box,width=0,height=0,fontsize=10,fontname=%s]", font),
@@ -166,7 +172,7 @@ func (w *dotWriter) drawEdge(e *edge) {
 	default:
 		within, before := w.ranks.placeLabel(e)
 		label := w.drawLabel(e, within)
-		first, last = w.drawLine(e, from, label, before), w.drawLine(e, label, to, length-1+2*(length%2))
+		first, last = w.drawLine(e, from, label, before), w.drawLine(e, label, to, ranksAfterLabel(e, length))
 		first.Attr("dir", "none")
 		first.Attr("weight", weight(e)+1) // a condition stands near the node that tests it
 	}
@@ -227,7 +233,10 @@ func (w *dotWriter) drawLine(e *edge, from, to end, length int) dot.Edge {
 	written := from.name + "->" + to.name
 	w.titles[written] = e.title()
 	if e.from.kind == forkNode && !e.repeat { // all branches are entered from the same side
-		port := map[bool]string{false: "w", true: "n"}[w.topDown]
+		port := "w"
+		if w.topDown {
+			port = "n"
+		}
 		a.Attr("headport", port)
 		w.titles[written+":"+port] = e.title()
 	}

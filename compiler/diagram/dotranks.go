@@ -81,6 +81,14 @@ func (r *ranks) placeLabel(e *edge) (within *box, after int) {
 	return loop, 1
 }
 
+// ranksAfterLabel is the rest of an edge's length. A fork waits for the next rank that has no steps.
+func ranksAfterLabel(e *edge, length int) int {
+	if e.to.kind == forkNode {
+		return 2
+	}
+	return max(length-1, 1)
+}
+
 // depthIn is how many ranks of a box lie after a node.
 func (r *ranks) depthIn(b *box, n *node, known map[*node]int) int {
 	if depth, ok := known[n]; ok {

@@ -30,7 +30,9 @@ func (p *picture) explain() []legendEntry {
 	add(anyEdge(func(e *edge) bool { return e.fallback }), legendEntry{line: &edge{fallback: true}, meaning: "on failure, after any retries"})
 	add(anyNode(func(n *node) bool { return n.markers != nil }),
 		legendEntry{marker: &edge{to: &node{title: "name"}}, meaning: "on failure, goes to that node"})
-	add(anyNode(func(n *node) bool { return n.kind == forkNode }), legendEntry{node: &node{title: "all", kind: forkNode}, meaning: "these run in parallel"})
+	if i := slices.IndexFunc(p.nodes, func(n *node) bool { return n.kind == forkNode }); i >= 0 {
+		add(true, legendEntry{node: &node{title: p.nodes[i].title, kind: forkNode}, meaning: "these run in parallel"})
+	}
 	add(anyNode(func(n *node) bool { return n.kind == leftOutNode }), legendEntry{node: &node{title: "…", kind: leftOutNode}, meaning: "left out of this picture"})
 	add(anyEdge(func(e *edge) bool { return e.link }), legendEntry{line: &edge{link: true}, meaning: "a link, not a step"})
 	add(p.overlaid, legendEntry{line: &edge{taken: true}, meaning: "thick: the run went this way"})

@@ -48,7 +48,8 @@ type Options struct {
 //
 // In an SVG, a step is a group whose title is its name in a run. Its classes
 // are "step" and, with a run, its [State]. An edge may have the classes
-// "fallback", "taken" and "link".
+// "fallback", "taken" and "link". In a change, both may have "added", "removed"
+// or "changed".
 func Draw(ctx context.Context, p *plan.Plan, format string, options Options) ([]byte, error) {
 	if !slices.Contains(Formats(), format) {
 		return nil, fmt.Errorf("%q is no format: a diagram is one of %s", format, strings.Join(Formats(), ", "))
