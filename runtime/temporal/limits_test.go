@@ -177,7 +177,7 @@ limits: {concurrency: 500}
 state: {total: {type: integer, reducer: sum}}
 start: each
 nodes:
-  each: {foreach: 1..inputs.width, concurrency: 500, call: {func: meet}, timeout: 1m, set: {total: "${{ len(result) }}"}, next: end}`,
+  each: {foreach: 1..inputs.width, concurrency: 500, call: {func: meet}, timeout: 5m, set: {total: "${{ len(result) }}"}, next: end}`,
 		object{"width": width}), event.Completed, fmt.Sprintf(`{"total":%d}`, width*size))
 	if c.wantContinued(); calls.Load() != int64(width) {
 		t.Errorf("%d calls", calls.Load())

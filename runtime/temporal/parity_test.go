@@ -190,7 +190,9 @@ func outsideWorld(down string) http.HandlerFunc {
 		body, _ := io.ReadAll(r.Body)
 		request := fmt.Sprintf("%s %s %s", r.Method, r.URL.RequestURI(), body)
 		has := func(text string) bool { return strings.Contains(request, text) }
-		says := func(message object) object { return object{"choices": []any{object{"message": message}}} }
+		says := func(message object) object {
+			return object{"choices": []any{object{"message": message}}, "usage": object{"prompt_tokens": 9, "completion_tokens": 1, "total_tokens": 10}}
+		}
 		var answer any = object{"id": "1", "status": "done", "url": r.URL.Path}
 		switch {
 		case down != "" && has(down):
