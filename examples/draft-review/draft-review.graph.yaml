@@ -23,6 +23,11 @@ providers:
   main:
     base_url: ${{ inputs.api }}/v1
 
+rules:
+  - name: Nothing is published before a person has answered
+    for: [publish]
+    after: [approve]
+
 start: draft
 
 nodes:

@@ -18,6 +18,14 @@ defaults:
   timeout: 10s
   retry: {max_attempts: 3}
 
+rules:
+  - name: Nothing ships unpaid
+    for: [ship]
+    after: [charge]
+  - name: A retry never charges twice
+    for: node.method == "POST" and node.attempts > 1
+    require: node.idempotent
+
 x-undo: &undo
   retry: {max_attempts: 8, max_delay: 5m} # an undo is worth more patience
   fallback: dead_letter # go on with the others; `graphc repair` tries this one again

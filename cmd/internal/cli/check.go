@@ -122,6 +122,10 @@ func find(paths []string, kinds ...string) (files []string, errs []error) {
 			var walkErrs []error
 			found, walkErrs = filesBelow(path, kinds)
 			errs = append(errs, walkErrs...)
+			if len(walkErrs) == 0 && !slices.ContainsFunc(found, func(file string) bool { return !isRulesFile(file) }) {
+				named := slices.DeleteFunc(slices.Clone(kinds), func(kind string) bool { return kind == rulesKind })
+				errs = append(errs, fmt.Errorf("%s: no *.%s.yaml file (or .yml, or .json) is in or below this folder", path, strings.Join(named, ".yaml or *.")))
+			}
 		}
 		for _, file := range found {
 			if clean := filepath.Clean(file); !seen[clean] {
@@ -148,10 +152,6 @@ func filesBelow(dir string, kinds []string) (files []string, errs []error) {
 		}
 		return nil
 	})
-	if len(files) == 0 && len(errs) == 0 {
-		kinds = slices.DeleteFunc(slices.Clone(kinds), func(kind string) bool { return kind == rulesKind })
-		errs = append(errs, fmt.Errorf("%s: no *.%s.yaml file (or .yml, or .json) is in or below this folder", dir, strings.Join(kinds, ".yaml or *.")))
-	}
 	return files, errs
 }
 

@@ -108,6 +108,7 @@ func (c *Compilation) readGraph() *readGraph {
 	r.add() // the zero datum
 	for _, a := range c.actors {
 		r.origins[a.ID], r.arguments[a.ID] = r.add(), r.add()
+		r.remarks[r.origins[a.ID]] = &remark{a.Graph, a.Name.Span, "the value comes from `%[1]s`", a.Name.Text, ""}
 	}
 	for _, g := range slices.Backward(c.Graphs) {
 		r.faces[g.Index] = traceGraph(r, g)
@@ -118,26 +119,28 @@ func (c *Compilation) readGraph() *readGraph {
 
 // An arrival says how a search has reached a vertex.
 type arrival struct {
-	source *Actor // nil if it has not
+	// origin is where the search has set out from, or zero if it has not come here.
+	origin datum
 	// before is the last vertex with a remark on the way here.
 	before datum
 }
 
 // search follows the results of some actors. It leaves subgraphs first, and then enters them.
 func (r *readGraph) search(sources []*Actor) []arrival {
-	arrivals := make([]arrival, len(r.links))
-	var queue []datum
+	arrivals, queue := make([]arrival, len(r.links)), make([]datum, 0, len(r.links))
 	for _, a := range sources {
-		arrivals[r.origins[a.ID]].source, queue = a, append(queue, r.origins[a.ID])
+		origin := r.origins[a.ID]
+		arrivals[origin].origin, queue = origin, append(queue, origin)
 	}
-	for _, barred := range []linkKind{enteringLink, leavingLink} {
+	phases := []linkKind{enteringLink, leavingLink}
+	for _, barred := range phases[:min(len(r.faces), 2)] { // one is enough without subgraphs
 		for i := 0; i < len(queue); i++ {
 			from, next := queue[i], arrivals[queue[i]]
 			if r.remarks[from] != nil {
 				next.before = from
 			}
 			for _, l := range r.links[from] {
-				if l.kind != barred && arrivals[l.to].source == nil {
+				if l.kind != barred && arrivals[l.to].origin == 0 {
 					arrivals[l.to], queue = next, append(queue, l.to)
 				}
 			}
@@ -155,23 +158,24 @@ func (c *Compilation) proveNeverReads(guarded, sources Selection) (findings []Fi
 	arrivals := r.search(sources.Actors)
 	for _, a := range guarded.Actors {
 		last := arrivals[r.arguments[a.ID]]
-		if last.source == nil {
+		if last.origin == 0 {
 			continue
 		}
+		source := r.remarks[last.origin]
 		const mostSteps = 10
 		var path []Step
 		d := last.before
-		for ; d != 0 && len(path) < mostSteps; d = arrivals[d].before {
+		for ; d != last.origin && len(path) < mostSteps; d = arrivals[d].before {
 			path = append(path, r.remarks[d].step())
 		}
-		first := Step{Graph: last.source.Graph, Span: last.source.Name.Span, Words: "the value comes from " + quote(last.source.Name.Text)}
-		if d != 0 {
+		first := source.step()
+		if d != last.origin {
 			first.Words += ", by more steps than are shown"
 		}
 		path = append(path, first)
 		slices.Reverse(path)
 		findings = append(findings, Finding{
-			Actor: a, Why: "a value from " + quote(last.source.Name.Text) + " can reach the arguments of " + quote(a.Name.Text), Path: path,
+			Actor: a, Why: "a value from " + quote(source.first) + " can reach the arguments of " + quote(a.Name.Text), Path: path,
 			Help: "keep the value out of its arguments; a condition may still read it, and choose among fixed values",
 		})
 	}
