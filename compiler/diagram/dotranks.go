@@ -57,10 +57,10 @@ func (r *ranks) length(e *edge) int {
 	return 2
 }
 
-// keepsOrder says whether a node's lines leave it in the order of the file, which puts all fallbacks
-// on one side. Lines with labels are free to change places, so that fewer of them cross.
+// keepsOrder says whether a node's lines leave it in the order of the file, which makes parallel
+// branches look alike. Around a straight line or a label they are free to change places, so that fewer of them cross.
 func (r *ranks) keepsOrder(n *node) bool {
-	return len(r.leaving[n]) > 1 && !slices.ContainsFunc(r.leaving[n], func(e *edge) bool { return e.label != nil })
+	return len(r.leaving[n]) > 1 && !slices.ContainsFunc(r.leaving[n], func(e *edge) bool { return e.label != nil || e.straight })
 }
 
 // placeLabel gives the box of an edge's label, and how many ranks it stands after the edge's tail.

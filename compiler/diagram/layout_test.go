@@ -80,6 +80,17 @@ func TestSuccessRunsStraight(t *testing.T) {
 	}
 }
 
+func TestTheSagasUndoingKeepsToOneSideOfSuccess(t *testing.T) {
+	p := pictureOf(t, compile(t, saga), nil)
+	places, _ := placesOf(t, p)
+	isAbove := func(id string) bool { return places[id].y > places[":start"].y }
+	for _, n := range p.nodes {
+		if n.standby && isAbove(n.id) != isAbove("release") {
+			t.Errorf("the line from %s crosses the path of success", n.id)
+		}
+	}
+}
+
 func TestParallelNodesStandSideBySide(t *testing.T) {
 	p := pictureOf(t, compileText(t, `
 name: uneven
