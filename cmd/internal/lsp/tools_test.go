@@ -51,7 +51,7 @@ func TestCompletionForAgents(t *testing.T) {
 		{"meta.args.city", "meta.args.‸", "city"},
 		{"meta.args.city", "meta.‸", "args attempts cut_short exit finished_at messages model usage"},
 		{"args.price >", "args.‸ >", "price"},
-		{"{exit: true}", "{exit: true, ‸}", "approve call description exec graph http mcp parameters result"},
+		{"{exit: true}", "{exit: true, ‸}", "approve call description exec graph http mcp parameters result tags"},
 		{"prompt: Hello", "prompt: Hello, last_turn: ‸", "fail answer"},
 	} {
 		labels, _ := e.open("a.graph.yaml", strings.Replace(desk, c.old, c.typed, 1)).completions()
