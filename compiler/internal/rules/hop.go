@@ -90,11 +90,11 @@ func (h hop) way(g *plan.Graph) string {
 // and then the latest ones at which the run could have gone another way.
 func shorten(g *plan.Graph, path []hop, wanted func(node int) bool) []hop {
 	const most = 5
-	kept := map[int]bool{}
+	kept, told := map[int]bool{}, map[hop]bool{} // a hop that a loop repeats is told once
 	keep := func(tells func(i int, h hop) bool) {
 		for i, h := range slices.Backward(path) {
-			if len(kept) < most && tells(i, h) {
-				kept[i] = true
+			if len(kept) < most && !told[h] && tells(i, h) {
+				kept[i], told[h] = true, true
 			}
 		}
 	}

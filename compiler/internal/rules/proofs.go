@@ -32,6 +32,8 @@ type demand struct {
 	left map[*values.Graph]values.Claim
 	// provides marks the subgraphs in which, for `after`, one of the others has succeeded whenever they end.
 	provides map[*Graph]bool
+	// undecided marks the actors at which a proof has run out of its budget.
+	undecided map[*Actor]bool
 	// findings is known once [Compilation.settle] has run.
 	findings []Finding
 }
@@ -48,7 +50,7 @@ func (c *Compilation) demandsOf(rule *Rule, guarded Selection) (demands []*deman
 		demands = append(demands, &demand{kind: values.Then, others: c.Select(rule, rule.Then)})
 	}
 	for _, d := range demands {
-		d.rule, d.guarded, d.governed = rule, guarded, c.withSubgraphs(rule.Graphs)
+		d.rule, d.guarded, d.governed, d.undecided = rule, guarded, c.withSubgraphs(rule.Graphs), map[*Actor]bool{}
 		d.doubts, d.left, d.provides = make([]map[int][]Finding, len(c.Graphs)), map[*values.Graph]values.Claim{}, map[*Graph]bool{}
 		for i := range d.doubts {
 			d.doubts[i] = map[int][]Finding{}
@@ -98,6 +100,10 @@ func (c *Compilation) settle(demands []*demand) {
 	}
 	for _, d := range demands {
 		d.findings = oneForEachActor(d.findings)
+		isUndecided := func(f Finding) bool { return d.undecided[f.Actor] }
+		if sure := slices.DeleteFunc(slices.Clone(d.findings), isUndecided); len(sure) > 0 {
+			d.findings = sure // the rule is refused, and the others may hold
+		}
 	}
 }
 

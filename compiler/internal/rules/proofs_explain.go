@@ -46,7 +46,7 @@ func (g *goal) explain(node int, findings []Finding, withPath bool) []Finding {
 		default:
 			f.Path = slices.Concat(f.Path, e.path)
 		}
-		explained[i] = f
+		explained[i], g.undecided[f.Actor] = f, b != nil && b.GaveUp
 	}
 	return explained
 }
@@ -92,6 +92,9 @@ func (g *goal) explainAfter(node int, b *values.Breach, withPath bool) explanati
 	}
 	isWanted := func(other int) bool { return other != node && g.isOther(other) }
 	path = shorten(g.graph.Plan, path, isWanted)
+	if len(g.graph.Callers) > 0 && len(path) == 1 && path[0].node == startEdge && len(g.graph.Plan.Start.Routes) == 1 {
+		path = nil // the way to the subgraph says it all
+	}
 	e := explanation{path: g.steps(path), help: g.withoutOthers()}
 	if e.help != "" {
 		return e
@@ -140,11 +143,22 @@ func (g *goal) explainOnlyIf(node int, b *values.Breach) explanation {
 	e := explanation{help: fmt.Sprintf("give %s `if: %s`, or test that in a `when` on every way to it", g.nameOf(node), oneLine(g.condition.Text))}
 	path := shorten(g.graph.Plan, g.hops(b.Path), func(node int) bool { return written(node) != "" })
 	e.path = g.steps(path)
+	isWritten := false
 	for i, h := range path {
 		if h.node >= 0 && h.outcome == succeeds && written(h.node) != "" {
 			e.path[i].Words = fmt.Sprintf("%s writes %s, and %s", h.name(g.graph.Plan), written(h.node), h.way(g.graph.Plan))
-			e.help = fmt.Sprintf("give %s `if: %s`, or test that in a `when` on every way to it, after the last write", g.nameOf(node), oneLine(g.condition.Text))
+			isWritten = true
 		}
+	}
+	if b.Path != nil && b.Other != flow.None && written(b.Other) != "" {
+		words := fmt.Sprintf("%s writes %s off that path, and %s sees the write", g.nameOf(b.Other), written(b.Other), g.nameOf(node))
+		e.path, isWritten = append(e.path, g.stepAt(b.Other, words)), true
+	}
+	if isWritten {
+		e.help += ", after the last write"
+	}
+	if g.claim.Nodes[node] == values.Inside {
+		e.help += "; the rule reads the names of the graph " + quote(g.graph.Plan.Name) + ", and not those of its subgraph"
 	}
 	return e
 }
@@ -160,7 +174,8 @@ func (g *goal) explainThen(node int, b *values.Breach) explanation {
 		e.path = []Step{{g.graph, finally.Key.Span, fmt.Sprintf("after %s, the run ends as %s", name, quote(b.Status))}}
 	}
 	path := slices.DeleteFunc(g.hops(b.Path), func(h hop) bool {
-		return h.outcome == fallsBack && h.edge(g.graph.Plan).Routes[h.route].To[0] == plan.ToDeadLetter // the next hop says so
+		isToldNext := h.outcome == fallsBack && h.edge(g.graph.Plan).Routes[h.route].To[0] == plan.ToDeadLetter
+		return isToldNext || b.Halt != nil && g.isOther(h.node) // a halt may come first
 	})
 	e.path = append(e.path, g.steps(shorten(g.graph.Plan, path, g.isOther))...)
 	if !slices.ContainsFunc(g.graph.Nodes, func(n *Actor) bool { return g.isOther(n.Node) && g.graph.Flow.InFinally(n.Node) }) {
@@ -170,9 +185,12 @@ func (g *goal) explainThen(node int, b *values.Breach) explanation {
 	if g.graph.Flow.InFinally(node) {
 		e.help = "let every way from " + name + " lead to " + g.others.Text
 	}
+	if b.MayLoseWrites && slices.ContainsFunc(path, func(h hop) bool { return h.outcome == isSkipped }) {
+		e.help += "; if a reducer refuses one of its writes, `finally` sees none of them, so leave that write to another node"
+	}
 	if b.Halt != nil {
 		e.path = append(e.path, g.haltStep(b.Halt))
-		e.help = "start " + g.others.Text + " before whatever can end `finally` early, and not beside it"
+		e.help = "let " + g.others.Text + " come before whatever can end `finally` early"
 	}
 	return e
 }

@@ -26,10 +26,10 @@ func (r *run) attempt(s *setting, n *dsl.Node) attempt {
 	}
 	if n.Action != nil {
 		a.ok, a.takes = s.arguments(n.Action)
-		a.ok = r.and(a.ok, finishes)
 		s = s.under(a.ok)
 		s.sharedArguments(n)
 	}
+	a.ok, s = r.and(a.ok, finishes), s.under(finishes)
 	if specOf(n).AlwaysFails() {
 		return attempt{after: s}
 	}

@@ -63,6 +63,8 @@ type logic struct {
 	walk      int32
 	work      int
 	budget    int
+	// showsNoFault is set for a proof, which need not know what has been dropped.
+	showsNoFault bool
 }
 
 // overBudget unwinds an analysis that has done all the work that it may.
@@ -264,7 +266,11 @@ func (l *logic) isVague(f formula) (vague bool) {
 }
 
 // drop notes that what a formula says of its variables is about to be lost.
-func (l *logic) drop(f formula) { l.eachVariable(f, func(d *domain) { d.vague = true }) }
+func (l *logic) drop(f formula) {
+	if !l.showsNoFault {
+		l.eachVariable(f, func(d *domain) { d.vague = true })
+	}
+}
 
 // forget replaces a formula with one new bit. Whatever is impossible afterwards
 // was impossible before, and the dropped variables show no more faults.

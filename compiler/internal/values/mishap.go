@@ -59,15 +59,18 @@ func (p *proof) haltedInParallel() formula {
 	f := p.graph.Flow
 	for _, choice := range f.Choices {
 		if len(choice.To) > 1 && p.cannotBeStopped(choice.From) {
-			return p.halted()
+			return p.halted(p.graph.Flow.InFinally(choice.From))
 		}
 	}
 	return never
 }
 
-func (p *proof) halted() (runs formula) {
+// halted gives the runs in which `finally` is halted, or else the main part.
+func (p *proof) halted(inFinally bool) (runs formula) {
 	for _, h := range p.halts {
-		runs = p.or(runs, h.when)
+		if p.graph.Flow.InFinally(h.Node) == inFinally {
+			runs = p.or(runs, h.when)
+		}
 	}
 	return runs
 }
@@ -91,12 +94,13 @@ func (p *proof) cutBefore(v *visit) formula {
 	return cut
 }
 
-// cutDuring gives the runs that end while a node is under way. That matters if one of its
-// tools, or a node of its subgraph, may have succeeded by then, and something must follow that.
+// cutDuring gives the runs that end while a node is under way. That matters if it has a `reset`,
+// which `finally` then sees, or if something must follow a tool or a node of its subgraph, which may have succeeded by then.
 func (p *proof) cutDuring(s *setting) formula {
 	v := s.visit
 	owes := func(t *trial) bool { return t.Kind == Then && t.Nodes[v.node]&^Itself != 0 }
-	if p.cannotBeStopped(v.node) || !slices.ContainsFunc(p.byNode[v.node], owes) {
+	resets := len(p.graph.Tree.Nodes[v.node].Reset) > 0 && p.graph.Tree.Finally != nil
+	if p.cannotBeStopped(v.node) || !resets && !slices.ContainsFunc(p.byNode[v.node], owes) {
 		return never
 	}
 	cut := p.and(s.guard, p.newBit())
@@ -173,37 +177,20 @@ func (p *proof) mayBreakReducer(n *dsl.Node) bool {
 	})
 }
 
-// unsettle adds, for the runs that are cut short, what `finally` may find besides the writes of the nodes that have
-// succeeded. A node that is under way has made its `reset`, and one whose write a reducer refuses has made no write.
+// unsettle is for the runs that are cut short. If a reducer has refused a write,
+// `finally` sees none of that node's writes, although the node has succeeded.
 func (p *proof) unsettle(finally int, cutShort formula) {
-	isReset, isLost := map[string]bool{}, map[string]bool{}
 	for id, n := range p.graph.Tree.Nodes {
-		if !p.acted[id] {
+		if !p.acted[id] || !p.mayBreakReducer(n) {
 			continue
 		}
-		for _, name := range n.Reset {
-			isReset[name.Text] = true
-		}
-		if p.mayBreakReducer(n) {
-			for _, name := range keysWrittenBy(n) {
-				isLost[name.field] = true
+		for _, name := range keysWrittenBy(n) {
+			k, anything := p.keys[name.field], p.unknown() // what a reducer makes need not fit the key
+			if k.Reducer.Text == "" {
+				anything = p.either(p.newBit(), k.start, p.anyValue(k))
 			}
+			p.record(k, write{node: finally, when: cutShort, update: anything, whole: true, noted: true})
 		}
-	}
-	for _, name := range sortedNames(p.keys) {
-		k := p.keys[name]
-		w := write{node: finally, when: cutShort, whole: true, noted: true}
-		switch {
-		case isLost[name] && k.Reducer.Text == "":
-			w.update = p.either(p.newBit(), k.start, p.anyValue(k))
-		case isLost[name], isReset[name] && k.Reducer.Text != "" && k.Reducer.Text != "last":
-			w.update = p.unknown() // what a reducer makes need not fit the key
-		case isReset[name]:
-			w.when, w.update = p.and(cutShort, p.newBit()), k.start
-		default:
-			continue
-		}
-		p.record(k, w)
 	}
 }
 

@@ -73,7 +73,7 @@ func (r *run) visitNode(v *visit, n *dsl.Node) (lost formula) {
 			a := r.attempt(acting, n)
 			succeeded = r.minus(r.and(acting.guard, a.ok), r.mayFail(v, n))
 			failedActing, after = r.minus(acting.guard, succeeded), a.after
-			r.reset(s.view, n, succeeded)
+			r.reset(s.view, n, r.or(succeeded, v.cutOff))
 			r.write(s.view, n, succeeded, a.updates, nil)
 			r.wait(v, a.takes)
 		}
@@ -232,7 +232,7 @@ func (r *run) visitItems(s *setting, n *dsl.Node) (succeeded, failed formula) {
 		}
 		wrote, commits = r.or(wrote, writes), append(commits, func() { r.write(s.view, n, writes, item.updates, change) })
 	}
-	r.reset(s.view, n, r.or(succeeded, wrote))
+	r.reset(s.view, n, r.or(r.or(succeeded, wrote), s.visit.cutOff))
 	for _, commit := range commits {
 		commit()
 	}

@@ -1,7 +1,6 @@
 package values
 
 import (
-	"math"
 	"slices"
 
 	"github.com/graphc/graphc/compiler/internal/flow"
@@ -60,11 +59,14 @@ type Breach struct {
 	Path []Hop
 	// Other is, for After, one of the others that succeeds in that run and does not count, or flow.None.
 	// It is in an earlier pass if InEarlierPass is set, and otherwise parallel.
+	// For OnlyIf it is a node off the path whose write the condition sees.
 	Other         int
 	InEarlierPass bool
 	// Status is `run.status` in that run, and Halt what ends its `finally` early. They are for Then.
 	Status string
 	Halt   *Halt
+	// MayLoseWrites says, for Then, that a reducer may refuse a write of the node. `finally` then sees none of them.
+	MayLoseWrites bool
 }
 
 // Hop is a route that a node takes, or `start` or `finally`.
@@ -76,11 +78,11 @@ type Hop struct {
 
 // Prove gives, for each claim, the nodes for which it cannot be proved.
 func Prove(graph *Graph, claims []Claim) []map[int]*Breach {
-	const unlimited, manyPasses = math.MaxInt32, 32
+	const manyPasses = 16
 	g := graph.withoutUncheckedTypes()
 	attempt := func(p precision) (*run, bool) {
 		r := newWorld(budgetFor(g.Flow.Start)).newRun(g, p, false)
-		r.proof = newProof(r, claims)
+		r.proof, r.showsNoFault = newProof(r, claims), true
 		return r, finished(func() { r.walk(); r.proof.conclude() })
 	}
 	// Forgetting a path also forgets what has succeeded on it, so that is done only if it must be.
@@ -162,6 +164,8 @@ type trial struct {
 	breaches map[int]*Breach
 	// marks has, for After, the successes of the others. For Then it has those of the nodes.
 	marks []mark
+	// closed has, for Then, the runs in which one of the others starts in `finally`. That is after every mark of the main part.
+	closed formula
 	// allowance is the work that it may still do. Each has its own, so that a costly claim fails no other.
 	allowance int
 	// holdsOn says, for OnlyIf, of the routes that were looked at, whether the condition holds in all runs that take them.
@@ -258,7 +262,10 @@ func (p *proof) check(t *trial, node int, at *visit, broken func() formula) {
 	case p.isInner:
 		t.needs = p.or(t.needs, runs)
 	case runs != never:
-		t.breaches[node] = p.describe(t, at, runs)
+		t.breaches[node] = p.describe(t, node, at, runs)
+		if t.Kind != OnlyIf { // it is refused anyway, and more nodes add little; a condition may yet be carried here
+			t.allowance = min(t.allowance, 20_000)
+		}
 	}
 }
 
@@ -333,11 +340,15 @@ func (p *proof) started(t *trial, v *visit, runs formula) {
 		return // a stop could have come first, and nothing makes up for that
 	}
 	p.withinAllowance(&t.allowance, func() {
-		for i, m := range t.marks {
-			p.spend(1)
+		if f.InFinally(v.node) {
+			t.closed = p.or(t.closed, runs)
+		}
+		for i, m := range slices.Backward(t.marks) {
+			if p.spend(1); f.InFinally(m.node) != f.InFinally(v.node) {
+				break
+			}
 			// An item that loses a race may still be cleaning up when its node has gone on.
-			lingers := t.Nodes[m.node]&^Itself != 0 && p.graph.Tree.Nodes[m.node].Enough.Given
-			if lingers && f.InFinally(m.node) == f.InFinally(v.node) {
+			if t.Nodes[m.node]&^Itself != 0 && p.graph.Tree.Nodes[m.node].Enough.Given {
 				continue
 			}
 			if rest := p.minus(m.open, runs); rest != m.open && p.comesBefore(m, v) {
@@ -373,13 +384,18 @@ func (p *proof) conclude() {
 		if t.Kind != Then {
 			continue
 		}
+		possible := p.not(p.impossible)
+		unclosed := p.minus(possible, t.closed)
 		for _, m := range t.marks {
-			node := m.node
+			node, unsettled := m.node, unclosed
+			if p.graph.Flow.InFinally(node) {
+				unsettled = possible
+			}
 			if node == p.graph.Flow.Start {
 				node = flow.None
 			}
 			if t.breaches[node] == nil {
-				p.check(t, node, nil, func() formula { return p.minus(p.or(m.open, p.and(m.when, halted)), p.impossible) })
+				p.check(t, node, nil, func() formula { return p.or(p.and(m.open, unsettled), p.and(m.when, p.and(halted, possible))) })
 			}
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/graphc/graphc/compiler/internal/flow"
+	"github.com/graphc/graphc/dsl"
 )
 
 // MaxPaths is how many breaches of one claim have a path.
@@ -16,7 +17,7 @@ type verdict struct {
 }
 
 // describe picks one of the runs that break a claim. The visit is nil for a claim of the kind Then.
-func (p *proof) describe(t *trial, at *visit, runs formula) *Breach {
+func (p *proof) describe(t *trial, node int, at *visit, runs formula) *Breach {
 	b := &Breach{Other: flow.None}
 	if real := p.unguessed(runs); real != never {
 		runs = real
@@ -28,7 +29,7 @@ func (p *proof) describe(t *trial, at *visit, runs formula) *Breach {
 	}
 	inRun := p.memberOf(p.witness(runs))
 	if at == nil {
-		b.Path = p.hops(p.ending, inRun)
+		b.Path, b.MayLoseWrites = p.hops(p.ending, inRun), p.mayBreakReducer(p.graph.Tree.Nodes[node])
 		for _, c := range p.status {
 			if inRun(c.when) {
 				b.Status, _ = c.constant.(string)
@@ -36,6 +37,8 @@ func (p *proof) describe(t *trial, at *visit, runs formula) *Breach {
 		}
 		if i := slices.IndexFunc(p.halts, func(h Halt) bool { return inRun(h.when) }); i >= 0 {
 			b.Halt = &p.halts[i]
+		} else if last := len(b.Path) - 1; last >= 0 && p.repeats(b.Path[last]) {
+			b.Halt = &Halt{Node: b.Path[last].Node, Cause: StepLimit}
 		}
 		return b
 	}
@@ -45,7 +48,39 @@ func (p *proof) describe(t *trial, at *visit, runs formula) *Breach {
 			b.Other, b.InEarlierPass = m.node, p.isInEarlierPass(m, at)
 		}
 	}
+	for _, name := range namesIn(t.Condition) {
+		if k := p.keys[name.field]; k != nil && name.name == "state" {
+			if writer := p.lastWriter(k, at, inRun); writer != flow.None && !slices.ContainsFunc(b.Path, func(h Hop) bool { return h.Node == writer }) {
+				b.Other = writer
+			}
+		}
+	}
 	return b
+}
+
+// repeats reports whether a hop goes back to the head of a loop.
+func (p *proof) repeats(h Hop) bool {
+	if p.graph.Flow.LevelOf[h.Node] == 0 {
+		return false
+	}
+	edge := p.graph.Tree.Nodes[h.Node].Next
+	if h.FallsBack {
+		edge = p.graph.Tree.Nodes[h.Node].Fallback
+	}
+	return slices.ContainsFunc(edge.Routes[h.Route].Targets, func(target dsl.Name) bool {
+		to, isNode := p.graph.NodeIDs[target.Text]
+		return isNode && p.graph.Flow.Repeats(h.Node, to)
+	})
+}
+
+// lastWriter gives the node whose write to a key a visit sees last in a run, or flow.None.
+func (p *proof) lastWriter(k *key, at *visit, inRun func(formula) bool) int {
+	for _, w := range slices.Backward(k.writes[max(len(k.writes)-maxWrites, 0):]) {
+		if !w.noted && inRun(w.when) && p.sees(&view{node: at.node, pass: at.pass}, w) {
+			return w.node
+		}
+	}
+	return flow.None
 }
 
 // memberOf is [logic.holds] for many formulas. Those along a path share their tails, which it walks once.

@@ -88,13 +88,13 @@ func (p *proof) followSubgraph(s *setting, action *dsl.Action, sheltered bool) f
 		r.inputs, r.proof = inputs, newProof(r, claims)
 		inner := r.proof
 		inner.isInner, inner.isSheltered = true, sheltered
-		inner.undisturbed = graph.Tree.Finally == nil && graph.Deadline == 0
+		inner.undisturbed = graph.Deadline == 0 && !slices.ContainsFunc(claims, graph.needsFinally)
 		r.walk()
 		inner.conclude()
 
 		found := followed{ends: inner.ends, mayFail: always, byTrial: map[*trial]inside{}}
 		if outputs := graph.Tree.Outputs; plain && inner.undisturbed && (outputs == nil || !isComputed(outputs)) {
-			found.mayFail = inner.halted()
+			found.mayFail = inner.halted(false)
 		}
 		for i, t := range inner.trials {
 			in := inside{needs: t.needs}
@@ -111,6 +111,16 @@ func (p *proof) followSubgraph(s *setting, action *dsl.Action, sheltered bool) f
 		p.withinAllowance(&p.subgraphAllowance, work)
 	}
 	return f
+}
+
+// needsFinally reports whether it bears on a claim where the graph's main part was cut short.
+func (g *Graph) needsFinally(claim Claim) bool {
+	for node := range claim.Nodes {
+		if g.Tree.Finally != nil && (claim.Kind == Then || g.Flow.InFinally(node)) {
+			return true
+		}
+	}
+	return false
 }
 
 // inputsOf gives the inputs that an action hands to its graph, or nil if their names are computed.

@@ -230,8 +230,17 @@ func (r *run) sees(v *view, w write) bool {
 	if level > 0 && w.time < p.start {
 		return true // in an earlier pass of a loop around both
 	}
+	if after := r.descendants[w.node]; after != nil && level == 0 {
+		return after[v.node]
+	}
+	const longSearch, mostKept = 200, 1000
 	r.searches++
-	for queue := []int{w.node}; len(queue) > 0; queue = queue[1:] {
+	for queue, met := []int{w.node}, 0; len(queue) > 0; queue, met = queue[1:], met+1 {
+		if met == longSearch && level == 0 && len(r.descendants) < mostKept {
+			r.spend(len(f.Order) / 16)
+			r.descendants[w.node] = f.Descendants(w.node)
+			return r.descendants[w.node][v.node]
+		}
 		for _, c := range f.Out[queue[0]] {
 			r.spend(1 + len(f.Choices[c].To)/8)
 			for _, to := range f.Choices[c].To {

@@ -28,7 +28,8 @@ type run struct {
 	forks    bool // the graph has a fan-out
 
 	searches       int
-	searched       []int // by node: the last search of sees that met it
+	searched       []int          // by node: the last search of sees that met it
+	descendants    map[int][]bool // of the writers for which such a search was long
 	resultShapes   map[int]shape
 	actionShapes   map[dsl.ActionSpec]actionShapes
 	argumentShapes map[argument]shape
@@ -41,6 +42,8 @@ type precision struct {
 	maxWorkForNode int   // past it, the way to a node is forgotten
 	maxWorkForRead int   // past it, what a reducer has made of a key is forgotten
 }
+
+const unlimited = math.MaxInt32
 
 func (r *run) tooTall(f formula) bool { return r.heights[f] > r.maxHeight }
 
@@ -65,7 +68,7 @@ func (w *world) newRun(g *Graph, p precision, atDefaults bool) *run {
 	r := &run{
 		world: w, graph: g, precision: p, found: newFindings(nodes),
 		keys: make(map[string]*key, len(g.Tree.State)), arrivals: make([][]arrival, nodes), searched: make([]int, nodes),
-		resultShapes: map[int]shape{}, actionShapes: map[dsl.ActionSpec]actionShapes{}, argumentShapes: map[argument]shape{},
+		descendants: map[int][]bool{}, resultShapes: map[int]shape{}, actionShapes: map[dsl.ActionSpec]actionShapes{}, argumentShapes: map[argument]shape{},
 		forks: slices.ContainsFunc(g.Flow.Choices, func(c flow.Choice) bool { return len(c.To) > 1 }),
 	}
 	r.inputs, r.env = r.given(g.Tree.Inputs, atDefaults), r.given(g.Tree.Env, atDefaults)
@@ -167,7 +170,13 @@ func (r *run) enter(node int, p *pass, lost formula) formula {
 	v := &visit{node: node, pass: p, arrivals: r.arrivals[node], work: r.work}
 	r.arrivals[node] = nil
 	if v.guard = r.arriving(v.arrivals); r.forks {
-		v.guard = r.minus(v.guard, lost)
+		// Where many long paths meet this can be costly. Without it there are only more runs.
+		const mostWork = 50_000
+		if leaveOut := func() { v.guard = r.minus(v.guard, lost) }; r.maxHeight == unlimited {
+			r.affords(mostWork, leaveOut)
+		} else {
+			leaveOut()
+		}
 	}
 	if v.guard == never {
 		return never
@@ -178,7 +187,7 @@ func (r *run) enter(node int, p *pass, lost formula) formula {
 		v.progress = progress{min(v.steps, a.steps), min(v.waited, a.waited)}
 	}
 	for _, a := range v.arrivals {
-		if (a.steps > v.steps || a.waited > v.waited) && r.within(v.guard, a.when) {
+		if r.proof == nil && (a.steps > v.steps || a.waited > v.waited) && r.within(v.guard, a.when) {
 			v.progress = progress{max(v.steps, a.steps), max(v.waited, a.waited)}
 		}
 	}
@@ -195,6 +204,10 @@ func (r *run) enter(node int, p *pass, lost formula) formula {
 }
 
 func (r *run) arriving(arrivals []arrival) formula {
+	// Neighbours on a long path share most of their tests, so halves are joined much faster than one edge after another.
+	if half := len(arrivals) / 2; half > 1 && r.maxHeight == unlimited {
+		return r.or(r.arriving(arrivals[:half]), r.arriving(arrivals[half:]))
+	}
 	runs := never
 	for _, a := range arrivals {
 		if runs = r.or(runs, a.when); r.tooTall(runs) && len(arrivals) > 1 {

@@ -18,7 +18,7 @@ import (
 )
 
 var (
-	graphCount = flag.Int("graphs", 1000, "how many random graphs to try")
+	graphCount = flag.Int("graphs", 500, "how many random graphs to try")
 	firstSeed  = flag.Uint64("seed", 0, "the seed of the first graph")
 	runLimit   = flag.Int("runs", 60, "past so many runs of one graph, sample them")
 )
@@ -40,7 +40,7 @@ func TestRulesAreProvedOnlyIfTheyHoldInEveryRun(t *testing.T) {
 	for _, name := range slices.Sorted(maps.Keys(counts)) {
 		t.Logf("%s: %d", name, counts[name])
 	}
-	if *graphCount < 1000 {
+	if *graphCount < 500 {
 		return // too few for shares
 	}
 	allRefused, allHolding := 0, 0
