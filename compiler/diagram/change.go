@@ -3,6 +3,8 @@ package diagram
 import (
 	"cmp"
 	"slices"
+
+	"github.com/graphc/graphc/dsl/expression"
 )
 
 // A change of a graph with more steps than this is drawn only with what is near it.
@@ -103,7 +105,7 @@ func (p *picture) compareEdges(before []*edge) {
 		return old
 	}
 	for _, e := range p.edges {
-		if pair(e, func(old *edge) bool { return old.when == e.when }) == nil {
+		if pair(e, func(old *edge) bool { return sameCondition(old.when, e.when) }) == nil {
 			e.change = added
 		}
 	}
@@ -124,6 +126,16 @@ func (p *picture) compareEdges(before []*edge) {
 			p.edges = append(p.edges, old)
 		}
 	}
+}
+
+// sameCondition looks past spacing, quotes and parentheses.
+func sameCondition(a, b string) bool {
+	if a == b {
+		return true
+	}
+	x, errA := expression.Parse(a)
+	y, errB := expression.Parse(b)
+	return errA == nil && errB == nil && x.Canonical() == y.Canonical()
 }
 
 // focusOnChange keeps, of a large graph, what has changed and what is near it.

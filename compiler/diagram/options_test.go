@@ -142,6 +142,12 @@ func TestAChangeIsToldInWords(t *testing.T) {
 	}
 }
 
+func TestARespacedConditionIsNoChange(t *testing.T) {
+	respaced := strings.Replace(payoutBefore, "inputs.cents > 0", "(inputs.cents>0)", 1)
+	p := pictureWith(t, compileText(t, payoutBefore), Options{Before: compileText(t, respaced)})
+	wantArrows(t, p, ":start -> check", "check -> approve [inputs.cents > 0]", "check -> :end [else]", "approve -> pay", "pay -> audit", "audit -> :end")
+}
+
 func TestAChangeOfALargeGraphShowsWhatIsNear(t *testing.T) {
 	p := pictureWith(t, chainOf(t, 40, "new"), Options{Before: chainOf(t, 40, "old"), Changed: []string{"n20"}})
 	wantArrows(t, p, "… n18 -> n19", "n19 -> n20", "n20 -> n21", "n21 -> … n22")
