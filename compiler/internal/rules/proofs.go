@@ -27,7 +27,7 @@ type demand struct {
 	governed []bool
 
 	// doubts has, by graph and then by node, what must still be proved of the tools and subgraphs that it runs.
-	doubts []map[int][]Finding
+	doubts []map[int][]doubt
 	// left has what each subgraph leaves to those that run it: the nodes that are in doubt, and the others.
 	left map[*values.Graph]values.Claim
 	// provides marks the subgraphs in which, for `after`, one of the others has succeeded whenever they end.
@@ -51,13 +51,13 @@ func (c *Compilation) demandsOf(rule *Rule, guarded Selection) (demands []*deman
 	}
 	for _, d := range demands {
 		d.rule, d.guarded, d.governed, d.undecided = rule, guarded, c.withSubgraphs(rule.Graphs), map[*Actor]bool{}
-		d.doubts, d.left, d.provides = make([]map[int][]Finding, len(c.Graphs)), map[*values.Graph]values.Claim{}, map[*Graph]bool{}
+		d.doubts, d.left, d.provides = make([]map[int][]doubt, len(c.Graphs)), map[*values.Graph]values.Claim{}, map[*Graph]bool{}
 		for i := range d.doubts {
-			d.doubts[i] = map[int][]Finding{}
+			d.doubts[i] = map[int][]doubt{}
 		}
 		for _, a := range guarded.Actors {
 			if a.Tool != nil {
-				d.passOn(a, Finding{Actor: a})
+				d.passOn(a, []Finding{{Actor: a}}, nil)
 			}
 		}
 	}
@@ -107,20 +107,22 @@ func (c *Compilation) settle(demands []*demand) {
 	}
 }
 
-// passOn makes a doubt about what an actor does into one about the nodes that set it off.
-func (d *demand) passOn(from *Actor, f Finding) {
-	if from.Tool == nil {
-		d.doubt(from, f, "runs the subgraph")
-	}
-	for _, user := range from.Users {
-		d.doubt(user, f, "may call the tool "+quote(from.Name.Text))
-	}
+// A doubt is what is not proved of a tool, or of a subgraph. All the nodes that set that off share its findings.
+type doubt struct {
+	how      string // completes the node's name: "runs the subgraph"
+	child    *Graph // nil if it is about a tool itself
+	findings []Finding
 }
 
-func (d *demand) doubt(n *Actor, f Finding, how string) {
-	f.Path = append([]Step{{n.Graph, n.Name.Span, quote(n.Name.Text) + " " + how}}, f.Path...)
-	doubts := d.doubts[n.Graph.Index]
-	doubts[n.Node] = append(doubts[n.Node], f)
+// passOn hands a doubt about what an actor does to the nodes that set the actor off.
+func (d *demand) passOn(from *Actor, findings []Finding, child *Graph) {
+	doubts := d.doubts[from.Graph.Index]
+	if from.Tool == nil {
+		doubts[from.Node] = append(doubts[from.Node], doubt{"runs the subgraph", child, findings})
+	}
+	for _, user := range from.Users {
+		doubts[user.Node] = append(doubts[user.Node], doubt{"may call the tool " + quote(from.Name.Text), child, findings})
+	}
 }
 
 // goalIn gives nil if the graph has nothing to do with the demand.
@@ -142,8 +144,8 @@ func (d *demand) goalIn(g *Graph) *goal {
 		}
 	}
 	for node, doubts := range d.doubts[g.Index] {
-		for _, f := range doubts {
-			if f.Actor.Graph == g {
+		for _, doubt := range doubts {
+			if doubt.child == nil {
 				claim.Nodes[node] |= values.ItsTool
 			} else {
 				claim.Nodes[node] |= values.Inside
@@ -229,12 +231,23 @@ func (g *goal) conclude() {
 		left.Nodes[flow.None] = values.Itself
 	}
 	var open []Finding
+	told := map[*Graph]bool{} // one way to a subgraph is enough
 	for _, node := range slices.Sorted(maps.Keys(g.claim.Nodes)) {
 		if node == End || g.breaches[node] == nil && !elsewhere {
 			continue
 		}
 		left.Nodes[node] = g.claim.Nodes[node]
-		findings := g.doubts[g.graph.Index][node]
+		var findings []Finding
+		for _, doubt := range g.doubts[g.graph.Index][node] {
+			if doubt.child != nil && told[doubt.child] {
+				continue
+			}
+			told[doubt.child] = true
+			for _, f := range doubt.findings {
+				f.Path = append([]Step{g.stepAt(node, g.nameOf(node)+" "+doubt.how)}, f.Path...)
+				findings = append(findings, f)
+			}
+		}
 		if g.claim.Nodes[node]&values.Itself != 0 {
 			findings = append(findings, Finding{Actor: g.graph.Nodes[node]})
 		}
@@ -251,8 +264,8 @@ func (g *goal) conclude() {
 		if g.governed[g.graph.Index] && !g.isRoot() && !g.governed[caller.Graph.Index] {
 			continue
 		}
-		for _, f := range open {
-			g.passOn(caller, f)
+		if len(open) > 0 {
+			g.passOn(caller, open, g.graph)
 		}
 	}
 }

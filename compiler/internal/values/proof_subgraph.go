@@ -84,7 +84,7 @@ func (p *proof) followSubgraph(s *setting, action *dsl.Action, sheltered bool) f
 		for i, t := range outer {
 			claims[i] = t.In(graph)
 		}
-		r := p.world.newRun(graph.withoutUncheckedTypes(), p.precision, false)
+		r := p.newRun(graph.withoutUncheckedTypes(), p.precision, false)
 		r.inputs, r.proof = inputs, newProof(r, claims)
 		inner := r.proof
 		inner.isInner, inner.isSheltered = true, sheltered
