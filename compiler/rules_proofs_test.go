@@ -182,7 +182,7 @@ nodes:
 'lock' can succeed without 'unlock' starting later
   after 'lock', the run ends as 'stopped'
   'unlock' is skipped, since 'state.ok' is false, and goes to 'end'
-help: let every way through 'finally' lead to 'unlock', or test only what 'lock' itself writes`},
+help: let every way through 'finally' lead to 'unlock'; a condition there may test what 'lock' itself writes`},
 		{name: "a later pass that takes it back", rule: then, graph: `limits: {max_steps: 0}
 start: lock
 finally: unlock
@@ -194,7 +194,7 @@ nodes:
 'lock' can succeed without 'unlock' starting later
   after 'lock', the run ends as 'stopped'
   'unlock' is skipped, since 'state.ok' is false, and goes to 'end'
-help: let every way through 'finally' lead to 'unlock', or test only what 'lock' itself writes`},
+help: let every way through 'finally' lead to 'unlock'; a condition there may test what 'lock' itself writes`},
 		{name: "a write that a reducer refuses", rule: then, graph: `start: lock
 finally: unlock
 nodes:
@@ -203,7 +203,7 @@ nodes:
 'lock' can succeed without 'unlock' starting later
   after 'lock', the run ends as 'stopped'
   'unlock' is skipped, since 'state.ok' is false, and goes to 'end'
-help: let every way through 'finally' lead to 'unlock', or test only what 'lock' itself writes; if a reducer refuses one of its writes, 'finally' sees none of them, so leave that write to another node`},
+help: let every way through 'finally' lead to 'unlock'; a condition there may test what 'lock' itself writes; if a reducer refuses one of its writes, 'finally' sees none of them, so leave that write to another node`},
 		{name: "a condition in finally that can fail", rule: then, graph: `start: lock
 finally: [page, tidy]
 nodes:
@@ -248,7 +248,7 @@ nodes:
   the run is stopped as 'lock' finishes, and no other node starts
   after 'job', the run ends as 'stopped'
   'unlock' is skipped, since 'state.ok' is false, and goes to 'end'
-help: let every way through 'finally' lead to 'unlock', or test only what 'job' itself writes`},
+help: let every way through 'finally' lead to 'unlock'; a condition there may test what 'job' itself writes`},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			const head = `inputs: {n: {type: integer, default: 0}, list: {type: array, items: integer, default: []}}

@@ -70,6 +70,8 @@ type goal struct {
 	graph    *Graph
 	claim    values.Claim
 	breaches map[int]*values.Breach
+	// finallyHasOther says that one of the others is in the graph's `finally`.
+	finallyHasOther bool
 	// pathByEdges gives, for `after`, a way to a node that the edges alone allow. It may be nil.
 	pathByEdges func(node int) []hop
 }
@@ -158,7 +160,7 @@ func (d *demand) goalIn(g *Graph) *goal {
 	if d.kind == values.After && len(g.Callers) > 0 && len(claim.Others) > 0 {
 		claim.Nodes[End], d.provides[g] = values.Itself, true // unless it turns out otherwise
 	}
-	return &goal{demand: d, graph: g, claim: claim}
+	return &goal{demand: d, graph: g, claim: claim, finallyHasOther: slices.ContainsFunc(slices.Collect(maps.Keys(claim.Others)), g.Flow.InFinally)}
 }
 
 // proveByEdges takes out of each `after` the nodes for which the edges are proof enough, as they mostly are.

@@ -178,10 +178,10 @@ func (g *goal) explainThen(node int, b *values.Breach) explanation {
 		return isToldNext || b.Halt != nil && g.isOther(h.node) // a halt may come first
 	})
 	e.path = append(e.path, g.steps(shorten(g.graph.Plan, path, g.isOther))...)
-	if !slices.ContainsFunc(g.graph.Nodes, func(n *Actor) bool { return g.isOther(n.Node) && g.graph.Flow.InFinally(n.Node) }) {
+	if !g.finallyHasOther {
 		return e
 	}
-	e.help = "let every way through `finally` lead to " + g.others.Text + ", or test only what " + name + " itself writes"
+	e.help = "let every way through `finally` lead to " + g.others.Text + "; a condition there may test what " + name + " itself writes"
 	if g.graph.Flow.InFinally(node) {
 		e.help = "let every way from " + name + " lead to " + g.others.Text
 	}
