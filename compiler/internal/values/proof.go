@@ -85,6 +85,7 @@ func Prove(graph *Graph, claims []Claim) []map[int]*Breach {
 		r.proof, r.showsNoFault = newProof(r, claims), true
 		return r, finished(func() { r.walk(); r.proof.conclude() })
 	}
+	var best *proof
 	// Forgetting a path also forgets what has succeeded on it, so that is done only if it must be.
 	for _, p := range [...]precision{
 		{passes: 4, maxHeight: unlimited, maxWorkForNode: unlimited, maxWorkForRead: 50_000},
@@ -95,13 +96,21 @@ func Prove(graph *Graph, claims []Claim) []map[int]*Breach {
 		if !complete {
 			continue
 		}
-		if r.proof.doubtsLaterPasses && r.work < r.budget/16 {
+		if best != nil {
+			r.proof.keepOnlyBreachesOf(best)
+		}
+		if best = r.proof; best.doubtsLaterPasses && r.work < r.budget/16 {
 			p.passes = manyPasses
 			if deeper, complete := attempt(p); complete {
 				r.proof.keepOnlyBreachesOf(deeper.proof)
 			}
 		}
-		return r.proof.breaches()
+		if !slices.ContainsFunc(best.trials, (*trial).isUndecided) {
+			break
+		}
+	}
+	if best != nil {
+		return best.breaches()
 	}
 	all := make([]map[int]*Breach, len(claims))
 	for i, claim := range claims {
@@ -399,6 +408,16 @@ func (p *proof) conclude() {
 			}
 		}
 	}
+}
+
+// isUndecided reports whether a claim is refused only because its allowance ran out.
+func (t *trial) isUndecided() bool {
+	for _, b := range t.breaches {
+		if !b.GaveUp {
+			return false
+		}
+	}
+	return len(t.breaches) > 0
 }
 
 func (p *proof) keepOnlyBreachesOf(other *proof) {

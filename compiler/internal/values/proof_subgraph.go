@@ -88,7 +88,8 @@ func (p *proof) followSubgraph(s *setting, action *dsl.Action, sheltered bool) f
 		r.inputs, r.proof = inputs, newProof(r, claims)
 		inner := r.proof
 		inner.isInner, inner.isSheltered = true, sheltered
-		inner.undisturbed = graph.Deadline == 0 && !slices.ContainsFunc(claims, graph.needsFinally)
+		isAlone := sheltered && !p.isInner && !p.finallyForks() && !r.forks // so nothing but its own failure cuts it short
+		inner.undisturbed = graph.Deadline == 0 && (isAlone || !slices.ContainsFunc(claims, graph.needsFinally))
 		r.walk()
 		inner.conclude()
 
@@ -111,6 +112,12 @@ func (p *proof) followSubgraph(s *setting, action *dsl.Action, sheltered bool) f
 		p.withinAllowance(&p.subgraphAllowance, work)
 	}
 	return f
+}
+
+func (p *proof) finallyForks() bool {
+	f := p.graph.Flow
+	p.spend(len(f.Choices) / 16)
+	return slices.ContainsFunc(f.Choices, func(c flow.Choice) bool { return len(c.To) > 1 && f.InFinally(c.From) })
 }
 
 // needsFinally reports whether it bears on a claim where the graph's main part was cut short.
