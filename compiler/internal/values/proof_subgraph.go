@@ -84,18 +84,24 @@ func (p *proof) followSubgraph(s *setting, action *dsl.Action, sheltered bool) f
 		for i, t := range outer {
 			claims[i] = t.In(graph)
 		}
-		r := p.newRun(graph.withoutUncheckedTypes(), p.precision, false)
-		r.inputs, r.proof = inputs, newProof(r, claims)
-		inner := r.proof
-		inner.isInner, inner.isSheltered = true, sheltered
-		isAlone := sheltered && !p.isInner && !p.finallyForks() && !r.forks // so nothing but its own failure cuts it short
-		inner.undisturbed = graph.Deadline == 0 && (isAlone || !slices.ContainsFunc(claims, graph.needsFinally))
-		r.walk()
-		inner.conclude()
-
-		found := followed{ends: inner.ends, mayFail: always, byTrial: map[*trial]inside{}}
-		if outputs := graph.Tree.Outputs; plain && inner.undisturbed && (outputs == nil || !isComputed(outputs)) {
-			found.mayFail = inner.halted(false)
+		follow := func(claims []Claim) *proof {
+			r := p.newRun(graph.withoutUncheckedTypes(), p.precision, false)
+			r.inputs, r.proof = inputs, newProof(r, claims)
+			r.proof.isInner, r.proof.isSheltered = true, sheltered
+			isAlone := sheltered && !p.isInner && !r.forks && !p.finallyForks() // so nothing but its own failure cuts it short
+			r.proof.undisturbed = graph.Deadline == 0 && (isAlone || !slices.ContainsFunc(claims, graph.needsFinally))
+			r.walk()
+			r.proof.conclude()
+			return r.proof
+		}
+		inner := follow(claims)
+		outcome := inner
+		if !inner.undisturbed && graph.Deadline == 0 { // its cuts would look like failures
+			outcome = follow(nil)
+		}
+		found := followed{ends: outcome.ends, mayFail: always, byTrial: map[*trial]inside{}}
+		if outputs := graph.Tree.Outputs; plain && outcome.undisturbed && (outputs == nil || !isComputed(outputs)) {
+			found.mayFail = outcome.halted(false)
 		}
 		for i, t := range inner.trials {
 			in := inside{needs: t.needs}

@@ -278,7 +278,8 @@ func (p part) targets(target string, others []string) string {
 //     of the scheduler, so that a stop can come before it, and a parallel node can overtake it.
 //     `start` takes time in the same way, where an early end would show.
 //   - If `finally` asks whether the run has failed, there is a deadline. A proof assumes that
-//     a run can fail at any moment, as it can by a panic or by `--max-steps`.
+//     a run can fail at any moment, as it can by a panic or by `--max-steps`. Neither fails
+//     a subgraph alone, so a subgraph has its deadline in both versions.
 func (s *sample) source(g *graph, toRun bool) string {
 	name, holds := "main", `"${{ [`+strings.Join(s.conditions, ", ")+`] }}"`
 	var text strings.Builder
@@ -290,7 +291,7 @@ func (s *sample) source(g *graph, toRun bool) string {
 		holds = "[]"
 	}
 	limits := g.limit
-	if toRun && !strings.Contains(limits, "deadline") && strings.Contains(s.source(g, false), "run.status == 'failed'") {
+	if (toRun || g == s.child) && !strings.Contains(limits, "deadline") && g.asksForFailure() {
 		limits = strings.TrimSuffix("deadline: 1h, "+limits, ", ")
 	}
 	fmt.Fprintf(&text, `name: %s
@@ -325,6 +326,11 @@ limits: {%s}
 		fmt.Fprintf(&text, "providers: {local: {base_url: \"http://127.0.0.1:8099\"}}\ntools:\n  tool: {description: A tool., %s}\n", actions[s.tool])
 	}
 	return text.String()
+}
+
+func (g *graph) asksForFailure() bool {
+	asks := func(text string) bool { return strings.Contains(text, "run.status == 'failed'") }
+	return asks(g.finally) || slices.ContainsFunc(g.nodes, func(n *node) bool { return slices.ContainsFunc(n.fields, asks) })
 }
 
 func (g *graph) has(k kind) bool {
