@@ -29,8 +29,9 @@ func (w *stopwatch) pause() {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.timer.Stop() {
-		w.left = max(time.Until(w.due), 1)
+	// One whose time is up runs out, though its timer may not have fired yet.
+	if left := time.Until(w.due); left > 0 && w.timer.Stop() {
+		w.left = left
 	}
 }
 
