@@ -127,6 +127,22 @@ func anyOf(names []string) string {
 	}
 }
 
+// spellOutElse says what an `else` out of a collapsed loop means, since the routes before it may be hidden.
+func (p *picture) spellOutElse(into map[*node]*node) {
+	tested := map[*node][]string{}
+	for _, e := range p.edges {
+		if loop := into[e.owner]; loop == nil || loop.kind != loopNode || e.route == nil || e.fallback || e.change == removed {
+			continue
+		}
+		switch conditions := tested[e.owner]; {
+		case e.when != "" && !slices.Contains(conditions, e.when):
+			tested[e.owner] = append(conditions, e.when)
+		case e.when == "" && conditions != nil:
+			e.label = wrap("unless " + strings.Join(conditions, ", or "))
+		}
+	}
+}
+
 // redirect moves the edges of the nodes that are gone to the collapsed nodes, and joins those that then look alike.
 func (p *picture) redirect(into map[*node]*node) {
 	type likeness struct {
@@ -136,6 +152,7 @@ func (p *picture) redirect(into map[*node]*node) {
 		change         change
 	}
 	first, failed := map[likeness]*edge{}, map[*edge][]string{}
+	p.spellOutElse(into)
 	sinks := map[string]*node{}
 	var edges []*edge
 	for _, e := range p.edges {

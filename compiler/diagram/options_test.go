@@ -53,6 +53,16 @@ func TestACollapsedLoopTellsItsFailures(t *testing.T) {
 	}
 }
 
+func TestTheElseOfACollapsedLoopIsSpeltOut(t *testing.T) {
+	arrows := pictureWith(t, compile(t, "../../examples/nightly-sync/nightly-sync.graph.yaml"), Options{Collapse: true}).arrows()
+	has := func(label string) bool {
+		return slices.ContainsFunc(arrows, func(arrow string) bool { return strings.Contains(arrow, ":loop -> ") && strings.Contains(arrow, label) })
+	}
+	if has("[else]") || !has("[unless state.") {
+		t.Errorf("the arrows are %q", arrows)
+	}
+}
+
 func TestACollapsedSubgraphTellsItsFailures(t *testing.T) {
 	p := pictureWith(t, compile(t, "testdata/agent.graph.yaml"), Options{Collapse: true})
 	if got, want := p.node(t, "desk/research").says(), "dead_letter for cache fails if rank fails"; !strings.HasSuffix(got, want) {
