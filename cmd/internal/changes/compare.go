@@ -5,7 +5,9 @@ package changes
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
+	"path/filepath"
 	"runtime"
 	"slices"
 
@@ -15,6 +17,7 @@ import (
 	"github.com/graphc/graphc/compiler"
 	"github.com/graphc/graphc/compiler/diff"
 	"github.com/graphc/graphc/compiler/plan"
+	"github.com/graphc/graphc/dsl/diag"
 	"github.com/graphc/graphc/runtime/event"
 )
 
@@ -136,7 +139,23 @@ func matchUp(old, now, elsewhere []*version) (matches []match) {
 	return matches
 }
 
+// isNoGraph is for a file that was named outright, and is a shared file, a rules file or a prompt.
+func (v *version) isNoGraph() bool {
+	if v.result == nil || cli.IsGraphFile(filepath.Base(v.file)) {
+		return false
+	}
+	tree, isSyntax := v.result.Tree(), func(d diag.Diagnostic) bool { return d.Code == "syntax" }
+	return tree.Name.Text == "" && len(tree.Nodes) == 0 && !slices.ContainsFunc(v.result.Diagnostics, isSyntax)
+}
+
 func (r *Report) compare(matches []match) {
+	matches = slices.DeleteFunc(matches, func(m match) bool {
+		if m.old != nil && !m.old.isNoGraph() || m.now != nil && !m.now.isNoGraph() {
+			return false
+		}
+		r.Errors = append(r.Errors, fmt.Errorf("%s is not a graph: give the graphs that it affects, or a folder that holds them, and its change shows in each", cmp.Or(m.now, m.old).file))
+		return true
+	})
 	graphs := make([]*Graph, len(matches))
 	indexes := make([]int, len(matches))
 	for i := range indexes {
