@@ -3,6 +3,7 @@ package compiler
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/graphc/graphc/compiler/internal/rules"
 	"github.com/graphc/graphc/dsl"
@@ -12,12 +13,30 @@ import (
 // Rule is a rule in force, in a form that can be compared with another compilation's.
 type Rule struct {
 	Name string
-	// Demands is what must hold of the nodes that `for` selects. Layout, and the order of
-	// keys and names, do not change it. It is for comparing, not for showing.
-	Demands string
+	// Demands has what must hold of the nodes that `for` selects, as sorted texts of the form
+	// "KEY: PART". A condition has a part for each side of an `and`, and `never_reads` one for
+	// each name. Layout does not change them. They are for comparing, not for showing.
+	Demands []string
+	// Text has the demands as they are written, one to a line.
+	Text string
 	// These have the sorted names of the nodes and tools that each selector selects.
 	// One of a subgraph is named GRAPH/NAME, by that graph's `name`.
 	For, After, Then, NeverReads []string
+
+	findings func() []rules.Finding
+}
+
+// Broken says why the rule cannot be proved of the first node that breaks it, with the
+// steps of a path that shows it. It gives "" if the rule holds. The first call does the proofs.
+func (r Rule) Broken() (why string, path []string) {
+	if r.findings == nil || len(r.findings()) == 0 {
+		return "", nil
+	}
+	first := r.findings()[0]
+	for _, step := range first.Path {
+		path = append(path, step.Words)
+	}
+	return first.Why, path
 }
 
 // Rules returns the rules that hold for the graph and its subgraphs, whether or not they
@@ -27,7 +46,9 @@ func (r *Result) Rules() (list []Rule) {
 	if compilation == nil {
 		return nil
 	}
-	for _, rule := range r.rulesInForce() {
+	inForce := r.rulesInForce()
+	findings := sync.OnceValue(func() [][]rules.Finding { return compilation.Findings(inForce) })
+	for i, rule := range inForce {
 		selected := func(selector *dsl.Selector) (names []string) {
 			if selector == nil {
 				return nil
@@ -43,29 +64,53 @@ func (r *Result) Rules() (list []Rule) {
 			return slices.Compact(names)
 		}
 		list = append(list, Rule{
-			Name: rule.Name.Text, Demands: demandsOf(rule.Rule),
+			Name: rule.Name.Text, Demands: demandsOf(rule.Rule), Text: textOf(rule.Rule), findings: func() []rules.Finding { return findings()[i] },
 			For: selected(rule.For), After: selected(rule.After), Then: selected(rule.Then), NeverReads: selected(rule.NeverReads),
 		})
 	}
 	return list
 }
 
-func demandsOf(rule *dsl.Rule) string {
-	var demands []string
-	if rule.Require != nil {
-		demands = append(demands, "require: "+rule.Require.Parsed.Canonical())
-	}
-	if rule.OnlyIf != nil {
-		demands = append(demands, "only_if: "+rule.OnlyIf.Parsed.Canonical())
+func demandsOf(rule *dsl.Rule) (demands []string) {
+	for key, condition := range map[string]*dsl.Expr{"require": rule.Require, "only_if": rule.OnlyIf} {
+		if condition == nil {
+			continue
+		}
+		for _, part := range rules.Conjuncts(condition.Parsed) {
+			demands = append(demands, key+": "+part.Canonical())
+		}
 	}
 	for _, selector := range rule.Selectors()[1:] {
-		text := "[" + strings.Join(slices.Sorted(slices.Values(texts(selector.Names))), ", ") + "]"
-		if selector.Condition != nil {
-			text = selector.Condition.Parsed.Canonical()
+		parts := slices.Sorted(slices.Values(texts(selector.Names)))
+		switch {
+		case selector.Condition != nil:
+			parts = []string{selector.Condition.Parsed.Canonical()}
+		case selector != rule.NeverReads: // any one of them will do
+			parts = []string{strings.Join(parts, ", ")}
 		}
-		demands = append(demands, selector.Key.Text+": "+text)
+		for _, part := range parts {
+			demands = append(demands, selector.Key.Text+": "+part)
+		}
 	}
-	return strings.Join(demands, "; ")
+	slices.Sort(demands)
+	return slices.Compact(demands)
+}
+
+func textOf(rule *dsl.Rule) string {
+	var lines []string
+	add := func(key string, condition *dsl.Expr) {
+		if condition != nil {
+			lines = append(lines, key+": "+strings.Join(strings.Fields(condition.Text), " "))
+		}
+	}
+	add("require", rule.Require)
+	add("only_if", rule.OnlyIf)
+	for _, selector := range rule.Selectors()[1:] {
+		if add(selector.Key.Text, selector.Condition); selector.Condition == nil {
+			lines = append(lines, selector.Key.Text+": ["+strings.Join(texts(selector.Names), ", ")+"]")
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 // Trees returns the syntax trees of the graph and its subgraphs, and those of the rules files that hold for them.

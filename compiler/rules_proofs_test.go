@@ -146,10 +146,10 @@ nodes:
 nodes:
   ask: {ASK, next: pay}
   pay: {if: state.ok, ACT, next: end}`, want: `
-'pay' can run when 'state.ok' does not hold
+'pay' can run when 'state.ok' does not hold in the graph 'main'
   'start' goes to 'shop'
   'shop' runs the subgraph
-help: give 'shop' 'if: state.ok', or test that in a 'when' on every way to it; the rule reads the names of the graph 'main', and not those of its subgraph`},
+help: give 'shop' 'if: state.ok', or test that in a 'when' on every way to it; each graph around the node that declares these names must meet the condition, so rename one that means something else`},
 
 		{name: "no finally", rule: then, graph: `start: lock
 nodes:
@@ -277,5 +277,62 @@ state: {ok: {type: boolean, default: false}, count: {type: integer, reducer: sum
 				t.Errorf("got:%s\nwant:%s", got, c.want)
 			}
 		})
+	}
+}
+
+// The parent runs the child, which has `pay`. The verdict is the same wherever the rule stands.
+func TestOnlyIfIsDemandedOfEachGraphThatHasItsNames(t *testing.T) {
+	const (
+		small   = "inputs.n <= 500"
+		n, ok   = "inputs: {n: integer}\n", "state: {ok: boolean}\n"
+		same    = "n: '${{ inputs.n }}'"
+		cents   = "n: '${{ inputs.n * 100 }}'"
+		inMain  = "does not hold in the graph `main`"
+		inChild = "does not hold in the graph `child`"
+	)
+	graph := func(name, top, node, test, action string) string {
+		ask := ""
+		if strings.Contains(top, "ok:") {
+			ask = "call: {func: f}, returns: boolean, set: {ok: '${{ result }}'}, "
+		}
+		if test != "" {
+			action += ", if: " + test
+		}
+		return "name: " + name + "\n" + top + "start: ask\nnodes:\n  ask: {" + ask + "next: " + node + "}\n  " + node + ": {" + action + ", next: end}\n"
+	}
+	for _, c := range []struct{ name, condition, main, mainTest, given, child, childTest, want string }{
+		{"only the child's key is tested", "state.ok", ok, "", "", ok, "state.ok", inMain},
+		{"only the parent's key is tested", "state.ok", ok, "state.ok", "", ok, "", inChild},
+		{"both are tested", "state.ok", ok, "state.ok", "", ok, "state.ok", ""},
+		{"only the parent has it", "state.ok", ok, "state.ok", "", "", "", ""},
+		{"only the parent has it, untested", "state.ok", ok, "", "", "", "", inMain},
+		{"only the child has it", "state.ok", "", "", "", ok, "state.ok", ""},
+		{"only the child has it, untested", "state.ok", "", "", "", ok, "", "`state.ok` does not hold"},
+		{"tested, and handed on", small, n, small, same, n, "", ""},
+		{"handed on, and tested", small, n, "", same, n, small, ""},
+		{"tested, and changed", small, n, small, cents, n, "", inChild},
+		{"a constant", small, "", "", "n: 5", n, "", ""},
+		{"another value is tested", small, n, "", "n: 5", n, small, inMain},
+		{"the child has one name, handed on", small + " or state.ok", n + ok, "state.ok", same, n, "", ""},
+		{"the child has one name, changed", small + " or state.ok", n + ok, small, cents, n, "", "whose `inputs.n` is meant for `pay`: the graph `child` has its own"},
+		{"the parent has one name, handed on", small + " or state.ok", n, "", same, n + ok, "state.ok", ""},
+		{"the parent has one key", small + " and state.ok", ok, "", "n: 5", n + ok, "state.ok", "whose `state.ok` is meant for `pay`: the graph `main` has its own"},
+		{"each has one name", small + " and state.ok", ok, "state.ok", "n: 5", n, "", "is in no graph that declares `state.ok`"},
+	} {
+		for _, place := range []string{"app/main.graph.yaml", "app/graphc.rules.yaml", "graphc.rules.yaml"} {
+			files := map[string]string{
+				"app/main.graph.yaml":  graph("main", c.main, "shop", c.mainTest, "graph: {file: ../lib/child.graph.yaml, inputs: {"+c.given+"}}"),
+				"lib/child.graph.yaml": graph("child", c.child, "pay", c.childTest, "call: {func: f}"),
+			}
+			files[place] += "rules: [{name: r, for: [pay], only_if: " + c.condition + "}]\n"
+			result, err := (&compiler.Project{FS: mapFS(files), SkipWarnings: true}).CompileFile("app/main.graph.yaml")
+			if err != nil {
+				t.Fatal(err)
+			}
+			found := result.Diagnostics
+			if c.want == "" && len(found) > 0 || c.want != "" && (len(found) != 1 || !strings.Contains(found[0].Message, c.want)) {
+				t.Errorf("%s, with the rule in %s: want %q, got\n%s", c.name, place, c.want, describe(found))
+			}
+		}
 	}
 }

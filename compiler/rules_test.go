@@ -89,6 +89,33 @@ func TestSelectorsAndRequire(t *testing.T) {
 	}
 }
 
+func TestAttemptsCountTheRetriesAroundANode(t *testing.T) {
+	const (
+		retried = "a: {graph: {file: mid.graph.yaml}, retry: {max_attempts: 3, errors: [subgraph]}, next: end}"
+		twice   = "a: {graph: {file: mid.graph.yaml}, retry: {max_attempts: 3, errors: [subgraph]}, next: b}, b: {graph: {file: mid.graph.yaml}, next: end}"
+	)
+	for _, c := range []struct{ nodes, rule, want string }{
+		{retried, `for: node.method == "POST" and node.attempts > 1, require: node.idempotent`, "post"},
+		{retried, "for: [post], require: node.attempts == 6", ""},
+		{retried, "for: [keyed], require: node.idempotent", ""},
+		{strings.Replace(retried, "next:", "expect: len(result) > 0, next:", 1), "for: [keyed], require: node.idempotent", "keyed"},
+		{strings.Replace(retried, "next:", "returns: object, next:", 1), "for: [keyed], require: node.idempotent", "keyed"},
+		{twice, "for: [post], require: node.attempts == 6", "post"},
+		{twice, "for: [post], require: node.attempts == 2", "post"},
+		{twice, "for: [post], require: node.attempts == 2 or node.attempts == 6", ""},
+		{twice, `for: node.action == "http" and node.attempts > 2, require: false`, "post"},
+	} {
+		result := compileFS(t, mapFS(map[string]string{
+			"main.graph.yaml": "name: main\nrules: [{name: r, " + c.rule + "}]\nstart: a\nnodes: {" + c.nodes + "}",
+			"mid.graph.yaml":  "{name: mid, start: m, nodes: {m: {graph: {file: sub.graph.yaml}, retry: {max_attempts: 2, errors: [subgraph]}, next: end}}}",
+			"sub.graph.yaml":  "{name: sub, start: post, nodes: {post: {http: {url: 'http://a.test', json: {}}, next: keyed}, keyed: {exec: {command: [x, '${{ node.key }}']}, next: end}}}",
+		}))
+		if got := breakers(t, result); got != c.want {
+			t.Errorf("{%s} with %s: %q break it, want %q", c.rule, c.nodes, got, c.want)
+		}
+	}
+}
+
 // The property test in runtime/internal/readproof has the other ways, and all the shapes of a graph.
 func TestNeverReads(t *testing.T) {
 	const top = `name: g
@@ -241,10 +268,10 @@ func TestRulesChangeNoPlanAndAreListedByMeaning(t *testing.T) {
 	if len(got) != 1 || !slices.Equal(got[0].For, []string{"function", "sub/inner"}) || !slices.Equal(got[0].NeverReads, []string{"get", "put"}) {
 		t.Fatalf("the rules are %+v", got)
 	}
-	if same := compileWith(`rules: [{never_reads: [put, get], require: (node.attempts == 9), for: [python, inner], name: r}]`).Rules(); !reflect.DeepEqual(got, same) {
+	if same := compileWith(`rules: [{never_reads: [put, get], require: (node.attempts == 9), for: [python, inner], name: r}]`).Rules(); !slices.Equal(got[0].Demands, same[0].Demands) || !slices.Equal(got[0].For, same[0].For) {
 		t.Errorf("%+v differs from %+v", same, got)
 	}
-	if other := compileWith(`rules: [{name: r, for: [local], require: node.attempts==9, never_reads: [get]}]`).Rules(); other[0].Demands == got[0].Demands {
+	if other := compileWith(`rules: [{name: r, for: [local], require: node.attempts==9, never_reads: [get]}]`).Rules(); slices.Equal(other[0].Demands, got[0].Demands) {
 		t.Error("a weaker rule demands the same")
 	}
 }

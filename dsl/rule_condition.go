@@ -83,24 +83,32 @@ func (s *Selector) Mentions() []Name {
 	if s.Condition == nil {
 		return s.Names
 	}
+	return s.Seeks("name", "tags")
+}
+
+// Seeks returns the texts that a selector's condition compares with these fields of `node`, or looks for in them.
+func (s *Selector) Seeks(fields ...string) []Name {
+	if s.Condition == nil {
+		return nil
+	}
 	var names []Name
 	add := func(t expression.Term) {
 		if text, isText := t.Value().(string); t.Form() == "literal" && isText {
 			names = append(names, Name{text, s.Condition.Sub(t.Bounds())})
 		}
 	}
-	isField := func(t expression.Term, field string) bool {
-		return t.Form() == "member" && t.Arg(0).Form() == "name" && t.Arg(1).Value() == field
+	isField := func(t expression.Term) bool {
+		return t.Form() == "member" && t.Arg(0).Form() == "name" && slices.ContainsFunc(fields, func(field string) bool { return t.Arg(1).Value() == field })
 	}
 	var walk func(t expression.Term)
 	walk = func(t expression.Term) {
 		switch {
 		case t.Form() != "binary":
-		case t.Name() == "in" && isField(t.Arg(1), "tags"), t.Name() == "==" && isField(t.Arg(1), "name"):
+		case (t.Name() == "in" || t.Name() == "==") && isField(t.Arg(1)):
 			add(t.Arg(0))
-		case t.Name() == "==" && isField(t.Arg(0), "name"):
+		case t.Name() == "==" && isField(t.Arg(0)):
 			add(t.Arg(1))
-		case t.Name() == "in" && isField(t.Arg(0), "name") && t.Arg(1).Form() == "array":
+		case t.Name() == "in" && isField(t.Arg(0)) && t.Arg(1).Form() == "array":
 			for i := range t.Arg(1).Len() {
 				add(t.Arg(1).Arg(i))
 			}

@@ -204,6 +204,8 @@ func TestBreaks(t *testing.T) {
 			want("the output `gone` is removed", "the output `v` has another type: it was `number`, and is now `string`", "the output `w` has another type: `id` is removed", "the output `x` has another type: it can now be nil")},
 		{"state as outputs", idle("state: {«gone: string, ¦»k: {type: array, items: «integer¦number»}, finer: «number¦integer»}"),
 			want("the output `gone` is removed", "the output `k` has another type: `[]` was `integer`, and is now `number`")},
+		{"an output's enum", idle("state: {grows: {enum: [a, b«¦, c»]}, shrinks: {enum: [a«, b¦»]}, opens: {type: array, items: {type: string«, enum: [a]¦»}}}"),
+			want("the output `grows` has another type: it can now be `\"c\"`", "the output `opens` has another type: `[]` can now be any string")},
 		{"outputs are spelt out", idle("state: {k: {type: string, default: a}}«¦\noutputs: {k: '${{ state.k }}'}»"), nil},
 		{"a new subgraph's needs", one("", "«wait: 1s¦graph: {file: c.yaml}»") + "-- c.yaml --\n" + idle("secrets: [K]\nenv: {URL: string, MODE: {default: a}}"),
 			want("the secret `K` is now required", "the setting `URL` is now required")},
@@ -260,7 +262,15 @@ func TestRules(t *testing.T) {
 		{"gone", ruled("«"+rule+"¦»", "x", "yes", "money"), want("the rule `R` is gone, which guarded `pay`")},
 		{"new", ruled("«¦"+rule+"»", "x", "yes", "money"), want("the rule `R` is new, and guards `pay`")},
 		{"renamed", ruled("{name: «R¦S», for: [money], after: [yes]}", "x", "yes", "money"), want("rule `R` renamed to `S`")},
-		{"another demand", ruled("{name: R, for: [money], after: [«yes¦a»]}", "x", "yes", "money"), want("the rule `R` now demands something else of `pay`")},
+		{"another demand", ruled("{name: R, for: [money], after: [«yes¦a»]}", "x", "yes", "money"), want("the rule `R` now demands something else of `pay`: after: [yes] → after: [a]")},
+		{"an `or` is added", ruled("{name: R, for: [money], require: node.attempts == 1«¦ or node.approve»}", "x", "yes", "money"),
+			want("the rule `R` now demands something else of `pay`: require: node.attempts == 1 → require: node.attempts == 1 or node.approve")},
+		{"an `and` is added", ruled("{name: R, for: [money], require: (node.approve or true) and true«¦ and node.attempts < 3»}", "x", "yes", "money"),
+			want("the rule `R` now demands more of `pay`: require: (node.approve or true) and true → require: (node.approve or true) and true and node.attempts < 3")},
+		{"a demand is added", ruled("{name: R, for: [money], require: true«¦, after: [yes]»}", "x", "yes", "money"),
+			want("the rule `R` now demands more of `pay`: require: true → require: true\nafter: [yes]")},
+		{"a demand is added, and a tag borrowed", ruled("{name: R, for: [money], after: [yes]«¦, require: true»}", "«x¦yes»", "yes", "money"),
+			want("the rule `R` now takes `a` too for its `after`", "the rule `R` now demands more of `pay`: after: [yes] → require: true\nafter: [yes]")},
 		{"a dropped tag", ruled(rule, "x", "yes", "«money¦x»"), want("the rule `R` no longer guards `pay`")},
 		{"a borrowed tag", ruled(rule, "«x¦yes»", "yes", "money"), want("the rule `R` now takes `a` too for its `after`")},
 		{"a source is trusted", ruled("{name: R, for: [money], never_reads: [web]}", "«web¦x»", "web", "money"), want("the rule `R` no longer counts `a` for its `never_reads`")},
@@ -268,6 +278,26 @@ func TestRules(t *testing.T) {
 			want("the rule `R` no longer guards `send`", "node `pay` renamed to `send`")},
 		{"a rule moves to a file", one("«rules: [{name: R, for: [a], require: node.attempts == 1}]¦»", "call: {func: f}") + "«¦-- graphc.rules.yaml --\nrules: [{name: R, for: [a], require: node.attempts==1}]»", nil},
 	})
+}
+
+func TestRulesThatAChangeToTheGraphLoses(t *testing.T) {
+	renamed := func(rule string) string {
+		return graph("rules: [{name: R, "+rule+"}]", "a: {call: {func: f}, next: «pay¦send»}", "«pay¦send»: {call: {func: «pay¦send»}, next: end}")
+	}
+	gated := func(test string) string {
+		return graph(numbers+"rules: [{name: R, for: [pay], only_if: inputs.n < 5}]«\nfinally: z¦»", "a: {next: [{when: \""+test+"\", to: pay}, {else: end}]}",
+			"pay: {call: {func: pay}, next: end}", "«z: {call: {func: f}, next: end}¦»")
+	}
+	const noFinally = "`finally` is gone: a run that fails or is stopped no longer goes on to `z`"
+	try(t, []example{
+		{"its only node is renamed and edited", renamed("for: [pay], require: true"), want("the rule `R` now guards nothing: the graph no longer has `pay`")},
+		{"one of its nodes is", renamed("for: [a, pay], require: true"), want("the rule `R` has lost `pay`, and does not guard the new `send`")},
+		{"its source is", renamed("for: [a], never_reads: [pay]"), want("the rule `R` has lost `pay`, and does not count for its `never_reads` the new `send`")},
+		{"broken", gated("inputs.n < «5¦9 and inputs.s != `@x`»"),
+			want("the rule `R` held, and is now broken: `pay` can run when `inputs.n < 5` does not hold (`a` takes `inputs.n < 9 and inputs.s != '@x'` to `pay`)", noFinally)},
+		{"only the rule has changed", one(numbers+"rules: [{name: R, for: [a], only_if: true«¦ and inputs.n > 0»}]", "wait: 1s"), nil},
+		{"broken before", gated("inputs.n < «7¦9»"), want(noFinally)},
+	}, Guarantee)
 }
 
 func TestFailures(t *testing.T) {

@@ -96,6 +96,9 @@ func (seen widening) compare(place string, old, now *expression.Type) string {
 	if mayBeNil(now) && !mayBeNil(old) {
 		return subjectAt(place) + " can now be nil"
 	}
+	if news := newText(old, now); news != "" {
+		return subjectAt(place) + " can now be " + news
+	}
 	if now.Allows("object") {
 		for _, name := range old.Fields() {
 			was, _ := old.Field(name)
@@ -109,6 +112,23 @@ func (seen widening) compare(place string, old, now *expression.Type) string {
 		}
 	}
 	return seen.compare(place+"[]", old.Element(), now.Element())
+}
+
+// newText names a string that an old enum lacks and a new type allows, or gives "".
+func newText(old, now *expression.Type) string {
+	isOutside := func(text string) bool {
+		_, fits := expression.Literal(text).AssignableTo(old)
+		return !fits
+	}
+	known, texts := old.Strings(), now.Strings()
+	switch {
+	case len(known) == 0 || !now.Allows("string"):
+	case texts == nil && isOutside(slices.Max(known)+"."): // not so if they are literals, which promise nothing
+		return "any string"
+	case slices.ContainsFunc(texts, isOutside):
+		return quote(encode(texts[slices.IndexFunc(texts, isOutside)]))
+	}
+	return ""
 }
 
 func typeNames() []string {

@@ -37,7 +37,7 @@ type Checked struct {
 // Check checks files, folders and standard input in parallel, and reports on
 // them in the order of paths. A path that cannot be read does not stop the rest.
 func Check(cmd *cobra.Command, paths []string) *Checked {
-	files, unreadable := findWithRules(paths)
+	files, strays, unreadable := findWithRules(paths)
 	results, errs := make([]*compiler.Result, len(files)), make([]error, len(files))
 	names, uses := make([]graphName, len(files)), make([]ruleUse, len(files))
 	var next atomic.Int64
@@ -73,6 +73,7 @@ func Check(cmd *cobra.Command, paths []string) *Checked {
 		taken.add(names[i], &checked.Report)
 		addResult(&checked.Report, result)
 	}
+	reportStrays(cmd, strays, results, &checked.Report)
 	if len(checked.Unreadable) == 0 {
 		reportRules(uses, &checked.Report)
 	}
@@ -122,8 +123,11 @@ func find(paths []string, kinds ...string) (files []string, errs []error) {
 			var walkErrs []error
 			found, walkErrs = filesBelow(path, kinds)
 			errs = append(errs, walkErrs...)
-			if len(walkErrs) == 0 && !slices.ContainsFunc(found, func(file string) bool { return !isRulesFile(file) }) {
-				named := slices.DeleteFunc(slices.Clone(kinds), func(kind string) bool { return kind == rulesKind })
+			named := slices.DeleteFunc(slices.Clone(kinds), func(kind string) bool { return kind == rulesKind || kind == strayKind })
+			isWanted := func(file string) bool {
+				return slices.ContainsFunc(named, func(kind string) bool { return isNamed(filepath.Base(file), kind) })
+			}
+			if len(walkErrs) == 0 && !slices.ContainsFunc(found, isWanted) {
 				errs = append(errs, fmt.Errorf("%s: no *.%s.yaml file (or .yml, or .json) is in or below this folder", path, strings.Join(named, ".yaml or *.")))
 			}
 		}
@@ -161,6 +165,12 @@ func isNamed(name, kind string) bool {
 	}
 	if strings.HasPrefix(name, ".#") || strings.HasPrefix(name, "._") { // left beside a file by Emacs and macOS
 		return false
+	}
+	if kind == strayKind {
+		if isRulesFile(name) {
+			return false
+		}
+		name, kind = "."+name, "rules" // so that `rules.yaml` is one too
 	}
 	extension := filepath.Ext(name)
 	return slices.Contains([]string{".yaml", ".yml", ".json"}, extension) && strings.HasSuffix(name, "."+kind+extension)

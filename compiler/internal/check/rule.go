@@ -39,9 +39,10 @@ nodes:
 var idleRule = Check{
 	Code:     "idle-rule",
 	Severity: diag.Warning,
-	Summary:  "A rule has a name or a tag that no node or tool has.",
+	Summary:  "A rule asks for a name, tag, service or graph that nothing has, or holds for no graph.",
 	Reason: "Such a rule guards less than it seems to. The usual cause is a slip, or a node that was renamed. `graphc validate` reports it " +
-		"for a graph's own rules, and for a `graphc.rules.yaml` when it is given that file or a folder that holds it.",
+		"for a graph's own rules, and for a `graphc.rules.yaml` when it is given that file or a folder that holds it. " +
+		"It also reports a rules file with no graph below it, and rules in a file that is not read, such as `team.rules.yaml`.",
 	Bad:  guarded("chrage"),
 	Good: guarded("charge"),
 }

@@ -36,6 +36,11 @@ type Graph struct {
 	Tools []*Actor
 	// Callers has the nodes and tools that run this graph. The main graph has none.
 	Callers []*Actor
+
+	// attempts has how often it can be tried, for each way in which it is run. It is sorted, and nil if they are too many.
+	attempts []int
+	// restarter is a `graph` node around it whose retry may start it over, with a new `node.key` for each node. It may be nil.
+	restarter *Actor
 }
 
 // An Actor is a node or a tool.
@@ -71,6 +76,8 @@ func New(p *plan.Plan, sources []Source) *Compilation {
 	}
 	for _, g := range c.Graphs {
 		c.addActors(g)
+		g.countAttempts()
+		g.findRestarter()
 	}
 	return c
 }

@@ -9,6 +9,8 @@ package rules
 // Whoever asks takes an undecided answer in the way that is safe for the rule.
 
 import (
+	"cmp"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -22,6 +24,9 @@ import (
 type nodeFields struct {
 	values   map[string]any
 	computed []string // the fields whose values only a run knows
+	// attempts has each value of that field, since a subgraph may be retried in one place and not in another.
+	attempts  []int
+	isRetried bool // a `graph` node around it adds to them
 }
 
 func (f *nodeFields) Value(string) any { return f.values }
@@ -37,12 +42,15 @@ func (a *Actor) fields() *nodeFields {
 	}
 	v := map[string]any{
 		"name": a.Name.Text, "graph": a.Graph.Plan.Name, "tags": tags, "action": nil, "service": nil, "method": nil,
-		"attempts": 1, "tier": "supplementary", "has_fallback": false, "approve": false, "idempotent": false,
+		"tier": "supplementary", "has_fallback": false, "approve": false, "idempotent": false,
 	}
-	f := &nodeFields{values: v}
+	f := &nodeFields{values: v, attempts: a.attempts(), isRetried: !slices.Equal(a.Graph.attempts, []int{1})}
 	a.described = f
+	if v["attempts"] = 1; f.attempts == nil {
+		f.computed = append(f.computed, "attempts")
+	}
 	if a.Action != nil {
-		v["action"], v["idempotent"] = a.Action.Kind.Text, usesNodeKey(a.Action.Args)
+		v["action"], v["idempotent"] = a.Action.Kind.Text, usesNodeKey(a.Action.Args) && a.Graph.restarter == nil
 	}
 	if a.kind() == plan.HTTP {
 		v["service"], v["method"] = a.Action.Args.Field("service").JSON(), methodOf(a.Action.Args)
@@ -63,14 +71,57 @@ func (a *Actor) fields() *nodeFields {
 	}
 	n := &a.Graph.Plan.Nodes[a.Node]
 	v["timeout"] = a.seconds(n.Timeout)
-	if n.Retry != nil {
-		v["attempts"] = n.Retry.MaxAttempts
-	}
 	if n.Core {
 		v["tier"] = "core"
 	}
 	v["has_fallback"] = n.Fallback != nil && slices.ContainsFunc(n.Fallback.Routes, func(r plan.Route) bool { return r.To[0] != plan.ToFail })
 	return f
+}
+
+// attempts multiplies the actor's own by those of its graph.
+func (a *Actor) attempts() (counts []int) {
+	own := 1
+	if a.Tool == nil && a.Graph.Plan.Nodes[a.Node].Retry != nil {
+		own = a.Graph.Plan.Nodes[a.Node].Retry.MaxAttempts
+	}
+	for _, around := range a.Graph.attempts {
+		counts = append(counts, int(min(float64(own)*float64(around), math.MaxInt32)))
+	}
+	return counts
+}
+
+// countAttempts needs those of the graph's callers. An `llm` node's retries repeat no call of a tool, so they do not count.
+func (g *Graph) countAttempts() {
+	const mostCounts = 32
+	var counts []int
+	if len(g.Callers) == 0 {
+		counts = []int{1}
+	}
+	for _, caller := range g.Callers {
+		if caller.Graph.attempts == nil {
+			return
+		}
+		counts = append(counts, caller.attempts()...)
+	}
+	slices.Sort(counts)
+	if counts = slices.Compact(counts); len(counts) <= mostCounts {
+		g.attempts = counts
+	}
+}
+
+// findRestarter needs those of the graph's callers. A retry goes on where the subgraph has failed,
+// but has to start over if the subgraph has ended and its outputs are refused.
+func (g *Graph) findRestarter() {
+	for _, caller := range g.Callers {
+		g.restarter = cmp.Or(g.restarter, caller.Graph.restarter)
+		if caller.Tool != nil {
+			continue
+		}
+		n := &caller.Graph.Plan.Nodes[caller.Node]
+		if n.Retry != nil && n.Retry.MaxAttempts > 1 && (n.Expect != "" || n.Returns != nil) {
+			g.restarter = caller
+		}
+	}
 }
 
 func (a *Actor) allTags() []dsl.Name {
@@ -160,7 +211,7 @@ func newNodeTest(e *expression.Expr) *nodeTest {
 	if operator != "&&" && operator != "||" && operator != "!" {
 		return whole
 	}
-	test := &nodeTest{operator: operator}
+	test := &nodeTest{operator: operator, whole: e}
 	for i := range term.Len() {
 		start, end := term.Arg(i).Bounds()
 		part, err := expression.Parse(e.String()[start:end])
@@ -173,14 +224,43 @@ func newNodeTest(e *expression.Expr) *nodeTest {
 	return test
 }
 
+// Conjuncts takes a condition apart at each `and` that is not inside another operator.
+func Conjuncts(condition *expression.Expr) []*expression.Expr {
+	return newNodeTest(condition).conjuncts()
+}
+
+func (t *nodeTest) conjuncts() []*expression.Expr {
+	if t.operator != "&&" {
+		return []*expression.Expr{t.whole}
+	}
+	return append(t.parts[0].conjuncts(), t.parts[1].conjuncts()...)
+}
+
+// decide gives an answer only if it is the same wherever the actor's graph is run.
 func (t *nodeTest) decide(f *nodeFields) decision {
+	if f.attempts == nil {
+		return t.decideOnce(f)
+	}
+	var answer decision
+	for i, count := range f.attempts {
+		f.values["attempts"] = count
+		next := t.decideOnce(f)
+		if i > 0 && next != answer {
+			return undecided
+		}
+		answer = next
+	}
+	return answer
+}
+
+func (t *nodeTest) decideOnce(f *nodeFields) decision {
 	switch t.operator {
 	case "&&":
-		return min(t.parts[0].decide(f), t.parts[1].decide(f))
+		return min(t.parts[0].decideOnce(f), t.parts[1].decideOnce(f))
 	case "||":
-		return max(t.parts[0].decide(f), t.parts[1].decide(f))
+		return max(t.parts[0].decideOnce(f), t.parts[1].decideOnce(f))
 	case "!":
-		return -t.parts[0].decide(f)
+		return -t.parts[0].decideOnce(f)
 	}
 	for _, read := range t.reads {
 		if len(f.computed) > 0 && (read.Field == "" || slices.Contains(f.computed, read.Field)) {

@@ -58,7 +58,7 @@ func (h hop) words(g *plan.Graph) string { return h.name(g) + " " + h.way(g) }
 func (h hop) way(g *plan.Graph) string {
 	edge := h.edge(g)
 	route := edge.Routes[h.route]
-	targets := quote(strings.Join(route.To, "` and `"))
+	targets := "`" + strings.Join(route.To, "` and `") + "`"
 	if len(route.To) > 3 {
 		targets = fmt.Sprintf("%s and %d more", quote(route.To[0]), len(route.To)-1)
 	}
@@ -113,6 +113,7 @@ func shorten(g *plan.Graph, path []hop, wanted func(node int) bool) []hop {
 }
 
 // quote puts a name or an expression in backticks, on one line.
-func quote(text string) string { return "`" + oneLine(text) + "`" }
+// quote leaves no backtick inside, since a report in Markdown goes by them.
+func quote(text string) string { return "`" + strings.ReplaceAll(oneLine(text), "`", "'") + "`" }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

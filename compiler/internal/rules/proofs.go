@@ -16,12 +16,16 @@ import (
 //
 // The proofs of all rules share one run of package values for each graph, since that run is most of their cost.
 
-// A demand is the `after`, `then` or `only_if` of one rule.
+// A demand is the `after` or `then` of one rule, or its `only_if` for one owner: see only_if.go.
 type demand struct {
 	kind      values.ClaimKind
 	guarded   Selection
 	others    Selection // for `after` and `then`
 	condition *dsl.Expr // for `only_if`
+	// owner is the graph whose names the condition reads, and within marks it and its subgraphs.
+	owner     *Graph
+	within    []bool
+	hasRivals bool // the condition has other owners too
 	rule      *Rule
 	// governed marks, by index, the graphs that the rule holds for and their subgraphs.
 	governed []bool
@@ -44,7 +48,12 @@ func (c *Compilation) demandsOf(rule *Rule, guarded Selection) (demands []*deman
 		demands = append(demands, &demand{kind: values.After, others: c.Select(rule, rule.After)})
 	}
 	if rule.OnlyIf != nil && c.misfit(rule.OnlyIf, guarded) == nil {
-		demands = append(demands, &demand{kind: values.OnlyIf, condition: rule.OnlyIf})
+		owners := c.ownershipOf(rule, guarded).owners
+		for _, owner := range owners {
+			demands = append(demands, &demand{
+				kind: values.OnlyIf, condition: rule.OnlyIf, owner: owner, within: c.withSubgraphs([]int{owner.Index}), hasRivals: len(owners) > 1,
+			})
+		}
 	}
 	if rule.Then != nil {
 		demands = append(demands, &demand{kind: values.Then, others: c.Select(rule, rule.Then)})
@@ -52,17 +61,20 @@ func (c *Compilation) demandsOf(rule *Rule, guarded Selection) (demands []*deman
 	for _, d := range demands {
 		d.rule, d.guarded, d.governed, d.undecided = rule, guarded, c.withSubgraphs(rule.Graphs), map[*Actor]bool{}
 		d.doubts, d.left, d.provides = make([]map[int][]doubt, len(c.Graphs)), map[*values.Graph]values.Claim{}, map[*Graph]bool{}
-		for i := range d.doubts {
-			d.doubts[i] = map[int][]doubt{}
-		}
 		for _, a := range guarded.Actors {
-			if a.Tool != nil {
+			if a.Tool != nil && !d.isOutside(a.Graph) {
 				d.passOn(a, []Finding{{Actor: a}}, nil)
 			}
 		}
 	}
 	return demands
 }
+
+// isOutside reports whether a graph is neither the owner of a condition nor among its subgraphs.
+func (d *demand) isOutside(g *Graph) bool { return d.owner != nil && !d.within[g.Index] }
+
+// isInside reports whether a graph is among the subgraphs of a condition's owner.
+func (d *demand) isInside(g *Graph) bool { return d.owner != nil && d.owner != g && d.within[g.Index] }
 
 // A goal is what a demand claims of one graph.
 type goal struct {
@@ -118,6 +130,9 @@ type doubt struct {
 
 // passOn hands a doubt about what an actor does to the nodes that set the actor off.
 func (d *demand) passOn(from *Actor, findings []Finding, child *Graph) {
+	if d.doubts[from.Graph.Index] == nil {
+		d.doubts[from.Graph.Index] = map[int][]doubt{}
+	}
 	doubts := d.doubts[from.Graph.Index]
 	if from.Tool == nil {
 		doubts[from.Node] = append(doubts[from.Node], doubt{"runs the subgraph", child, findings})
@@ -133,8 +148,15 @@ func (d *demand) goalIn(g *Graph) *goal {
 		Kind: d.kind, Nodes: map[int]values.Role{}, Others: map[int]values.Role{}, Condition: d.condition,
 		In: func(child *values.Graph) values.Claim { return d.left[child] },
 	}
+	if d.isOutside(g) {
+		if len(d.doubts[g.Index]) == 0 {
+			return nil
+		}
+		// It must give the owner no inputs that break the rule. An `after` with no others asks just that.
+		claim.Kind, claim.Condition = values.After, nil
+	}
 	for _, n := range g.Nodes {
-		if d.guarded.Has(n) {
+		if d.guarded.Has(n) && !d.isOutside(g) {
 			claim.Nodes[n.Node] = values.Itself
 		}
 		switch {
@@ -195,7 +217,7 @@ func proveByValues(g *Graph, goals []*goal) {
 	var open []*goal
 	var claims []values.Claim
 	for _, goal := range goals {
-		if len(goal.claim.Nodes) > 0 && !goal.readsAnotherGraph() {
+		if len(goal.claim.Nodes) > 0 && !goal.isInside(g) {
 			open, claims = append(open, goal), append(claims, goal.claim)
 		}
 	}
@@ -207,26 +229,16 @@ func proveByValues(g *Graph, goals []*goal) {
 	}
 }
 
-// readsAnotherGraph reports whether a condition is about a graph that runs this one. That of a
-// graph's own rule is about that graph, and that of a rules file about the nearest one that has its names.
-func (g *goal) readsAnotherGraph() bool {
-	if g.kind != values.OnlyIf {
-		return false
-	}
-	if !g.rule.isShared() {
-		return !g.isRoot()
-	}
-	return undeclaredIn(g.graph.Tree, g.condition) != ""
-}
-
 // conclude passes what is not proved on to the graphs that run this one, or else reports it.
 func (g *goal) conclude() {
 	if g.breaches[End] != nil {
 		g.provides[g.graph] = false
 	}
-	elsewhere := g.readsAnotherGraph()
+	elsewhere := g.isInside(g.graph)
 	left := values.Claim{Kind: g.kind, Nodes: map[int]values.Role{}, Others: g.claim.Others, In: g.claim.In}
-	if g.kind == values.OnlyIf { // the parent asks only when they act, as an `after` with no others does
+	if g.graph == g.owner {
+		left.Condition = g.condition
+	} else if g.kind == values.OnlyIf { // the parent asks only when they act, as an `after` with no others does
 		left.Kind = values.After
 	}
 	if len(left.Others) > 0 {
@@ -256,7 +268,7 @@ func (g *goal) conclude() {
 		open = append(open, g.explain(node, findings, len(open) < values.MaxPaths)...)
 	}
 	open = oneForEachActor(open)
-	if len(g.graph.Callers) == 0 || g.kind == values.OnlyIf && !elsewhere {
+	if len(g.graph.Callers) == 0 {
 		g.findings = append(g.findings, open...)
 		return
 	}
@@ -266,7 +278,7 @@ func (g *goal) conclude() {
 		if g.governed[g.graph.Index] && !g.isRoot() && !g.governed[caller.Graph.Index] {
 			continue
 		}
-		if len(open) > 0 {
+		if len(open) > 0 && (!elsewhere || !g.isOutside(caller.Graph)) {
 			g.passOn(caller, open, g.graph)
 		}
 	}
@@ -274,9 +286,6 @@ func (g *goal) conclude() {
 
 // isRoot reports whether the rule holds for this graph itself, and not only as a subgraph of one.
 func (g *goal) isRoot() bool { return slices.Contains(g.rule.Graphs, g.graph.Index) }
-
-// isShared reports whether a rule stands in a rules file.
-func (r *Rule) isShared() bool { return r.Name.Span.File != nil }
 
 func (g *goal) isOther(node int) bool { return g.claim.Others[node] != 0 }
 

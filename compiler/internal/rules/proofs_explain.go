@@ -9,7 +9,6 @@ import (
 	"github.com/graphc/graphc/compiler/internal/values"
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/dsl"
-	"github.com/graphc/graphc/dsl/expression"
 )
 
 // An explanation is what one graph has to say of a breach.
@@ -25,8 +24,9 @@ func (g *goal) explain(node int, findings []Finding, withPath bool) []Finding {
 	b := g.breaches[node]
 	var e explanation
 	switch {
-	case b == nil:
-		e.help = "a rule's condition can read only the `inputs` and `state` of a graph around the node; declare the name, or narrow `for`"
+	case b == nil: // the condition's owner will tell
+	case g.isOutside(g.graph):
+		e.path, e.isPlain = g.steps(shorten(g.graph.Plan, g.hops(b.Path), g.isOther)), true
 	case g.kind == values.After:
 		e = g.explainAfter(node, b, withPath)
 	case g.kind == values.OnlyIf:
@@ -56,19 +56,20 @@ func (g *goal) why(a *Actor, b *values.Breach) string {
 	if a.Tool != nil {
 		name = "the tool " + name
 	}
-	if b == nil {
-		return fmt.Sprintf("%s is in no graph that declares %s", name, cmp.Or(undeclaredIn(g.graph.Tree, g.condition), "what the condition reads"))
-	}
 	var broken, claimed string
 	switch g.kind {
 	case values.After:
 		broken, claimed = "can run before "+g.others.Text+" has succeeded", "comes after "+g.others.Text
 	case values.OnlyIf:
 		broken, claimed = "can run when "+quote(g.condition.Text)+" does not hold", "runs only if "+quote(g.condition.Text)
+		if g.hasRivals || g.owner != a.Graph {
+			whose := " in the graph " + quote(g.owner.Plan.Name)
+			broken, claimed = broken+whose, claimed+whose
+		}
 	case values.Then:
 		broken, claimed = "can succeed without "+g.others.Text+" starting later", "is followed by "+g.others.Text
 	}
-	if b.GaveUp {
+	if b != nil && b.GaveUp {
 		return "the graph is too intricate to prove that " + name + " " + claimed
 	}
 	return name + " " + broken
@@ -157,8 +158,8 @@ func (g *goal) explainOnlyIf(node int, b *values.Breach) explanation {
 	if isWritten {
 		e.help += ", after the last write"
 	}
-	if g.claim.Nodes[node] == values.Inside {
-		e.help += "; the rule reads the names of the graph " + quote(g.graph.Plan.Name) + ", and not those of its subgraph"
+	if g.hasRivals {
+		e.help += "; each graph around the node that declares these names must meet the condition, so rename one that means something else"
 	}
 	return e
 }
@@ -283,27 +284,4 @@ func (g *goal) steps(path []hop) []Step {
 		steps[i] = Step{g.graph, span, h.words(g.graph.Plan)}
 	}
 	return steps
-}
-
-// undeclaredIn gives the first input, setting or state key that a condition reads and a graph lacks, in backticks, or "".
-func undeclaredIn(tree *dsl.Graph, condition *dsl.Expr) string {
-	declares := func(read expression.Read) bool {
-		isInput := func(in *dsl.Input) bool { return in.Name.Text == read.Field }
-		switch {
-		case read.Field == "":
-		case read.Name == "inputs":
-			return slices.ContainsFunc(tree.Inputs, isInput)
-		case read.Name == "env":
-			return slices.ContainsFunc(tree.Env, isInput)
-		case read.Name == "state" && read.Field != "failures" && read.Field != "dead_letters":
-			return slices.ContainsFunc(tree.State, func(key *dsl.StateKey) bool { return key.Name.Text == read.Field })
-		}
-		return true
-	}
-	for _, read := range condition.Parsed.Reads() {
-		if !declares(read) {
-			return quote(read.Name + "." + read.Field)
-		}
-	}
-	return ""
 }

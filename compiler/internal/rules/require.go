@@ -2,6 +2,7 @@ package rules
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/graphc/graphc/dsl"
@@ -27,6 +28,10 @@ func proveRequire(guarded Selection, condition *dsl.Expr) (findings []Finding) {
 		for _, read := range condition.Parsed.Reads() {
 			if read.Field == "idempotent" && a.fields().values[read.Field] == false {
 				f.Help = "use `node.key` in its arguments, as in `headers: {Idempotency-Key: \"${{ node.key }}\"}`"
+				if restarter := a.Graph.restarter; restarter != nil {
+					f.Help = "a retry of " + quote(restarter.Name.Text) + " starts its subgraph over, with a new `node.key`, if its `expect` or `returns` refuses the outputs; " +
+						"check those in a later node, and use `node.key` in the arguments of " + quote(a.Name.Text)
+				}
 			}
 		}
 		findings = append(findings, f)
@@ -42,6 +47,8 @@ func (a *Actor) factsFor(condition *dsl.Expr) string {
 		value, isField := f.values[read.Field]
 		text, _ := jsonvalue.Encode(value) // a JSON value always encodes
 		switch {
+		case read.Field == "attempts":
+			text = []byte(f.attemptsText())
 		case slices.Contains(f.computed, read.Field):
 			text = []byte("computed at run time")
 		case value == nil && read.Field == "timeout":
@@ -54,4 +61,18 @@ func (a *Actor) factsFor(condition *dsl.Expr) string {
 		}
 	}
 	return strings.Join(facts, ", and ")
+}
+
+func (f *nodeFields) attemptsText() string {
+	if f.attempts == nil {
+		return "different in too many of the places where its subgraph is run"
+	}
+	var counts []string
+	for _, count := range f.attempts {
+		counts = append(counts, strconv.Itoa(count))
+	}
+	if !f.isRetried {
+		return counts[0]
+	}
+	return strings.Join(counts, " or ") + ", with the retries of the `graph` nodes around it"
 }

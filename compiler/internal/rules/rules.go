@@ -21,6 +21,17 @@ type Rule struct {
 
 // Prove reports each actor of which a rule cannot be proved.
 func (c *Compilation) Prove(rules []*Rule) (found []diag.Diagnostic) {
+	for i, findings := range c.Findings(rules) {
+		for _, f := range findings {
+			found = append(found, rules[i].diagnostic(f))
+		}
+	}
+	return found
+}
+
+// Findings has, for each rule, the actors of which it cannot be proved.
+func (c *Compilation) Findings(rules []*Rule) [][]Finding {
+	found := make([][]Finding, len(rules))
 	guarded, demands := make([]Selection, len(rules)), make([][]*demand, len(rules))
 	for i, rule := range rules {
 		if guarded[i] = c.Select(rule, rule.For); len(guarded[i].Actors) > 0 {
@@ -30,15 +41,14 @@ func (c *Compilation) Prove(rules []*Rule) (found []diag.Diagnostic) {
 	c.settle(slices.Concat(demands...))
 	for i, rule := range rules {
 		if len(guarded[i].Actors) > 0 {
-			found = append(found, c.prove(rule, guarded[i], demands[i])...)
+			found[i] = c.prove(rule, guarded[i], demands[i])
 		}
 	}
 	return found
 }
 
 // prove finishes one rule, whose demands are settled.
-func (c *Compilation) prove(rule *Rule, guarded Selection, demands []*demand) (found []diag.Diagnostic) {
-	var findings []Finding
+func (c *Compilation) prove(rule *Rule, guarded Selection, demands []*demand) (findings []Finding) {
 	if rule.Require != nil {
 		findings = append(findings, proveRequire(guarded, rule.Require)...)
 	}
@@ -48,6 +58,8 @@ func (c *Compilation) prove(rule *Rule, guarded Selection, demands []*demand) (f
 	if rule.OnlyIf != nil {
 		if misfit := c.misfit(rule.OnlyIf, guarded); misfit != nil {
 			findings = append(findings, *misfit)
+		} else {
+			findings = append(findings, c.ownershipOf(rule, guarded).unclear()...)
 		}
 	}
 	if rule.NeverReads != nil {
@@ -57,16 +69,15 @@ func (c *Compilation) prove(rule *Rule, guarded Selection, demands []*demand) (f
 	if rule.For.Condition != nil {
 		test = newNodeTest(rule.For.Condition.Parsed)
 	}
-	for _, f := range findings {
+	for i, f := range findings {
 		if test != nil && test.decide(f.Actor.fields()) == undecided {
-			f.Path = append(slices.Clip(f.Path), Step{
+			findings[i].Path = append(slices.Clip(f.Path), Step{
 				Graph: f.Actor.Graph, Span: f.Actor.Name.Span,
 				Words: "`for` selects it, since its condition cannot be decided: " + f.Actor.factsFor(rule.For.Condition),
 			})
 		}
-		found = append(found, rule.diagnostic(f))
 	}
-	return found
+	return findings
 }
 
 func (r *Rule) diagnostic(f Finding) diag.Diagnostic {

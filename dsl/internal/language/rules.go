@@ -78,11 +78,11 @@ var RuleNode = &Shape{
 		{Name: "service", Shape: special(`"type": ["string", "null"]`), Required: true, Doc: "The `service` of an `http` action, or nil."},
 		{Name: "method", Shape: wordOrNil(Methods.Words), Required: true, Doc: "The method of an `http` action, in capitals, or nil."},
 		{Name: "timeout", Shape: special(`"type": ["number", "null"]`), Required: true, Doc: "The limit on one attempt, in seconds. Nil if there is none, and 0 for what needs none."},
-		{Name: "attempts", Shape: special(`"type": "integer"`), Required: true, Doc: "The most attempts that it makes, the first included."},
+		{Name: "attempts", Shape: special(`"type": "integer"`), Required: true, Doc: "The most attempts that it makes, the first included, times those of the `graph` nodes around it."},
 		{Name: "tier", Shape: Tiers, Required: true, Doc: "`core` or `supplementary`."},
 		{Name: "has_fallback", Shape: boolean, Required: true, Doc: "Whether it has a `fallback` that can lead elsewhere than to `fail`."},
 		{Name: "approve", Shape: boolean, Required: true, Doc: "Whether it is a tool whose calls wait for a person."},
-		{Name: "idempotent", Shape: boolean, Required: true, Doc: "Whether its arguments use `node.key`."},
+		{Name: "idempotent", Shape: boolean, Required: true, Doc: "Whether its arguments use `node.key`, and no retry of a `graph` node around it can change that key."},
 	},
 }
 

@@ -273,7 +273,7 @@ func (p part) targets(target string, others []string) string {
 }
 
 // source writes the graph that is proved, or the one that is run. That differs in three ways:
-//   - Each call is sent what the sample's conditions give in the main graph.
+//   - Each call is sent what the sample's conditions give. In the subgraph they must hold there and in the main graph.
 //   - A node without an action makes a call that cannot fail. It then takes time, as in a long step
 //     of the scheduler, so that a stop can come before it, and a parallel node can overtake it.
 //     `start` takes time in the same way, where an early end would show.
@@ -284,7 +284,11 @@ func (s *sample) source(g *graph, toRun bool) string {
 	name, holds := "main", `"${{ [`+strings.Join(s.conditions, ", ")+`] }}"`
 	var text strings.Builder
 	if text.WriteString(declarations); g == s.child {
-		name, holds = "child", `"${{ inputs.holds }}"`
+		var inBoth []string
+		for i, condition := range s.conditions {
+			inBoth = append(inBoth, fmt.Sprintf("inputs.holds[%d] == true && (%s)", i, condition))
+		}
+		name, holds = "child", `"${{ [`+strings.Join(inBoth, ", ")+`] }}"`
 		text.WriteString("  holds: {type: array, default: []}\n")
 	}
 	if !toRun {
