@@ -92,7 +92,9 @@ func (r *run) visitNode(v *visit, n *dsl.Node) (lost formula) {
 		if n.Action != nil {
 			v.failing = r.or(v.failing, acting.guard)
 		}
-		failed = r.and(failed, r.or(v.failing, r.guess()))
+		if r.proof == nil { // to a proof, a run that goes nowhere would seem to end here
+			failed = r.and(failed, r.or(v.failing, r.guess()))
+		}
 		failure := r.failureOf(v, n, failedIf)
 		r.recordFailure(failures, v, n, failed, failure)
 		if n.Fallback != nil {

@@ -326,8 +326,8 @@ func (p *proof) visited(v *visit, passed formula) {
 		case Then:
 			if other&Itself != 0 {
 				p.started(t, v, v.acted)
-			} else if other != 0 {
-				p.started(t, v, v.inside[t].gives)
+			} else if in := v.inside[t]; other != 0 {
+				p.started(t, v, p.and(in.gives, p.or(succeeded, truly(!in.onlyIfSucceeds))))
 			}
 			switch {
 			case role == Itself:
@@ -345,8 +345,12 @@ func (p *proof) visited(v *visit, passed formula) {
 // started settles, in the runs in which one of the others starts, the marks that come before it.
 func (p *proof) started(t *trial, v *visit, runs formula) {
 	f := p.graph.Flow
-	if p.graph.Tree.Finally == nil && (!p.undisturbed || !p.isSheltered) {
-		return // a stop could have come first, and nothing makes up for that
+	if p.mayEndAnywhere() {
+		// A stop could have come first. Only the parent can rule that out, by the success of the subgraph's node.
+		if len(t.marks) > 0 && t.marks[0].node == f.Start && p.isInner {
+			t.marks[0].open = p.minus(t.marks[0].open, runs)
+		}
+		return
 	}
 	p.withinAllowance(&t.allowance, func() {
 		if f.InFinally(v.node) {
@@ -365,6 +369,11 @@ func (p *proof) started(t *trial, v *visit, runs formula) {
 			}
 		}
 	})
+}
+
+// mayEndAnywhere reports whether the graph can be cut short at places that are not followed, since it has no `finally` to tell them apart.
+func (p *proof) mayEndAnywhere() bool {
+	return p.graph.Tree.Finally == nil && (!p.undisturbed || !p.isSheltered)
 }
 
 // ended is told of the runs that reach the graph's end.

@@ -17,6 +17,8 @@ type inside struct {
 	needs formula
 	// gives has those in which one of the others has succeeded by their end, for After, or starts, for Then.
 	gives formula
+	// onlyIfSucceeds says, for Then, that gives leaves out the stops. It holds only where the node succeeds.
+	onlyIfSucceeds bool
 }
 
 // A followed subgraph has the runs in which it reaches its end, and those in which it may fail.
@@ -38,8 +40,12 @@ func (p *proof) followSubgraphs(s *setting, n *dsl.Node) (ends formula) {
 			if !known {
 				in.needs = always
 			}
-			before := v.inside[t]
-			v.inside[t] = inside{p.or(before.needs, p.and(s.guard, in.needs)), p.or(before.gives, p.and(s.guard, p.and(in.gives, truly(gives))))}
+			all := v.inside[t]
+			all.needs = p.or(all.needs, p.and(s.guard, in.needs))
+			if gives {
+				all.gives, all.onlyIfSucceeds = p.or(all.gives, p.and(s.guard, in.gives)), all.onlyIfSucceeds || in.onlyIfSucceeds
+			}
+			v.inside[t] = all
 		}
 	}
 	if n.Action == nil || !specOf(n).HasParts() {
@@ -84,27 +90,36 @@ func (p *proof) followSubgraph(s *setting, action *dsl.Action, sheltered bool) f
 		for i, t := range outer {
 			claims[i] = t.In(graph)
 		}
-		follow := func(claims []Claim) *proof {
+		follow := func(claims []Claim, ignoreCuts bool) *proof {
 			r := p.newRun(graph.withoutUncheckedTypes(), p.precision, false)
 			r.inputs, r.proof = inputs, newProof(r, claims)
 			r.proof.isInner, r.proof.isSheltered = true, sheltered
 			isAlone := sheltered && !p.isInner && !r.forks && !p.finallyForks() // so nothing but its own failure cuts it short
-			r.proof.undisturbed = graph.Deadline == 0 && (isAlone || !slices.ContainsFunc(claims, graph.needsFinally))
+			r.proof.undisturbed = graph.Deadline == 0 && (ignoreCuts || isAlone || !slices.ContainsFunc(claims, graph.needsFinally))
 			r.walk()
 			r.proof.conclude()
 			return r.proof
 		}
-		inner := follow(claims)
-		outcome := inner
-		if !inner.undisturbed && graph.Deadline == 0 { // its cuts would look like failures
-			outcome = follow(nil)
+		inner := follow(claims, false)
+		outcome, forThen := inner, inner
+		switch { // its cuts would look like failures, so it is followed again without them
+		case inner.undisturbed || graph.Deadline > 0:
+		case sheltered && !p.isInner && !inner.forks:
+			// Only a halt in another branch of `finally` can cut it, and that breaks a Then anyway.
+			outcome = follow(claims, true)
+			forThen = outcome
+		default:
+			outcome = follow(nil, true)
 		}
 		found := followed{ends: outcome.ends, mayFail: always, byTrial: map[*trial]inside{}}
 		if outputs := graph.Tree.Outputs; plain && outcome.undisturbed && (outputs == nil || !isComputed(outputs)) {
 			found.mayFail = outcome.halted(false)
 		}
 		for i, t := range inner.trials {
-			in := inside{needs: t.needs}
+			if t.Kind == Then {
+				t = forThen.trials[i]
+			}
+			in := inside{needs: t.needs, onlyIfSucceeds: forThen.mayEndAnywhere()}
 			if t.Nodes[flow.None] != 0 && (plain || t.Kind == After) {
 				in.gives = p.minus(fits, t.lacks)
 			}
