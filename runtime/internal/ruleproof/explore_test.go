@@ -81,7 +81,9 @@ func explore(s *sample, p *plan.Plan, program *sched.Program, limit int) *explor
 		a := &actor{node: n, bit: 1 << len(x.actors), earlier: map[uint64]bool{}, later: map[uint64]bool{}}
 		x.actors, x.byName[n.name] = append(x.actors, a), a
 	}
-	x.byName["begin"] = &actor{node: &node{kind: plainNode}, earlier: map[uint64]bool{}, later: map[uint64]bool{}} // no rule names it
+	for _, name := range []string{"begin", "linger"} { // no rule names them
+		x.byName[name] = &actor{node: &node{kind: plainNode}, earlier: map[uint64]bool{}, later: map[uint64]bool{}}
+	}
 	loops := 0
 	var place func(levels []plan.Level, level int, around []int)
 	place = func(levels []plan.Level, level int, around []int) {
@@ -127,6 +129,7 @@ func (x *exploration) run(d *decisions) {
 	}
 	machine, w := sched.New(x.program, "run"), newWatcher(x)
 	var flying []*sched.Attempt
+	var linger *sched.Attempt // it ends when nothing else is left
 	var cancelled []int
 	now, wake := time.Unix(1e9, 0), time.Time{}
 	send := func(input *event.Event) {
@@ -134,6 +137,10 @@ func (x *exploration) run(d *decisions) {
 		commands := machine.Step(input)
 		w.read(commands)
 		flying, cancelled, wake = append(flying, commands.Start...), append(cancelled, commands.Cancel...), commands.Wake
+		if i := slices.IndexFunc(flying, func(a *sched.Attempt) bool { return a.Node == "linger" }); i >= 0 {
+			linger = flying[i]
+			flying = slices.Delete(flying, i, i+1)
+		}
 	}
 	settings := &event.Settings{Inputs: inputs, Semantics: int(expression.LatestSemantics)}
 	if strings.Contains(x.main.limit, "max_steps") && d.choose(2) == 1 { // a rule must not depend on a limit that a run can raise
@@ -142,11 +149,15 @@ func (x *exploration) run(d *decisions) {
 	send(&event.Event{Type: event.RunStarted, Settings: settings})
 	for machine.Outcome() == nil {
 		switch {
-		case !wake.IsZero() && (len(flying) == 0 || d.mishap(8)):
+		case !wake.IsZero() && (len(flying) == 0 && linger == nil || d.mishap(8)):
 			now = wake
 			send(&event.Event{Type: event.TimerFired})
 		case !machine.Ending() && d.mishap(20): // a stop during `finally` would cancel it, and nothing is promised of that
 			send(&event.Event{Type: event.StopRequested})
+		case len(flying) == 0:
+			id := linger.ID
+			linger = nil
+			send(&event.Event{Type: event.AttemptSucceeded, AttemptID: id, Result: true})
 		default:
 			i := d.choose(len(flying))
 			a := flying[i]

@@ -276,7 +276,8 @@ func (p part) targets(target string, others []string) string {
 //   - Each call is sent what the sample's conditions give. In the subgraph they must hold there and in the main graph.
 //   - A node without an action makes a call that cannot fail. It then takes time, as in a long step
 //     of the scheduler, so that a stop can come before it, and a parallel node can overtake it.
-//     `start` takes time in the same way, where an early end would show.
+//     `start` takes time in the same way, where an early end would show. So does the end, in `linger`,
+//     if `finally` could tell by the status that a stop has come just after a subgraph's node.
 //   - If `finally` asks whether the run has failed, there is a deadline. A proof assumes that
 //     a run can fail at any moment, as it can by a panic or by `--max-steps`. Neither fails
 //     a subgraph alone, so a subgraph has its deadline in both versions.
@@ -295,7 +296,7 @@ func (s *sample) source(g *graph, toRun bool) string {
 		holds = "[]"
 	}
 	limits := g.limit
-	if (toRun || g == s.child) && !strings.Contains(limits, "deadline") && g.asksForFailure() {
+	if (toRun || g == s.child) && !strings.Contains(limits, "deadline") && g.asks("run.status == 'failed'") {
 		limits = strings.TrimSuffix("deadline: 1h, "+limits, ", ")
 	}
 	fmt.Fprintf(&text, `name: %s
@@ -309,7 +310,12 @@ limits: {%s}
 		fmt.Fprintf(&text, "finally: %s\n", g.finally)
 	}
 	if toRun && (g.finally != "" || g.limit != "") && !strings.Contains(g.limit, "max_steps") {
-		fmt.Fprintf(&text, "start: begin\nnodes:\n  begin: {call: {func: instant, with: {}}, next: %s}\n", g.start)
+		if g.has(graphNode) && g.asks("run.status") {
+			text.WriteString("start: [begin, linger]\nnodes:\n  linger: {call: {func: instant, with: {}}, next: end}\n")
+		} else {
+			text.WriteString("start: begin\nnodes:\n")
+		}
+		fmt.Fprintf(&text, "  begin: {call: {func: instant, with: {}}, next: %s}\n", g.start)
 	} else {
 		fmt.Fprintf(&text, "start: %s\nnodes:\n", g.start)
 	}
@@ -332,8 +338,8 @@ limits: {%s}
 	return text.String()
 }
 
-func (g *graph) asksForFailure() bool {
-	asks := func(text string) bool { return strings.Contains(text, "run.status == 'failed'") }
+func (g *graph) asks(question string) bool {
+	asks := func(text string) bool { return strings.Contains(text, question) }
 	return asks(g.finally) || slices.ContainsFunc(g.nodes, func(n *node) bool { return slices.ContainsFunc(n.fields, asks) })
 }
 
