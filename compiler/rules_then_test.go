@@ -14,6 +14,7 @@ func TestThenIsProvedWhereNoRunBreaksIt(t *testing.T) {
 	const (
 		unlocks      = "start: unlock\nnodes:\n  unlock: {ACT, next: end}"
 		unlocksLater = "start: sweep\nnodes:\n  sweep: {ACT, next: unlock}\n  unlock: {ACT, next: end}"
+		inFinally    = "start: lock\nfinally: job\nnodes:\n  lock: {ACT, next: end}\n  job: {CHILD, next: end}"
 		withFinally  = "finally: sweep\n" + unlocks + "\n  sweep: {ACT, next: end}"
 	)
 	inMainPart := func(more string) string {
@@ -53,6 +54,8 @@ nodes:
 		{"one that may skip", inMainPart(""), strings.Replace(unlocks, "ACT", "if: inputs.text == 'a', ACT", 1), false},
 		{"a subgraph beside another branch of finally", besideAnother("more"), withFinally, true},
 		{"one that the other branch can halt", besideAnother("[{when: int(inputs.text) > 1, to: more}, {else: end}]"), withFinally, false},
+		{"branches that meet in a subgraph of finally", inFinally, "start: [a, unlock]\nnodes:\n  a: {next: unlock}\n  unlock: {ACT, next: end}", true},
+		{"one of which may fail first", inFinally, "start: [a, b]\nnodes:\n  a: {ACT, next: end}\n  b: {next: unlock}\n  unlock: {ACT, next: end}", false},
 		{"an if that fails in finally", afterRiskyIf(""), unlocks, true},
 		{"one that then ends its branch", afterRiskyIf("fallback: end, "), unlocks, false},
 	} {

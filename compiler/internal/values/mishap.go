@@ -1,9 +1,11 @@
 package values
 
 import (
+	"maps"
 	"math"
 	"slices"
 
+	"github.com/graphc/graphc/compiler/internal/flow"
 	"github.com/graphc/graphc/dsl"
 )
 
@@ -63,6 +65,29 @@ func (p *proof) haltedInParallel() formula {
 		}
 	}
 	return never
+}
+
+// haltedTooEarly gives the runs with a halt that may cut a node of a claim. One that waits for all of them cannot.
+func (p *proof) haltedTooEarly(t *trial) (runs formula) {
+	f := p.graph.Flow
+	counts := make([]bool, len(p.halts))
+	for _, node := range slices.Concat(slices.Collect(maps.Keys(t.Nodes)), slices.Collect(maps.Keys(t.Others))) {
+		if node == flow.None {
+			continue
+		}
+		p.spend(1 + (len(f.Order)+len(p.halts))/4)
+		later := f.Descendants(node)
+		for i, h := range p.halts {
+			waits := h.Node == node || later[h.Node] || f.InFinally(h.Node) && !f.InFinally(node)
+			counts[i] = counts[i] || !waits || f.LevelOf[h.Node] > 0
+		}
+	}
+	for i, h := range p.halts {
+		if counts[i] {
+			runs = p.or(runs, h.when)
+		}
+	}
+	return runs
 }
 
 // halted gives the runs in which `finally` is halted, or else the main part.

@@ -394,13 +394,17 @@ func (p *proof) owesIn(loop int) bool {
 }
 
 func (p *proof) conclude() {
-	halted := p.haltedInParallel()
+	haltedAnywhere := p.haltedInParallel()
 	for _, t := range p.trials {
 		if t.Kind == OnlyIf && len(t.breaches) > 0 {
 			p.carry(t)
 		}
 		if t.Kind != Then {
 			continue
+		}
+		halted := haltedAnywhere
+		if allowance := t.allowance; halted != never { // it has a copy, since the proof can do without it
+			p.withinAllowance(&allowance, func() { halted = p.and(halted, p.haltedTooEarly(t)) })
 		}
 		possible := p.not(p.impossible)
 		unclosed := p.minus(possible, t.closed)
