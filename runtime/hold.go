@@ -1,7 +1,9 @@
 package runtime
 
 import (
+	"cmp"
 	"context"
+	"sync"
 	"time"
 
 	"github.com/graphc/graphc/runtime/event"
@@ -22,6 +24,9 @@ type hold struct {
 	seq    int64
 	gone   chan struct{}
 
+	takeover *takeover  // nil unless one is yet to get anywhere
+	checking sync.Mutex // so that one attempt asks the store for all that doubt the lease
+
 	stopHeard bool // the store's stop flag has been acted on, and is still set; only renewals use it
 
 	// Guarded by leases.mu.
@@ -41,7 +46,14 @@ func (h *hold) confirm(asked time.Time) {
 
 // drive runs the machine with every batch committed before it is acted on.
 func (h *hold) drive(ctx context.Context, d *driver.Driver, first ...event.Event) (*event.Outcome, *event.Error) {
-	d.Commit = func(batch []event.Event) *event.Error { return h.commit(d.Machine, batch) }
+	d.Commit = func(batch []event.Event) *event.Error {
+		err := h.commit(d.Machine, batch)
+		if err == nil {
+			h.noteProgress(batch)
+		}
+		return err
+	}
+	d.Run.IsOurs = func() bool { return h.isOurs(d) }
 	h.attendMail(d)
 	err := d.Drive(ctx, func() {
 		h.leases.mu.Lock()
@@ -52,10 +64,37 @@ func (h *hold) drive(ctx context.Context, d *driver.Driver, first ...event.Event
 			d.Leave(grace)
 		}
 	}, first...)
-	if err == nil && d.Machine.Outcome() == nil {
-		return d.Machine.Standing(event.Killed), nil
+	if err == nil && !d.AsleepUntil.IsZero() {
+		err = h.sleep(d.AsleepUntil)
 	}
-	return d.Machine.Outcome(), err
+	if err == nil && !d.AsleepUntil.IsZero() && ctx.Err() != nil { // the stop came too late for the driver
+		err = tell(h.values, h.leases.store, h.id, func(ctx context.Context) error { return h.leases.store.RequestStop(ctx, h.id) })
+	}
+	return d.Standing(), err
+}
+
+// isOurs is asked before each attempt. A process that was frozen, or whose machine
+// was suspended, gets here before its renewal can tell it that the run is gone.
+func (h *hold) isOurs(d *driver.Driver) bool {
+	h.checking.Lock()
+	defer h.checking.Unlock()
+	h.leases.mu.Lock()
+	renewed := h.renewed
+	h.leases.mu.Unlock()
+	// Only the wall clock counts the time of a suspension.
+	if max(time.Since(renewed), time.Since(renewed.Round(0))) < store.Lease/2 {
+		return true
+	}
+	asked, s := time.Now(), h.leases.store
+	flags, err := ask(h.values, s, h.id, func(ctx context.Context) (map[string]bool, error) {
+		return s.Renew(ctx, h.leases.owner, []string{h.id})
+	})
+	if _, kept := flags[h.id]; err == nil && kept {
+		h.confirm(asked)
+		return true
+	}
+	d.Abort(cmp.Or(err, storeError(h.id, store.ErrStale)))
+	return false
 }
 
 // commit writes batches, one record each, that bring the journal up to the machine.
@@ -79,9 +118,8 @@ func (h *hold) commit(m *sched.Machine, batches ...[]event.Event) *event.Error {
 	if o := m.Outcome(); o != nil {
 		commit.Status, commit.Failures, commit.DeadLetters = o.Status, len(o.Failures), len(o.DeadLetters)
 		if o.Status == event.Paused {
-			// Rounded up, so that the question has expired once the row says so.
 			if expiry := m.NextExpiry(); !expiry.IsZero() {
-				commit.Expires = expiry.Add(time.Microsecond - 1).Truncate(time.Microsecond)
+				commit.Expires = roundUp(expiry)
 			}
 		}
 		h.leases.mu.Lock()

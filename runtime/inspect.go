@@ -82,14 +82,14 @@ func (e *Engine) List(ctx context.Context, filter store.Filter) ([]store.Run, er
 }
 
 // Prune deletes the runs that have not changed since a time, apart from those
-// that are running or paused, or that [Engine.ListOwingFinally] gives. It returns
-// how many it deleted. Their folders on this host go with them.
+// that are running or paused, that a server will take over, or that
+// [Engine.ListOwingFinally] gives. It returns how many it deleted. Their folders on this host go with them.
 func (e *Engine) Prune(ctx context.Context, before time.Time) (int, error) {
 	folders, err := e.oldFolders(ctx, before)
 	if err != nil {
 		return 0, err
 	}
-	release, err := e.spareFinally(ctx, before)
+	release, err := e.spareUnfinished(ctx, before)
 	defer release()
 	if err != nil {
 		return 0, err

@@ -23,7 +23,10 @@ type ResumeOptions struct {
 	Timeout     *time.Duration
 	ToolTimeout *time.Duration
 	Label       string
+	MaySleep    bool
 	OnEvent     func(event.Event)
+
+	unattended bool // set by [Engine.TakeOver]
 }
 
 // Answer is what a person says to an `interrupt`.
@@ -77,20 +80,27 @@ func (e *Engine) carryOn(ctx context.Context, run *Run, how event.Type, options 
 	case err != nil:
 	case options.IfSeq != 0 && options.IfSeq != row.Seq:
 		err = admit.Stale(run.ID)
+	case isAsleep(row) && !options.unattended:
+		err = admit.Asleep(row)
 	default:
 		err = admit.CarryOn(row, how)
 	}
 	if err != nil {
 		return nil, err
 	}
-	h, err := e.leases.acquire(ctx, run.ID, true)
+	h, err := e.leases.acquire(ctx, run.ID, !options.unattended)
 	if err != nil {
 		return nil, err
 	}
 	defer h.release()
-	if h.row.Seq != row.Seq {
+	if h.row.Seq != row.Seq || h.row.Takeovers != row.Takeovers || isAsleep(h.row) && !options.unattended {
 		return nil, storeError(run.ID, store.ErrStale)
 	}
+	if err := h.countTakeover(options.unattended); err != nil {
+		return nil, err
+	}
+	defer h.uncountTakeover()
+	began := time.Now()
 	stored, err := e.read(ctx, h.row)
 	if err != nil {
 		return nil, err
@@ -104,6 +114,15 @@ func (e *Engine) carryOn(ctx context.Context, run *Run, how event.Type, options 
 	}
 	if err != nil {
 		return nil, err
+	}
+	if options.MaySleep {
+		h.allowSleep(d, time.Since(began))
+	}
+	switch {
+	case isAsleep(h.row) && h.row.StopRequested:
+		return h.drive(ctx, d, event.Event{Type: event.StopRequested})
+	case isAsleep(h.row):
+		return h.drive(ctx, d, event.Event{Type: event.TimerFired})
 	}
 	inputs := []event.Event{{Type: how, Label: options.Label, Settings: settings}}
 	if options.Answer != nil {

@@ -29,6 +29,9 @@ type Options struct {
 	ToolTimeout *time.Duration
 	// Label is kept in the run's first event, to say what started it.
 	Label string
+	// MaySleep lets the call return a run as [event.Running] once it has nothing to do
+	// but wait for long. The run is then only a row, until a server on the store wakes it.
+	MaySleep bool
 	// OnEvent is given each event, one at a time and in order. The run waits for it.
 	OnEvent func(event.Event)
 }
@@ -126,6 +129,9 @@ func (e *Engine) start(ctx context.Context, run *Run, p *plan.Plan, options Opti
 	}
 	defer h.release()
 	h.turn = turn
+	if options.MaySleep {
+		h.allowSleep(d, 0)
+	}
 	return h.drive(ctx, d, first)
 }
 

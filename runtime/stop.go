@@ -77,11 +77,11 @@ func (r *stopRequest) deliver(ctx context.Context, row store.Run) *event.Error {
 		}
 	}
 	r.seen = max(r.seen, row.Seq)
-	if r.sent {
+	if r.sent && !isAsleep(row) { // a run may fall asleep just as it is told
 		return nil
 	}
 	r.sent = true
-	if row.StopRequested || e.leases.stopHere(row.ID) {
+	if row.StopRequested || !isAsleep(row) && e.leases.stopHere(row.ID) {
 		return nil
 	}
 	return tell(ctx, e.store, row.ID, func(ctx context.Context) error { return e.store.RequestStop(ctx, row.ID) })

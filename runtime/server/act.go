@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"time"
 
 	"github.com/graphc/graphc/runtime"
 	"github.com/graphc/graphc/runtime/event"
@@ -27,7 +26,8 @@ func (s *server) start(w http.ResponseWriter, r *http.Request) error {
 	}
 	inputs, _ := b["inputs"].(object)
 	options := runtime.Options{
-		ID: cmp.Or(b.text("run_id"), admit.NewRunID()), Inputs: inputs, MaxSteps: b.maxSteps(), Concurrency: b.number("concurrency"), Label: servedLabel,
+		ID: cmp.Or(b.text("run_id"), admit.NewRunID()), Inputs: inputs, MaxSteps: b.maxSteps(), Concurrency: b.number("concurrency"),
+		Label: admit.ServedLabel, MaySleep: true,
 	}
 	if options.Timeout, options.ToolTimeout, err = b.timeouts(); err != nil {
 		return err
@@ -45,7 +45,7 @@ func (s *server) start(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return j.respond(w, r, b["wait"] == true)
+	return s.respond(w, r, j, b["wait"] == true)
 }
 
 func (s *server) resume(w http.ResponseWriter, r *http.Request) error {
@@ -85,10 +85,7 @@ func (s *server) goOn(w http.ResponseWriter, r *http.Request, schemaName string,
 	if err != nil {
 		return err
 	}
-	if options.Answer != nil && b["wait"] == true {
-		s.awaitHolder(r.Context(), j)
-	}
-	return j.respond(w, r, b["wait"] == true)
+	return s.respond(w, r, j, b["wait"] == true)
 }
 
 func (s *server) relaunch(ctx context.Context, id string, how continuation, options runtime.ResumeOptions) (*job, error) {
@@ -100,7 +97,7 @@ func (s *server) relaunch(ctx context.Context, id string, how continuation, opti
 		return nil, err
 	}
 	return s.launch(ctx, id, p.Main().Name, func(ctx context.Context, onEvent func(event.Event)) (*runtime.Run, error) {
-		options.Label, options.OnEvent = servedLabel, onEvent
+		options.Label, options.MaySleep, options.OnEvent = admit.ServedLabel, true, onEvent
 		return how(ctx, id, options)
 	})
 }
@@ -133,30 +130,4 @@ func (s *server) fork(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	return writeJSON(w, http.StatusOK, run)
-}
-
-// awaitHolder waits for the end or pause of a run whose answer went to another
-// holder. If the client or the server leaves first, the job keeps its run as running.
-func (s *server) awaitHolder(ctx context.Context, j *job) {
-	select {
-	case <-j.done:
-	case <-ctx.Done():
-		return
-	}
-	for j.run.Status == event.Running {
-		select {
-		case <-time.After(tendEvery / 10):
-		case <-ctx.Done():
-			return
-		case <-s.closing:
-			return
-		}
-		if row, err := s.Engine.Row(ctx, j.id); err != nil || row.Status != event.Running {
-			run, err := s.Engine.Get(ctx, j.id)
-			if err != nil {
-				return
-			}
-			j.run = run
-		}
-	}
 }

@@ -108,7 +108,7 @@ func (s *server) takeAnswer(w http.ResponseWriter, r *http.Request, token string
 // carryOnAnswered spares a paused run the wait for the next sweep, which also makes up for any failure here.
 func (s *server) carryOnAnswered(r *http.Request, id string) {
 	if row, err := s.Engine.Row(r.Context(), id); err == nil && row.Status == event.Paused {
-		_, _ = s.relaunch(r.Context(), id, s.resumeUnchanged(row), runtime.ResumeOptions{})
+		_, _ = s.takeOver(r.Context(), row)
 	}
 }
 

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"net/http"
 	"time"
@@ -42,7 +43,14 @@ func (s *server) launch(ctx context.Context, id, graph string, drive func(contex
 			s.logEvent(j, &e)
 			s.listeners.tell(id, &e)
 		})
-		if !began.IsZero() {
+		if errors.Is(j.err, event.Storage) {
+			s.writeRefused.Store(new(time.Now()))
+		}
+		switch {
+		case began.IsZero():
+		case j.run.Status == event.Running:
+			s.meters.fellAsleep()
+		default:
 			s.meters.ended(graph, j.run.Status, time.Since(began))
 			s.logEnd(j, time.Since(began))
 		}
@@ -64,7 +72,7 @@ func (j *job) refusal() error {
 	}
 }
 
-func (j *job) respond(w http.ResponseWriter, r *http.Request, wait bool) error {
+func (s *server) respond(w http.ResponseWriter, r *http.Request, j *job, wait bool) error {
 	if err := j.refusal(); err != nil {
 		return err
 	}
@@ -72,6 +80,7 @@ func (j *job) respond(w http.ResponseWriter, r *http.Request, wait bool) error {
 	if wait {
 		select {
 		case <-j.done:
+			s.awaitHolder(r.Context(), j)
 		case <-r.Context().Done():
 			wait = false
 		}
@@ -87,6 +96,29 @@ func (j *job) respond(w http.ResponseWriter, r *http.Request, wait bool) error {
 		return failure
 	}
 	return writeJSON(w, http.StatusOK, j.run)
+}
+
+// awaitHolder waits for the end or pause of a run that is asleep, or whose answer went to
+// another holder. If the client or the server leaves first, the job keeps its run as running.
+func (s *server) awaitHolder(ctx context.Context, j *job) {
+	for next := time.Duration(0); j.run.Status == event.Running; {
+		select {
+		case <-time.After(next):
+		case <-ctx.Done():
+			return
+		case <-s.closing:
+			return
+		}
+		row, err := s.Engine.Row(ctx, j.id)
+		next = min(max(time.Until(row.Wakes), tendEvery/10), tendEvery)
+		if err != nil || row.Status != event.Running {
+			run, err := s.Engine.Get(ctx, j.id)
+			if err != nil {
+				return
+			}
+			j.run = run
+		}
+	}
 }
 
 // logEvent logs what a run survives, so that it does not hide.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/runtime"
+	"github.com/graphc/graphc/runtime/internal/admit"
 	"github.com/graphc/graphc/runtime/store"
 )
 
@@ -22,7 +23,7 @@ func TestAStoresFailureIsLoggedWhereNoRequestReportsIt(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	engine := w.leavingEngine()
-	must(engine.Run(t.Context(), testGraphs()[0], runtime.Options{ID: "r", Label: servedLabel}))
+	must(engine.Run(t.Context(), testGraphs()[0], runtime.Options{ID: "r", Label: admit.ServedLabel}))
 	w.store = damaged{w.store}
 	s := w.serve(Config{Production: true})
 	s.awaitLog(`msg="cannot take runs over for now" run_id=r`)

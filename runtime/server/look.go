@@ -208,10 +208,14 @@ func (s *server) draw(w http.ResponseWriter, r *http.Request, p *plan.Plan, over
 	return nil
 }
 
-// health is open to anyone, so it says no more than whether the store answers.
+// health is open to anyone, so it says no more than whether the store answers, and takes writes.
 func (s *server) health(w http.ResponseWriter, _ *http.Request) error {
 	if s.storeDown.Load() {
 		return refuse(http.StatusServiceUnavailable, event.StorageTransient, "the store does not answer")
+	}
+	const remembered = 30 * time.Second // longer than the pauses between takeovers
+	if at := s.writeRefused.Load(); at != nil && time.Since(*at) < remembered {
+		return refuse(http.StatusServiceUnavailable, event.Storage, "the store has just refused a write")
 	}
 	return writeJSON(w, http.StatusOK, map[string]string{"status": "ok"})
 }

@@ -23,6 +23,7 @@ type meters struct {
 	registry *prometheus.Registry // the server's own, since a process may have several servers
 
 	inFlight    prometheus.Gauge
+	givenUp     prometheus.Gauge
 	takeovers   prometheus.Counter
 	runDuration *prometheus.HistogramVec
 
@@ -44,11 +45,14 @@ func newMeters() *meters {
 		inFlight: factory.NewGauge(prometheus.GaugeOpts{
 			Name: "graphc_runs_in_flight", Help: "Runs that this server is driving.",
 		}),
+		givenUp: factory.NewGauge(prometheus.GaugeOpts{
+			Name: "graphc_runs_given_up", Help: "Killed runs in the store whose takeovers got nowhere, and that wait for a person.",
+		}),
 		takeovers: factory.NewCounter(prometheus.CounterOpts{
 			Name: "graphc_takeovers_total", Help: "Runs taken over from a server that is gone, or at a question's timeout.",
 		}),
 		runDuration: factory.NewHistogramVec(prometheus.HistogramOpts{
-			Name: "graphc_run_duration_seconds", Help: "Time from a start, resume or repair to its end.",
+			Name: "graphc_run_duration_seconds", Help: "Time from a start, resume, repair or waking to its end.",
 			Buckets: []float64{0.01, 0.1, 1, 5, 15, 60, 300, 900, 3600, 4 * 3600},
 		}, []string{"graph"}),
 		runsEnded:    counter("graphc_runs_total", "Runs that ended, paused or were handed over.", "graph", "status"),
@@ -80,6 +84,8 @@ func (m *meters) request(route string, status int) {
 }
 
 func (m *meters) began() { m.inFlight.Inc() }
+
+func (m *meters) fellAsleep() { m.inFlight.Dec() }
 
 func (m *meters) ended(graph string, status event.Status, took time.Duration) {
 	m.inFlight.Dec()

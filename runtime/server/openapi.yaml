@@ -287,6 +287,8 @@ components:
         dead_letters: {type: integer}
         seq: {type: integer}
         plan_hash: {type: string}
+        wakes_at: {type: string, format: date-time, description: When a sleeping run goes on.}
+        takeovers: {type: integer, description: How often servers have taken the run over since it last got on.}
         thread_id: &thread {type: string, description: Only if the graph has a `thread`}
     Thread:
       type: object

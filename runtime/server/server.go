@@ -62,6 +62,7 @@ type server struct {
 	callers                 callers
 	meters                  *meters
 	storeDown               atomic.Bool
+	writeRefused            atomic.Pointer[time.Time] // when the store last cut a run short
 	storeComplaints         rate.Sometimes
 }
 
@@ -83,6 +84,7 @@ func Serve(ctx context.Context, listener net.Listener, config Config) error {
 		ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
 	}
 	s.working.Go(func() { s.tend(ctx) })
+	s.working.Go(func() { s.wake(ctx) })
 	failed := make(chan error, 1)
 	go func() { failed <- front.Serve(listener) }()
 	select {

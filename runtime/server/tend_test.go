@@ -7,6 +7,7 @@ import (
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/runtime"
 	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/runtime/internal/admit"
 )
 
 func TestAShutdownHandsRunsOver(t *testing.T) {
@@ -36,7 +37,7 @@ func TestAnActionThatEndsWithinTheGraceIsNotRepeated(t *testing.T) {
 	graphs := []*plan.Plan{compile("name: two\nstart: a\nnodes: {a: {call: {func: work, with: {mood: slow}}, next: b}, b: {call: {func: work}, next: end}}")}
 	engine, ended := w.engine(), make(chan *runtime.Run)
 	go func() {
-		run, _ := engine.Run(t.Context(), graphs[0], runtime.Options{ID: "r", Label: servedLabel})
+		run, _ := engine.Run(t.Context(), graphs[0], runtime.Options{ID: "r", Label: admit.ServedLabel})
 		ended <- run
 	}()
 	w.await("the call", func() bool { return w.called() == 1 })
@@ -56,7 +57,7 @@ func TestTheKilledRunOfACommandIsLeftAlone(t *testing.T) {
 	engine := w.leavingEngine()
 	must(engine.Run(t.Context(), testGraphs()[0], runtime.Options{ID: "command"}))
 	time.Sleep(time.Millisecond) // the older is looked at first
-	must(engine.Run(t.Context(), testGraphs()[0], runtime.Options{ID: "served", Label: servedLabel}))
+	must(engine.Run(t.Context(), testGraphs()[0], runtime.Options{ID: "served", Label: admit.ServedLabel}))
 	s := w.serve(Config{})
 	s.awaitStatus("served", "completed")
 	s.want(200, "run_killed", "GET /v1/runs/command/events")

@@ -10,6 +10,7 @@ import (
 
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/runtime"
+	"github.com/graphc/graphc/runtime/internal/admit"
 	"github.com/graphc/graphc/runtime/store"
 )
 
@@ -67,7 +68,7 @@ func (crashing) Append(context.Context, store.Commit) error { return store.ErrSt
 func TestAnAttemptOfAKilledProcessShowsAsCutOff(t *testing.T) {
 	w := newWorld(t)
 	doomed := runtime.New(runtime.Config{Store: crashing{w.store}, Funcs: map[string]runtime.Func{"work": w.work}})
-	if _, err := doomed.Run(t.Context(), testGraphs()[0], runtime.Options{ID: "r", Label: servedLabel}); err == nil {
+	if _, err := doomed.Run(t.Context(), testGraphs()[0], runtime.Options{ID: "r", Label: admit.ServedLabel}); err == nil {
 		t.Fatal("the run outlived its process")
 	}
 	b := w.serve(Config{}).open()

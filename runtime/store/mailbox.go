@@ -62,6 +62,7 @@ func (m *memory) Post(_ context.Context, id string, number int, at time.Time, le
 		switch box := &r.mailbox; {
 		case number == len(box.Letters)+1 && at.After(box.Closed):
 			box.Letters = append(box.Letters, letter)
+			r.rouse()
 		case number > len(box.Letters) || !bytes.Equal(box.Letters[number-1], letter):
 			return ErrStale
 		}

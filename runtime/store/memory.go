@@ -40,7 +40,7 @@ func (r *memoryRun) leased() bool { return r.LeaseUntil.After(time.Now()) }
 
 func (r *memoryRun) row() Run {
 	row := r.Run
-	if row.Status == event.Running && !r.leased() {
+	if row.Status == event.Running && !r.leased() && time.Since(r.Wakes) >= Lease {
 		row.Status = event.Killed
 	}
 	return row
@@ -62,11 +62,12 @@ func (r *memoryRun) apply(commit Commit) {
 	r.records = append(r.records, commit.Records...)
 	r.mailbox.read = max(r.mailbox.read, commit.LettersRead)
 	r.Seq, r.Updated, r.Status = r.records[len(r.records)-1].Seq, commit.At, commit.Status
+	r.Wakes, r.Expires = time.Time{}, time.Time{}
 	if commit.Status == event.Running {
 		r.Owner, r.LeaseUntil = commit.Owner, time.Now().Add(Lease)
 		return
 	}
-	r.Owner, r.LeaseUntil, r.StopRequested = "", time.Time{}, false
+	r.Owner, r.LeaseUntil, r.StopRequested, r.Takeovers = "", time.Time{}, false, 0
 	r.Failures, r.DeadLetters, r.Expires = commit.Failures, commit.DeadLetters, commit.Expires
 }
 
@@ -152,7 +153,8 @@ func (m *memory) Release(_ context.Context, id, owner string) error {
 
 func (m *memory) RequestStop(_ context.Context, id string) error {
 	return m.with(id, func(r *memoryRun) error {
-		r.StopRequested = r.Owner != ""
+		r.StopRequested = r.Owner != "" || !r.Wakes.IsZero()
+		r.rouse()
 		return nil
 	})
 }
@@ -214,7 +216,7 @@ func (m *memory) Prune(_ context.Context, before time.Time) (int, error) {
 	defer m.mu.Unlock()
 	count, used := len(m.runs), map[string]bool{}
 	maps.DeleteFunc(m.runs, func(_ string, r *memoryRun) bool {
-		old := r.Updated.Before(before) && r.Status != event.Paused && !r.leased()
+		old := r.Updated.Before(before) && r.Status != event.Paused && r.Wakes.IsZero() && !r.leased()
 		used[r.PlanHash] = used[r.PlanHash] || !old
 		return old
 	})

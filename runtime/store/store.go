@@ -47,7 +47,7 @@ type Store interface {
 	Renew(ctx context.Context, owner string, ids []string) (stop map[string]bool, err error)
 	// Release ends owner's lease, if it has it, and changes nothing else.
 	Release(ctx context.Context, id, owner string) error
-	// RequestStop sets the stop flag of a run that has an owner.
+	// RequestStop sets the stop flag of a run that has an owner, or is asleep.
 	RequestStop(ctx context.Context, id string) error
 
 	// Get returns a run's row.
@@ -60,7 +60,7 @@ type Store interface {
 	Records(ctx context.Context, id string, after int64) ([]Record, error)
 
 	// Prune deletes the runs last updated before a time, apart from those that
-	// are paused or under a lease, and the plans that no run uses. It returns
+	// are paused, asleep or under a lease, and the plans that no run uses. It returns
 	// how many runs it deleted.
 	Prune(ctx context.Context, before time.Time) (int, error)
 	Close() error
@@ -89,7 +89,7 @@ type Commit struct {
 	Records []Record  // at least one
 	At      time.Time // becomes Updated, and Created for a new run; in microseconds
 	// Status is event.Running while the run goes on, which also renews the
-	// lease. Any other ends the lease and clears the stop flag.
+	// lease. Any other ends the lease, and clears the stop flag and [Run.Takeovers].
 	Status event.Status
 	// These three are taken only with a Status other than event.Running.
 	Failures, DeadLetters int
@@ -116,6 +116,10 @@ type Run struct {
 	Seq      int64     `json:"seq"`
 	PlanHash string    `json:"plan_hash"`
 	ThreadID string    `json:"thread_id,omitempty"`
+	// Wakes is when a sleeping run goes on, or zero. See [Tended].
+	Wakes time.Time `json:"wakes_at,omitzero"`
+	// Takeovers is how often servers have taken the run over since it last got on.
+	Takeovers int `json:"takeovers,omitempty"`
 
 	Dir           string    `json:"-"`
 	Owner         string    `json:"-"`

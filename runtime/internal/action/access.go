@@ -194,6 +194,10 @@ func (a *access) sendPlain(l *limits, request *http.Request) (*http.Response, er
 }
 
 func (a *access) send(l *limits, request *http.Request, authorization string) (*http.Response, error) {
+	if a.request.run.isLost() { // the wait for its turn may have been long
+		l.window.giveBack()
+		return notSent(request, context.Canceled)
+	}
 	if authorization != "" {
 		request = request.Clone(request.Context())
 		request.Header.Set("Authorization", authorization)

@@ -14,15 +14,17 @@ import (
 	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
-// breakerKey is a graph and its node, or a provider's address and its model.
-type breakerKey struct {
-	owner, member string
-	policy        plan.Breaker
-}
-
 type breaker struct {
 	mu      sync.Mutex // so that a change is put down to the attempt that made it
 	circuit *gobreaker.TwoStepCircuitBreaker[struct{}]
+}
+
+func newBreaker(policy plan.Breaker) *breaker {
+	return &breaker{circuit: gobreaker.NewTwoStepCircuitBreaker[struct{}](gobreaker.Settings{
+		Timeout:     max(time.Duration(policy.Reset), 1), // zero would mean the library's default
+		ReadyToTrip: func(counts gobreaker.Counts) bool { return int(counts.ConsecutiveFailures) >= policy.Threshold },
+		IsExcluded:  func(err error) bool { return errors.Is(err, errNoVerdict) },
+	})}
 }
 
 // passage is an attempt that a breaker has let through.
@@ -35,23 +37,17 @@ type passage struct {
 var errNoVerdict = errors.New("no verdict")
 
 func (f *Flight) passBreaker() *reply {
-	key := breakerKey{f.Graph, path.Base(f.Node), *f.Breaker}
+	// A breaker belongs to a graph and its node, or to a provider's address and its model.
+	owner, member, policy := f.Graph, path.Base(f.Node), *f.Breaker
 	if f.Kind == plan.LLM {
 		provider, _ := f.args[chat.ArgProvider].(map[string]any)
-		key.owner, key.member = jsonvalue.Text(provider["base_url"]), f.Label
+		owner, member = jsonvalue.Text(provider["base_url"]), f.Label
 	}
-	known, ok := f.executor.breakers.Load(key)
-	if !ok {
-		known, _ = f.executor.breakers.LoadOrStore(key, &breaker{circuit: gobreaker.NewTwoStepCircuitBreaker[struct{}](gobreaker.Settings{
-			Timeout:     max(time.Duration(key.policy.Reset), 1), // zero would mean the library's default
-			ReadyToTrip: func(counts gobreaker.Counts) bool { return int(counts.ConsecutiveFailures) >= key.policy.Threshold },
-			IsExcluded:  func(err error) bool { return errors.Is(err, errNoVerdict) },
-		})})
-	}
-	b := known.(*breaker)
+	b, used := f.executor.breakers.use(keyOf(owner, member, policy.Threshold, policy.Reset.String()), func() *breaker { return newBreaker(policy) })
+	defer used()
 	done, err := b.circuit.Allow()
 	if err != nil {
-		return new(failed(event.CircuitOpen, "the breaker is open after %d failures in a row, and lets one attempt through every %s", key.policy.Threshold, key.policy.Reset))
+		return new(failed(event.CircuitOpen, "the breaker is open after %d failures in a row, and lets one attempt through every %s", policy.Threshold, policy.Reset))
 	}
 	f.passage.Store(&passage{b, done})
 	return nil

@@ -30,7 +30,7 @@ type Executor struct {
 	funcs    map[string]Func
 	client   func() *http.Client
 	watchdog watchdog
-	breakers sync.Map // breakerKey to *breaker
+	breakers registry[breaker]
 	tokens   registry[tokenCache]
 	limits   registry[limits]
 	shared   servers
@@ -53,6 +53,9 @@ type Run struct {
 	CallbackURL func(ticket string) string
 	// Live shows an event that is not recorded. It may be nil.
 	Live func(event.Event)
+	// IsOurs reports whether this process still has the run. It may be nil. Once it
+	// has reported false, the run's attempts are cancelled.
+	IsOurs func() bool
 
 	folderMade atomic.Bool
 	servers    servers
@@ -60,6 +63,15 @@ type Run struct {
 
 // Close ends the run's sessions with MCP servers, once no attempt is left.
 func (r *Run) Close() { r.servers.close() }
+
+// HasSessions reports whether Close would end a session.
+func (r *Run) HasSessions() bool {
+	r.servers.mu.Lock()
+	defer r.servers.mu.Unlock()
+	return len(r.servers.current) > 0
+}
+
+func (r *Run) isLost() bool { return r.IsOurs != nil && !r.IsOurs() }
 
 // request is an attempt with its arguments complete.
 type request struct {

@@ -58,7 +58,7 @@ func (f *Flight) Perform(ended *event.Event) bool {
 		f.watch, timeout = startStopwatch(timeout, f.ctx.timeOut), 0
 		defer f.watch.pause()
 	}
-	if !f.ctx.begin(timeout) {
+	if f.run.isLost() || !f.ctx.begin(timeout) {
 		return f.report(failed(event.ActionFailed, "cancelled"), ended)
 	}
 	args, err := f.withCallbacks().Finish(f.run.Secrets.values(), f.Key)

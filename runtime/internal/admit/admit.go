@@ -95,6 +95,13 @@ func Stale(id string) *event.Error {
 	return &event.Error{Code: event.StaleState, Message: fmt.Sprintf("another process holds or has changed run `%s`", id), Err: store.ErrStale}
 }
 
+// Asleep refuses a run that a server will go on with.
+func Asleep(row store.Run) *event.Error {
+	refusal := Stale(row.ID)
+	refusal.Message = fmt.Sprintf("run `%s` is waiting until %s, when a server goes on with it", row.ID, row.Wakes.UTC().Format(time.RFC3339))
+	return refusal
+}
+
 // Exists refuses a new run whose id is taken.
 func Exists(id string) *event.Error {
 	return &event.Error{Code: event.RunExists, Message: fmt.Sprintf("there is already a run `%s`", id)}

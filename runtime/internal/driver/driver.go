@@ -32,6 +32,10 @@ type Driver struct {
 	OnEvent func(event.Event)
 	// Trace is given the committed events too. It may be nil.
 	Trace *tracing.Run
+	// SleepAbove, unless zero, makes Drive return when the run has nothing to do
+	// but wait for longer than this. AsleepUntil then says when it goes on.
+	SleepAbove  time.Duration
+	AsleepUntil time.Time
 
 	values  context.Context // the caller's, without its cancellation
 	done    chan struct{}
@@ -76,12 +80,14 @@ func (d *Driver) Drive(ctx context.Context, started func(), first ...event.Event
 	}
 	if d.Trace != nil {
 		d.Trace.Begin(d.values, first[0].Type)
-		defer func() { d.Trace.End(d.Machine.Outcome(), d.err) }()
+		defer func() { d.Trace.End(d.Standing(), d.err) }()
 	}
 	box := idleBuffers.Get().(*buffers)
 	defer d.giveBack(box)
 	d.buffers = *box
 	d.inbox, d.stepping = append(d.inbox, first...), true
+	// A run that wakes was going on all along, so its mail comes before its timers.
+	d.begun = first[0].Type == event.TimerFired
 	if ctx.Err() != nil {
 		d.inbox = append(d.inbox, event.Event{Type: event.StopRequested})
 	}
@@ -101,6 +107,17 @@ func (d *Driver) Drive(ctx context.Context, started func(), first ...event.Event
 		d.timer.Stop()
 	}
 	return d.err
+}
+
+// Standing is where the run stands once Drive has returned without an error.
+func (d *Driver) Standing() *event.Outcome {
+	switch {
+	case d.Machine.Outcome() != nil || d.err != nil:
+		return d.Machine.Outcome()
+	case d.AsleepUntil.IsZero():
+		return d.Machine.Standing(event.Killed)
+	}
+	return d.Machine.Standing(event.Running)
 }
 
 // Stop asks for a clean stop.
@@ -278,6 +295,8 @@ func (d *Driver) act(cancels []int, wake, now time.Time) {
 	case !wake.After(now):
 		d.inbox = append(d.inbox, event.Event{Type: event.TimerFired})
 		return
+	case d.maySleep(wake.Sub(now)):
+		d.phase, d.AsleepUntil = over, wake
 	case wake.Equal(d.wake):
 	case d.timer == nil:
 		d.timer = time.AfterFunc(time.Until(wake), func() { d.send(&event.Event{Type: event.TimerFired}) })
@@ -285,6 +304,11 @@ func (d *Driver) act(cancels []int, wake, now time.Time) {
 		d.timer.Reset(time.Until(wake))
 	}
 	d.wake = wake
+}
+
+// maySleep keeps a run awake that would lose the state of its own MCP servers, or that is being ended.
+func (d *Driver) maySleep(wait time.Duration) bool {
+	return d.SleepAbove > 0 && wait > d.SleepAbove && len(d.running) == 0 && len(d.inbox) == 0 && !d.Machine.Ending() && !d.Run.HasSessions()
 }
 
 func (d *Driver) show(e event.Event) {

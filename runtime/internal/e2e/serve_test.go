@@ -148,7 +148,7 @@ func TestAServerThatIsToldToEndLeavesItsRunsResumable(t *testing.T) {
 func TestAServerObeysItsFlagsAndTokens(t *testing.T) {
 	s := newSite(t)
 	s.write("strict.graph.yaml", "name: strict\nstart: a\nnodes: {a: {fail: a private cause}}")
-	s.write("slow.graph.yaml", "name: slow\nstart: a\nnodes: {a: {wait: 1h, next: end}}")
+	s.write("slow.graph.yaml", "name: slow\nstart: a\nnodes: {a: {wait: 4s, next: end}}")
 	s.env = []string{"GRAPHC_TOKEN=writer\n", "GRAPHC_READ_TOKEN=reader"}
 	_, url := s.serve("--production", "--max-runs", "1")
 	ask := func(method, path, token, body string) string {

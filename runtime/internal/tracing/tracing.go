@@ -51,7 +51,7 @@ func (r *Run) start(parent context.Context, name string, at time.Time, options .
 
 // Begin opens the run's span, below the one in ctx if there is one.
 func (r *Run) Begin(ctx context.Context, how event.Type) {
-	verb := map[event.Type]string{event.RunStarted: "run", event.RunResumed: "resume", event.RepairStarted: "repair"}[how]
+	verb := map[event.Type]string{event.RunStarted: "run", event.RunResumed: "resume", event.RepairStarted: "repair", event.TimerFired: "wake", event.StopRequested: "stop"}[how]
 	r.root = r.start(ctx, verb+" "+r.Graph, time.Now(), trace.WithAttributes(attribute.String("graphc.run.id", r.ID), attribute.String("graphc.graph", r.Graph)))
 	r.visits, r.attempts, r.fellTo = map[int]*visit{}, map[int]span{}, map[string][]string{}
 }

@@ -69,6 +69,9 @@ func (s *sqlStore) Post(ctx context.Context, id string, number int, at time.Time
 		if err == nil {
 			_, err = tx.ExecContext(ctx, `INSERT INTO graphc_letters VALUES ($1, $2)`, key, letter)
 		}
+		if err == nil {
+			err = s.rouse(ctx, tx, id, "")
+		}
 		if !errors.Is(err, sql.ErrNoRows) {
 			return err
 		}

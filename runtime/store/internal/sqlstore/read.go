@@ -6,20 +6,27 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/store"
 )
 
 func scanRun(row interface{ Scan(...any) error }) (run store.Run, leased bool, err error) {
-	var created, updated, expires, leaseUntil, stop int64
+	var created, updated, expires, leaseUntil, stop, now int64
 	err = row.Scan(&run.ID, &run.Graph, &run.Dir, &run.PlanHash, &run.Status, &run.Seq, &created, &updated, &expires,
-		&run.Failures, &run.DeadLetters, &run.Owner, &leaseUntil, &stop, &run.ThreadID, &leased)
+		&run.Failures, &run.DeadLetters, &run.Owner, &leaseUntil, &stop, &run.ThreadID, &run.Takeovers, &now)
 	if errors.Is(err, sql.ErrNoRows) {
 		err = store.ErrNotFound
 	}
 	run.Created, run.Updated, run.Expires, run.LeaseUntil = fromMicros(created), fromMicros(updated), fromMicros(expires), fromMicros(leaseUntil)
-	if run.StopRequested = stop != 0; run.Status == event.Running && !leased {
+	run.StopRequested, leased = stop != 0, leaseUntil > now
+	tendedUntil := leaseUntil
+	if run.Status == sleeping {
+		run.Status, run.Wakes, run.Expires = event.Running, run.Expires, time.Time{}
+		tendedUntil = max(leaseUntil, expires+store.Lease.Microseconds())
+	}
+	if run.Status == event.Running && tendedUntil <= now {
 		run.Status = event.Killed
 	}
 	return run, leased, err
@@ -30,7 +37,7 @@ func (s *sqlStore) Get(ctx context.Context, id string) (store.Run, error) {
 	return run, s.explain(err)
 }
 
-func (s *sqlStore) List(ctx context.Context, filter store.Filter) (runs []store.Run, err error) {
+func (s *sqlStore) List(ctx context.Context, filter store.Filter) ([]store.Run, error) {
 	var args []any
 	param := func(value any) string {
 		args = append(args, value)
@@ -44,9 +51,11 @@ func (s *sqlStore) List(ctx context.Context, filter store.Filter) (runs []store.
 	for _, status := range filter.Statuses {
 		switch status {
 		case event.Running:
-			statuses = append(statuses, "(status = 'running' AND lease_until > "+s.dialect.Now+")")
+			statuses = append(statuses, "(status = 'running' AND lease_until > "+s.dialect.Now+")",
+				"(status = 'sleeping' AND (expires > "+s.tooLate()+" OR lease_until > "+s.dialect.Now+"))")
 		case event.Killed:
-			statuses = append(statuses, "(status = 'running' AND lease_until <= "+s.dialect.Now+")")
+			statuses = append(statuses, "(status = 'running' AND lease_until <= "+s.dialect.Now+")",
+				"("+asleep+" AND expires <= "+s.tooLate()+" AND lease_until <= "+s.dialect.Now+")")
 		default:
 			statuses = append(statuses, "status = "+param(string(status)))
 		}
@@ -61,7 +70,7 @@ func (s *sqlStore) List(ctx context.Context, filter store.Filter) (runs []store.
 		where = append(where, "updated >= "+param(micros(filter.UpdatedSince)))
 	}
 	if !filter.ExpiredBy.IsZero() {
-		where = append(where, "expires BETWEEN 1 AND "+param(micros(filter.ExpiredBy)))
+		where = append(where, "status <> 'sleeping' AND expires > 0 AND expires <= "+param(micros(filter.ExpiredBy)))
 	}
 	if after := filter.After; after != nil {
 		where = append(where, "(created, id) < ("+param(micros(after.Created))+", "+param(after.ID)+")")
@@ -70,6 +79,10 @@ func (s *sqlStore) List(ctx context.Context, filter store.Filter) (runs []store.
 	if filter.Limit > 0 {
 		query += " LIMIT " + param(filter.Limit)
 	}
+	return s.runs(ctx, query, args...)
+}
+
+func (s *sqlStore) runs(ctx context.Context, query string, args ...any) (runs []store.Run, err error) {
 	err = each(ctx, s.db, query, args, func(rows *sql.Rows) error {
 		run, _, err := scanRun(rows)
 		runs = append(runs, run)

@@ -68,7 +68,7 @@ var migrations = [][]string{{
 	`CREATE INDEX graphc_runs_by_status ON graphc_runs (status, created, id)`,
 	`CREATE INDEX graphc_runs_by_plan ON graphc_runs (plan_hash)`,
 	`CREATE TABLE graphc_records (key {int} PRIMARY KEY, data {bytes} NOT NULL)`,
-}, threadTables, mailboxTables}
+}, threadTables, mailboxTables, tendedTables}
 
 type sqlStore struct {
 	db      Database
@@ -81,7 +81,7 @@ type sqlStore struct {
 func New(ctx context.Context, db Database, dialect Dialect) (store.Store, error) {
 	s := &sqlStore{db: db, dialect: dialect, leaseEnd: fmt.Sprintf("%s + %d", dialect.Now, store.Lease.Microseconds())}
 	s.selectRun = `SELECT id, graph, dir, plan_hash, status, seq, created, updated, expires, failures, dead_letters,
-		owner, lease_until, stop, coalesce((SELECT t.id FROM graphc_threads t WHERE t.key = thread), ''), lease_until > ` + dialect.Now + ` FROM graphc_runs`
+		owner, lease_until, stop, coalesce((SELECT t.id FROM graphc_threads t WHERE t.key = thread), ''), takeovers, ` + dialect.Now + ` FROM graphc_runs`
 	version, err := s.version(ctx, db)
 	if err == nil && version < len(migrations) {
 		err = db.Write(ctx, s.migrate)

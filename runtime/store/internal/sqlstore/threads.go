@@ -30,7 +30,7 @@ var threadTables = []string{
 }
 
 const selectThread = `SELECT t.key, t.graph, t.id, t.version, t.base, t.turn, t.present <> 0, t.updated,
-	coalesce(r.id, ''), coalesce(r.status, '') IN ('running', 'paused')
+	coalesce(r.id, ''), coalesce(r.status, '') IN ('running', 'sleeping', 'paused')
 	FROM graphc_threads t LEFT JOIN graphc_runs r ON r.thread = t.key AND r.thread_turn = t.turn`
 
 type threadRow struct {

@@ -65,11 +65,11 @@ func (s *sqlStore) append(ctx context.Context, tx Querier, c store.Commit) error
 			append([]any{c.RunID, c.Owner, c.After, last, micros(c.At)}, more...)...).Scan(&key)
 	}
 	if c.Status != event.Running {
-		err = update(`status = $6, failures = $7, dead_letters = $8, expires = $9, owner = '', lease_until = 0, stop = 0`, "",
+		err = update(`status = $6, failures = $7, dead_letters = $8, expires = $9, owner = '', lease_until = 0, stop = 0, takeovers = 0`, "",
 			string(c.Status), c.Failures, c.DeadLetters, micros(c.Expires))
 	} else if err = update(`lease_until = `+s.leaseEnd, ` AND status = 'running'`); errors.Is(err, sql.ErrNoRows) {
 		// Only now is the status set: even the same one would rewrite an index page.
-		err = update(`status = 'running', lease_until = `+s.leaseEnd, "")
+		err = update(`status = 'running', expires = 0, lease_until = `+s.leaseEnd, "")
 	}
 	if errors.Is(err, sql.ErrNoRows) {
 		return madeBefore(ctx, tx, c, store.ErrStale)
@@ -139,7 +139,12 @@ func (s *sqlStore) Release(ctx context.Context, id, owner string) error {
 }
 
 func (s *sqlStore) RequestStop(ctx context.Context, id string) error {
-	return s.exec(ctx, `UPDATE graphc_runs SET stop = 1 WHERE id = $1 AND owner <> ''`, id)
+	return s.write(ctx, func(ctx context.Context, tx Querier) error {
+		if _, err := tx.ExecContext(ctx, `UPDATE graphc_runs SET stop = 1 WHERE id = $1 AND (owner <> '' OR status = 'sleeping')`, id); err != nil {
+			return err
+		}
+		return s.rouse(ctx, tx, id, "")
+	})
 }
 
 func (s *sqlStore) exec(ctx context.Context, statement string, args ...any) error {
@@ -151,7 +156,7 @@ func (s *sqlStore) exec(ctx context.Context, statement string, args ...any) erro
 
 // Prune takes a few runs at a time, so that running ones never wait long for the lock.
 func (s *sqlStore) Prune(ctx context.Context, before time.Time) (deleted int, err error) {
-	old := ` updated < $1 AND status <> 'paused' AND lease_until <= ` + s.dialect.Now
+	old := ` updated < $1 AND status NOT IN ('paused', 'sleeping') AND lease_until <= ` + s.dialect.Now
 	for from := int64(0); ; {
 		var keys []int64
 		err := s.write(ctx, func(ctx context.Context, tx Querier) error {
