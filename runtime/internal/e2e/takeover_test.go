@@ -119,3 +119,25 @@ nodes:
 		t.Errorf("it sent %d more requests", more)
 	}
 }
+
+func TestARunThatDoublesItsStateFailsAlone(t *testing.T) {
+	s := newSite(t)
+	s.write("order.graph.yaml", ordering)
+	s.write("double.graph.yaml", `
+name: double
+limits: {max_steps: 200}
+state: {text: {type: string, default: ab}}
+start: double
+nodes:
+  double: {set: {text: "${{ state.text + state.text }}"}, next: [{when: len(state.text) < 1e12, to: double}, {else: end}]}
+`)
+	_, url := s.serve()
+	s.post(url+"/v1/graphs/double/runs", `{"run_id": "big"}`)
+	s.await("its failure", func() bool { time.Sleep(100 * time.Millisecond); return len(s.runsThatAre("failed")) == 1 })
+	if _, run := s.get(url + "/v1/runs/big"); !strings.Contains(run, "larger than the 64 MiB") {
+		t.Errorf("the run is %.500s", run)
+	}
+	if run := s.post(url+"/v1/graphs/order/runs", `{"inputs": {"n": 1}, "wait": true}`); howEnded(run) != "completed" {
+		t.Errorf("the next run is %s", howEnded(run))
+	}
+}

@@ -147,6 +147,9 @@ func (f *frame) complete(m *Machine, values state.Values) {
 		return
 	}
 	outputs, err := f.graph.outputs.Render(&scope{machine: m, frame: f, values: values})
+	if err == nil && m.sizeOf(outputs) > state.MaxSize {
+		err = fmt.Errorf("the outputs are %w", state.ErrTooLarge)
+	}
 	if err != nil {
 		failure := &event.Error{Code: event.Output, Message: "an output could not be evaluated: " + err.Error()}
 		f.fail(m, placedError{Error: failure, place: placeLast}, f.top)

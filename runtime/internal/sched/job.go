@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -205,27 +206,46 @@ func (j *job) write(m *Machine) *event.Fault {
 	if j.index >= 0 {
 		recorded = m.recorded(event.ItemFinished, j.visit.id)
 	}
-	writes := make([]state.Write, len(sets))
+	writes, written := make([]state.Write, len(sets)), j.visit.written
 	for i, set := range sets {
-		writes[i].Key = set.index
-		if recorded != nil {
-			writes[i].Value = recorded.Writes[set.key.Name]
-			continue
-		}
-		value, err := set.value.Render(&j.scope)
-		if err != nil {
+		write := &writes[i]
+		var err error
+		if write.Key = set.index; recorded != nil {
+			write.Value = recorded.Writes[set.key.Name]
+		} else if write.Value, err = set.value.Render(&j.scope); err != nil {
 			return expressionFault(fmt.Errorf("in `set.%s`: %w", set.key.Name, err))
 		}
-		if err = set.schema.Validate(value); err == nil {
-			err = set.key.Accepts(value)
+		write.Size = m.sizeOf(write.Value)
+		if written += write.Size; recorded != nil {
+			continue
+		}
+		if err = checkSize(write.Size, written); err == nil { // before the schema, which would walk a value of any size
+			err = cmp.Or(set.schema.Validate(write.Value), set.key.Accepts(write.Value))
 		}
 		if err != nil {
 			return &event.Fault{Code: event.BadWrite, Message: fmt.Sprintf("cannot write `%s`: %v", set.key.Name, err)}
 		}
-		writes[i].Value = value
 	}
-	j.writes = writes
+	j.writes, j.visit.written = writes, written
 	return nil
+}
+
+func checkSize(ofValue, ofNode int) error {
+	switch {
+	case ofValue > state.MaxWrite:
+		return fmt.Errorf("the value is %w", state.ErrWriteTooLarge)
+	case ofNode > state.MaxSize:
+		return fmt.Errorf("what the node writes is %w", state.ErrTooLarge)
+	}
+	return nil
+}
+
+// sizeOf is zero under the first semantics, whose runs must replay with no limit.
+func (m *Machine) sizeOf(value any) int {
+	if m.program.semantics < expression.Semantics2 {
+		return 0
+	}
+	return state.Size(value, state.MaxSize)
 }
 
 // written is the job's writes, for an event.

@@ -27,6 +27,7 @@ type visit struct {
 	race    *race // nil without `enough`
 
 	toolCalls int // that its models have asked for
+	written   int // the size of its jobs' writes
 }
 
 func startVisit(m *Machine, t *turn, values state.Values) {

@@ -34,6 +34,7 @@ type Write struct {
 	Key   int
 	Value any
 	Reset bool
+	Size  int // of Value, or zero where the run has no limit on its state
 }
 
 // Entry is a failure or a dead letter.

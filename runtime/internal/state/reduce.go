@@ -28,6 +28,7 @@ type slot struct {
 	value  any   // the update while before is set
 	before *slot // nil once the value is built
 	writer string
+	size   int // at least that of the value, as far as writes have made it
 	// buffer is an array's value with the capacity behind it, and free is how
 	// much of that capacity no slot has taken. Only the slot that ends where
 	// the free part begins may grow in place.

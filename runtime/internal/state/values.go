@@ -3,6 +3,7 @@
 package state
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -52,12 +53,13 @@ func (l *Layout) Find(name string) (*Key, int) {
 }
 
 // Start is the state before any write.
-func (l *Layout) Start() Values { return Values{l, l.start} }
+func (l *Layout) Start() Values { return Values{layout: l, table: l.start} }
 
 // Values is the state at one point. It never changes.
 type Values struct {
 	layout *Layout
 	table  *table
+	size   int // the sum of its slots' sizes
 }
 
 // Get returns a key's value, or nil if it is unset.
@@ -99,6 +101,9 @@ type ReducerError struct {
 }
 
 func (e *ReducerError) Error() string {
+	if errors.Is(e.Err, ErrTooLarge) {
+		return fmt.Sprintf("with what `%s` wrote to `%s`, the state is %v", e.Nodes[0], e.Key, e.Err)
+	}
 	return fmt.Sprintf("the reducer of `%s` failed: %v", e.Key, e.Err)
 }
 
@@ -115,7 +120,7 @@ func (v Values) apply(record *Record) (Values, *ReducerError) {
 	for _, write := range record.Writes {
 		key := &v.layout.keys[write.Key]
 		if write.Reset {
-			v.table = v.table.with(write.Key, key.start())
+			v = v.put(write.Key, key.start())
 			continue
 		}
 		current := v.table.get(write.Key)
@@ -124,7 +129,13 @@ func (v Values) apply(record *Record) (Values, *ReducerError) {
 			nodes := slices.Compact([]string{current.writer, record.Node})
 			return v, &ReducerError{key.Name, slices.DeleteFunc(nodes, func(n string) bool { return n == "" }), err}
 		}
-		v.table = v.table.with(write.Key, reduced)
+		reduced.size = key.sizeAfter(write, current, reduced)
+		if v = v.put(write.Key, reduced); v.size > MaxSize {
+			v = v.measured()
+		}
+		if v.size > MaxSize {
+			return v, &ReducerError{key.Name, []string{record.Node}, ErrTooLarge}
+		}
 	}
 	for _, entry := range record.Failures {
 		v = v.push(failuresKey, entry.JSON())
