@@ -44,25 +44,29 @@ func (e *Engine) Attempts(ctx context.Context, id, node string) ([]Attempt, erro
 }
 
 func (e *Engine) attempts(ctx context.Context, id, node string) ([]Attempt, *event.Error) {
-	stored, err := e.readByID(ctx, id)
+	row, err := e.row(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	program, err := sched.Load(stored.plan)
+	p, events, err := e.readWhole(ctx, row)
+	if err != nil {
+		return nil, err
+	}
+	program, err := p.load()
 	if err != nil {
 		return nil, err
 	}
 	if err := program.CheckPath(node); err != nil {
-		if meant := pathEndingIn(node, stored.events); meant != "" {
+		if meant := pathEndingIn(node, events); meant != "" {
 			err.Message = fmt.Sprintf("`%s` has no node `%s` (did you mean `%s`?)", program.Name(), node, meant)
 		}
 		return nil, err
 	}
-	_, exchanges, err := sched.Exchanges(program, id, stored.events)
+	_, exchanges, err := sched.Exchanges(program, id, events)
 	if err != nil {
 		return nil, err
 	}
-	exchanges = append(exchanges, toolExchanges(stored.plan, stored.events)...)
+	exchanges = append(exchanges, toolExchanges(p.Plan, events)...)
 	slices.SortStableFunc(exchanges, func(a, b sched.Exchange) int { return cmp.Compare(a.Start.Seq, b.Start.Seq) })
 	attempts, secrets := []Attempt{}, action.KnownSecrets(program.Secrets, e.secret)
 	for _, x := range exchanges {

@@ -100,20 +100,19 @@ func (e *Engine) refresh(ctx context.Context, d *desk, id string) *event.Error {
 	follows := d.row.Created.Equal(before.Created) // or the id is now another run's
 	switch {
 	case d.machine == nil:
-		stored, err := e.read(ctx, d.row)
-		if err != nil {
-			return err
-		}
-		if d.machine, err = stored.restore(sched.RestoreOptions{}); err != nil {
+		if d.machine, err = e.replay(ctx, d.row, sched.RestoreOptions{}); err != nil {
 			return err
 		}
 		follows = true
 	case follows && d.row.Seq > d.machine.Seq():
-		events, err := e.events(ctx, d.row, d.machine.Seq())
-		if err != nil {
-			return err
+		for events, err := range e.journalOf(d.row, d.machine.Seq()).eventsToReplay(ctx) {
+			if err != nil {
+				return err
+			}
+			if follows = d.machine.CatchUp(events); !follows {
+				break
+			}
 		}
-		follows = d.machine.CatchUp(events)
 	}
 	if !follows {
 		d.machine = nil

@@ -21,6 +21,7 @@ import (
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/internal/action"
 	"github.com/graphc/graphc/runtime/internal/journal"
+	"github.com/graphc/graphc/runtime/internal/recent"
 	"github.com/graphc/graphc/runtime/internal/sched"
 	"github.com/graphc/graphc/runtime/store"
 )
@@ -70,7 +71,8 @@ type Engine struct {
 	tracer   trace.Tracer // nil without tracing
 	leases   leases
 	desks    desks
-	loaded   sync.Map // weak.Pointer[plan.Plan] to *loadedPlan
+	plans    recent.Cache[sharedPlan] // by hash
+	loaded   sync.Map                 // weak.Pointer[plan.Plan] to *loadedPlan
 }
 
 // New returns an engine.

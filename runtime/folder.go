@@ -49,21 +49,21 @@ func folderOf(events []event.Event) string {
 
 // restoreToGoOn is restore for a run that is about to make attempts. It refuses one whose files are not here.
 func (r *storedRun) restoreToGoOn(options sched.RestoreOptions) (*sched.Machine, *event.Error) {
-	folder := folderOf(r.events)
+	folder := r.settings.Folder
 	if folder == "" {
 		return r.restore(options)
 	}
 	if _, err := os.Stat(folder); err == nil {
 		return r.restore(options)
 	}
-	succeeded, used := map[int]bool{}, false
-	for i := range r.events {
-		if e := &r.events[i]; e.Type == event.AttemptSucceeded {
-			succeeded[e.AttemptID] = true
+	usesFolder, used := map[int]bool{}, false // by attempt
+	options.OnAttempt = func(attempt *sched.Attempt) {
+		if action.UsesFolder(attempt, folder) {
+			usesFolder[attempt.ID] = true
 		}
 	}
-	options.OnAttempt = func(attempt *sched.Attempt) {
-		used = used || (succeeded[attempt.ID] && action.UsesFolder(attempt, folder))
+	options.OnStep = func(step []event.Event) {
+		used = used || (step[0].Type == event.AttemptSucceeded && usesFolder[step[0].AttemptID])
 	}
 	m, err := r.restore(options)
 	if err == nil && used {
@@ -72,27 +72,26 @@ func (r *storedRun) restoreToGoOn(options sched.RestoreOptions) (*sched.Machine,
 	return m, err
 }
 
-// moveToNewFolder gives a fork a folder beside the original's, and makes every
+// inNewFolder gives a fork a folder beside the original's, and makes every
 // path in its events lead there.
-func (r *storedRun) moveToNewFolder() *event.Error {
-	folder := folderOf(r.events)
+func inNewFolder(id string, events []event.Event) ([]event.Event, *event.Error) {
+	folder := folderOf(events)
 	if folder == "" {
-		return nil
+		return events, nil
 	}
 	var moved []event.Event
-	data, err := jsonvalue.Encode(r.events)
+	data, err := jsonvalue.Encode(events)
 	if err == nil {
-		err = jsonvalue.Decode(bytes.ReplaceAll(data, []byte(filepath.Base(folder)), []byte(newFolderName(r.id))), &moved)
+		err = jsonvalue.Decode(bytes.ReplaceAll(data, []byte(filepath.Base(folder)), []byte(newFolderName(id))), &moved)
 	}
 	for i := 0; err == nil && i < len(moved); i++ {
 		err = journal.RestoreValues(&moved[i])
 	}
 	if err != nil {
-		return &event.Error{Code: event.Serialization, Message: "the events cannot be copied: " + err.Error(), Err: err}
+		return nil, &event.Error{Code: event.Serialization, Message: "the events cannot be copied: " + err.Error(), Err: err}
 	}
-	moved[0].Settings.Thread = threadOf(r.events) // its values are not in the JSON
-	r.events = moved
-	return nil
+	moved[0].Settings.Thread = threadOf(events) // its values are not in the JSON
+	return moved, nil
 }
 
 // copyFolder does nothing if there is none to copy.
@@ -164,7 +163,7 @@ func (e *Engine) oldFolders(ctx context.Context, before time.Time) (map[string]s
 			if has, known := hasFolder[row.PlanHash]; !row.Updated.Before(before) || (known && !has) {
 				continue
 			}
-			events, err := e.events(ctx, row, 0)
+			events, err := e.recordAt(ctx, row, 1)
 			if err != nil && (err.Code == event.StorageTransient || err.Code == event.Storage) {
 				return nil, err
 			}

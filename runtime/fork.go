@@ -35,35 +35,28 @@ func (e *Engine) fork(ctx context.Context, id string, at int64, copied *Run) (*e
 		return nil, admit.InvalidInput("run `%s` has the events 1 to %d, and no event %d", id, row.Seq, at)
 	}
 	// Damage after the fork's point is no obstacle: this is how such a run is saved.
-	stored, err := e.read(ctx, row)
-	if err != nil && (stored == nil || int64(len(stored.events)) < at) {
+	p, events, err := e.readWhole(ctx, row)
+	if err != nil && int64(len(events)) < at {
 		return nil, err
 	}
-	stored.events = stored.events[:sched.StepEnd(stored.events, int(at)-1)]
-	original := folderOf(stored.events)
+	events = events[:sched.StepEnd(events, int(at)-1)]
+	original := folderOf(events)
 	if _, missing := os.Stat(original); original != "" && missing != nil {
-		if _, err := stored.restoreToGoOn(sched.RestoreOptions{}); err != nil {
+		if _, err := inMemory(id, p, events).restoreToGoOn(sched.RestoreOptions{}); err != nil {
 			return nil, err
 		}
 	}
-	stored.id = copied.ID
-	if err := stored.moveToNewFolder(); err != nil {
+	if events, err = inNewFolder(copied.ID, events); err != nil {
 		return nil, err
 	}
-	m, err := stored.restore(sched.RestoreOptions{})
+	m, err := inMemory(copied.ID, p, events).restore(sched.RestoreOptions{})
 	if err != nil {
 		return nil, err
 	}
-	const eventsPerRecord = 500
-	var batches [][]event.Event
-	for rest := stored.events; len(rest) > 0; {
-		end := sched.StepEnd(rest, min(eventsPerRecord, len(rest))-1)
-		batches, rest = append(batches, rest[:end]), rest[end:]
-	}
-	batches = append(batches, windDown(m, &event.Event{Type: event.RunForked, Label: id}))
+	records := append(sched.Pieces(events), windDown(m, &event.Event{Type: event.RunForked, Label: id}))
 
 	created := store.NewRun{Graph: row.Graph, Dir: row.Dir, PlanHash: row.PlanHash}
-	if created.Plan, err = journal.EncodePlan(stored.plan); err != nil {
+	if created.Plan, err = journal.EncodePlan(p.Plan); err != nil {
 		return nil, err
 	}
 	h, err := e.leases.reserveNew(ctx, copied.ID, created)
@@ -71,9 +64,9 @@ func (e *Engine) fork(ctx context.Context, id string, at int64, copied *Run) (*e
 		return nil, err
 	}
 	defer h.release()
-	folder := folderOf(stored.events)
+	folder := folderOf(events)
 	if err = copyFolder(original, folder); err == nil {
-		err = h.commit(m, batches...)
+		err = h.commit(m, records...)
 	}
 	if err != nil {
 		_ = os.RemoveAll(folder) // the first error is the one to tell

@@ -99,6 +99,9 @@ func (h *hold) isOurs(d *driver.Driver) bool {
 
 // commit writes batches, one record each, that bring the journal up to the machine.
 func (h *hold) commit(m *sched.Machine, batches ...[]event.Event) *event.Error {
+	if err := m.ReadError(); err != nil {
+		return err
+	}
 	asked, s := time.Now(), h.leases.store
 	commit := store.Commit{RunID: h.id, Owner: h.leases.owner, After: h.seq, At: asked.UTC().Truncate(time.Microsecond), Status: event.Running}
 	commit.LettersRead = h.mail.unrecorded()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
 	"time"
 
 	"github.com/graphc/graphc/compiler/plan"
@@ -16,6 +17,9 @@ import (
 
 // Get returns where a stored run stands. The run is never nil. The error says
 // that it could not be read: that of a run that failed is only in the run.
+//
+// Of a run that has ended or paused it reads only the last record, and so it
+// does not see damage to an earlier one.
 func (e *Engine) Get(ctx context.Context, id string) (*Run, error) {
 	run := &Run{ID: id}
 	outcome, err := e.standing(ctx, run)
@@ -31,22 +35,22 @@ func (e *Engine) standing(ctx context.Context, run *Run) (*event.Outcome, *event
 	if run.Graph, run.ThreadID = row.Graph, row.ThreadID; err != nil {
 		return nil, err
 	}
-	stored, err := e.read(ctx, row)
-	if err != nil {
+	if row.Status != event.Running && row.Status != event.Killed {
+		if _, err := e.storedPlan(ctx, row); err != nil {
+			return nil, err
+		}
+		// If that record is damaged, the replay finds where the damage begins.
+		if last, err := e.recordAt(ctx, row, row.Seq); err == nil && last[0].Outcome != nil && last[0].Outcome.Outputs != nil {
+			return last[0].Outcome, nil
+		}
+	}
+	m, err := e.replay(ctx, row, sched.RestoreOptions{})
+	switch {
+	case err != nil:
 		return nil, err
-	}
-	recorded := stored.events[len(stored.events)-1].Outcome
-	if recorded != nil && recorded.Outputs != nil {
-		return recorded, nil
-	}
-	m, err := stored.restore(sched.RestoreOptions{})
-	if err != nil {
-		return nil, err
-	}
-	if recorded != nil { // the replay has filled in its outputs
-		return recorded, nil
-	}
-	if row.Status == event.Killed {
+	case m.Outcome() != nil:
+		return m.Outcome(), nil
+	case row.Status == event.Killed:
 		return m.Standing(event.Killed), nil
 	}
 	return m.Standing(event.Running), nil
@@ -54,12 +58,75 @@ func (e *Engine) standing(ctx context.Context, run *Run) (*event.Outcome, *event
 
 // History returns a run's events whose Seq is above after. If its journal is
 // damaged, it returns those before the damage with the error.
-func (e *Engine) History(ctx context.Context, id string, after int64) ([]event.Event, error) {
-	row, err := e.row(ctx, id)
-	if err != nil {
-		return nil, err
+func (e *Engine) History(ctx context.Context, id string, after int64) (events []event.Event, _ error) {
+	for next, err := range e.Events(ctx, id, after) {
+		if err != nil {
+			return events, err
+		}
+		events = append(events, next)
 	}
-	return orNoError(e.wholeEvents(ctx, row, max(after, 0)))
+	return events, nil
+}
+
+// Events is [Engine.History] one event at a time, for a run of any size. An error comes last, with no event.
+func (e *Engine) Events(ctx context.Context, id string, after int64) iter.Seq2[event.Event, error] {
+	return func(yield func(event.Event, error) bool) {
+		row, err := e.row(ctx, id)
+		if err != nil {
+			yield(event.Event{}, err)
+			return
+		}
+		omitted := omissions{engine: e, row: row}
+		for events, err := range e.journalOf(row, max(after, 0)).events(ctx) {
+			if err != nil {
+				yield(event.Event{}, err)
+				return
+			}
+			omitted.fillIn(ctx, events)
+			for i := range events {
+				if !yield(events[i], nil) {
+					return
+				}
+			}
+		}
+		if omitted.err != nil {
+			yield(event.Event{}, omitted.err)
+		}
+	}
+}
+
+// LastOrders gives the Label with which a run was last started, resumed or repaired,
+// and says whether it has been told to stop since.
+func (e *Engine) LastOrders(ctx context.Context, row store.Run) (label string, stopping bool, _ error) {
+	label, stopping, err := e.lastOrders(ctx, row)
+	if err != nil {
+		return "", false, err
+	}
+	return label, stopping, nil
+}
+
+func (e *Engine) lastOrders(ctx context.Context, row store.Run) (label string, stopping bool, err *event.Error) {
+	err = e.journalOf(row, 0).skim(ctx, func(o *journal.Outline) {
+		switch {
+		case o.Is(event.StopRequested):
+			stopping = true
+		case o.Is(event.RunStarted), o.Is(event.RunResumed), o.Is(event.RepairStarted):
+			label, stopping = o.Label(), false
+		}
+	})
+	return label, stopping, err
+}
+
+// Verify reads all of a run's journal, and reports any damage to it.
+func (e *Engine) Verify(ctx context.Context, id string) error {
+	row, err := e.row(ctx, id)
+	if err == nil {
+		err = e.journalOf(row, 0).skim(ctx, func(*journal.Outline) {})
+	}
+	if err != nil {
+		return err
+	}
+	return nil
 }
 
 // Plan returns the plan that a run was started with.
@@ -68,7 +135,12 @@ func (e *Engine) Plan(ctx context.Context, id string) (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return orNoError(e.storedPlan(ctx, row))
+	p, err := e.decodePlan(ctx, row) // the caller's own, to do with as it likes
+	if err != nil {
+		return nil, err
+	}
+	p.Dir = row.Dir
+	return p, nil
 }
 
 // Row returns what [Engine.List] has of one run, without reading its journal.
@@ -84,7 +156,11 @@ func (e *Engine) List(ctx context.Context, filter store.Filter) ([]store.Run, er
 // Prune deletes the runs that have not changed since a time, apart from those
 // that are running or paused, that a server will take over, or that
 // [Engine.ListOwingFinally] gives. It returns how many it deleted. Their folders on this host go with them.
+// A [Fruitless] repair is no change.
 func (e *Engine) Prune(ctx context.Context, before time.Time) (int, error) {
+	if err := e.ageFruitless(ctx, before); err != nil {
+		return 0, err
+	}
 	folders, err := e.oldFolders(ctx, before)
 	if err != nil {
 		return 0, err
@@ -117,75 +193,4 @@ func (e *Engine) row(ctx context.Context, id string) (store.Run, *event.Error) {
 		return store.Run{}, &event.Error{Code: event.RunNotFound, Message: fmt.Sprintf("%.140q is not the id of a run", id)}
 	}
 	return ask(ctx, e.store, id, func(ctx context.Context) (store.Run, error) { return e.store.Get(ctx, id) })
-}
-
-func (e *Engine) events(ctx context.Context, row store.Run, after int64) ([]event.Event, *event.Error) {
-	records, err := ask(ctx, e.store, row.ID, func(ctx context.Context) ([]store.Record, error) { return e.store.Records(ctx, row.ID, after) })
-	if err != nil {
-		return nil, err
-	}
-	events, err := journal.Decode(row.ID, records)
-	for len(events) > 0 && events[0].Seq <= after {
-		events = events[1:]
-	}
-	missing := &event.Error{Code: event.CheckpointCorrupted, Message: fmt.Sprintf("the journal of run `%s` lacks some of its %d events", row.ID, row.Seq)}
-	switch {
-	case len(events) > 0 && events[0].Seq != after+1:
-		return nil, missing
-	case err == nil && after+int64(len(events)) < row.Seq:
-		err = missing
-	}
-	if err != nil && err.Code == event.CheckpointCorrupted && len(events) > 0 {
-		err.Message += fmt.Sprintf("; a fork at event %d saves what stands before that", events[len(events)-1].Seq)
-	}
-	return events, err
-}
-
-func (e *Engine) storedPlan(ctx context.Context, row store.Run) (*plan.Plan, *event.Error) {
-	record, err := ask(ctx, e.store, row.ID, func(ctx context.Context) ([]byte, error) { return e.store.Plan(ctx, row.PlanHash) })
-	if err != nil {
-		return nil, err
-	}
-	p, err := journal.DecodePlan(row.ID, record)
-	if err != nil {
-		return nil, err
-	}
-	p.Dir = row.Dir
-	return p, nil
-}
-
-// storedRun is all that a store has of a run.
-type storedRun struct {
-	id      string
-	plan    *plan.Plan
-	events  []event.Event
-	program *sched.Program // once restored
-}
-
-// read returns a run with an error too, if only its journal is damaged.
-func (e *Engine) read(ctx context.Context, row store.Run) (*storedRun, *event.Error) {
-	p, err := e.storedPlan(ctx, row)
-	if err != nil {
-		return nil, err
-	}
-	events, err := e.events(ctx, row, 0)
-	if err := e.loadThread(ctx, row.Graph, events); err != nil {
-		return nil, err
-	}
-	return &storedRun{id: row.ID, plan: p, events: events}, err
-}
-
-func (e *Engine) readByID(ctx context.Context, id string) (*storedRun, *event.Error) {
-	row, err := e.row(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	return e.read(ctx, row)
-}
-
-func (r *storedRun) restore(options sched.RestoreOptions) (m *sched.Machine, err *event.Error) {
-	if r.program, err = sched.Load(r.plan); err != nil {
-		return nil, err
-	}
-	return sched.Restore(r.program, r.id, r.events, options)
 }

@@ -2,6 +2,7 @@ package runtime
 
 import (
 	"context"
+	"slices"
 
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/internal/sched"
@@ -36,11 +37,10 @@ func (e *Engine) prospect(ctx context.Context, row store.Run) (p Prospect, err *
 	if err != nil || len(letters) == 0 {
 		return p, err
 	}
-	stored, err := e.read(ctx, row)
-	if err != nil {
-		return p, err
+	if row.Status == event.Paused && !e.mayAnswer(ctx, row, letters) {
+		return p, nil
 	}
-	m, err := stored.restore(sched.RestoreOptions{})
+	m, err := e.replay(ctx, row, sched.RestoreOptions{})
 	if err != nil {
 		return p, err
 	}
@@ -49,7 +49,18 @@ func (e *Engine) prospect(ctx context.Context, row store.Run) (p Prospect, err *
 	return p, nil
 }
 
-// isLeftBehind reports a run that [hold.mayGoOn] would not resume. One that has not ended holds its thread.
+// mayAnswer spares a paused run the replay if each letter is for a question that is over.
+func (e *Engine) mayAnswer(ctx context.Context, row store.Run, letters []sched.Letter) bool {
+	last, err := e.recordAt(ctx, row, row.Seq)
+	if err != nil || last[0].Outcome == nil {
+		return true
+	}
+	return slices.ContainsFunc(letters, func(l sched.Letter) bool {
+		return l.Ticket != "" || slices.ContainsFunc(last[0].Outcome.Interrupts, func(q event.Interrupt) bool { return q.ID == l.Question })
+	})
+}
+
+// isLeftBehind reports a run that [Engine.mayGoOn] would not resume. One that has not ended holds its thread.
 func (e *Engine) isLeftBehind(ctx context.Context, row store.Run) (bool, *event.Error) {
 	if row.ThreadID == "" || (row.Status != event.Failed && row.Status != event.Stopped) {
 		return false, nil
@@ -58,8 +69,8 @@ func (e *Engine) isLeftBehind(ctx context.Context, row store.Run) (bool, *event.
 	if err != nil || thread.LatestRun == row.ID {
 		return false, err
 	}
-	events, err := e.events(ctx, row, 0)
-	return err == nil && !isApart(events), err
+	apart, err := e.isApart(ctx, row)
+	return err == nil && !apart, err
 }
 
 // isStranded reports a run that neither a resume nor a repair will ever take.

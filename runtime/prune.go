@@ -38,9 +38,8 @@ func (e *Engine) awaitsServer(ctx context.Context, row store.Run) (bool, *event.
 	if _, givenUp := admit.TakeoverPause(row); givenUp {
 		return false, nil
 	}
-	events, err := e.events(ctx, row, 0)
-	served, _ := admit.LastOrders(events)
-	return served, err
+	label, _, err := e.lastOrders(ctx, row)
+	return label == admit.ServedLabel, err
 }
 
 // oldRuns leaves out a run that cannot be read, since nothing could go on with it.

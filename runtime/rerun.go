@@ -53,7 +53,7 @@ func (e *Engine) rerun(ctx context.Context, run *Run, id string, p *plan.Plan, o
 		return nil, err
 	}
 	inputs := map[string]any{}
-	maps.Copy(inputs, earlier.events[0].Settings.Inputs)
+	maps.Copy(inputs, earlier.settings.Inputs)
 	maps.Copy(inputs, options.Inputs)
 	options.Inputs = inputs
 	from := &origin{&event.Rerun{Of: id, Outcomes: m.Reusable(options.From)}, earlier.program.Name(), m.Thread()}

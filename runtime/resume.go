@@ -105,7 +105,7 @@ func (e *Engine) carryOn(ctx context.Context, run *Run, how event.Type, options 
 	if err != nil {
 		return nil, err
 	}
-	if err := h.mayGoOn(how, stored.events); err != nil {
+	if err := e.mayGoOn(ctx, h, how, stored.settings.Thread); err != nil {
 		return nil, err
 	}
 	d, err := e.driverToGoOn(h, stored, sched.RestoreOptions{ForRepair: how == event.RepairStarted}, options.OnEvent)
@@ -141,7 +141,7 @@ func (e *Engine) carryOn(ctx context.Context, run *Run, how event.Type, options 
 
 // driverToGoOn readies a run that is held for more work, or says what that lacks.
 func (e *Engine) driverToGoOn(h *hold, stored *storedRun, options sched.RestoreOptions, onEvent func(event.Event)) (*driver.Driver, *event.Error) {
-	if err := e.executor.Check(stored.plan); err != nil {
+	if err := e.executor.Check(stored.plan.Plan); err != nil {
 		return nil, err
 	}
 	m, err := stored.restoreToGoOn(options)
@@ -152,6 +152,6 @@ func (e *Engine) driverToGoOn(h *hold, stored *storedRun, options sched.RestoreO
 	if err != nil {
 		return nil, err
 	}
-	d.Run.Folder = folderOf(stored.events)
+	d.Run.Folder = stored.settings.Folder
 	return d, nil
 }

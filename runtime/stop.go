@@ -8,6 +8,7 @@ import (
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/internal/admit"
 	"github.com/graphc/graphc/runtime/internal/driver"
+	"github.com/graphc/graphc/runtime/internal/journal"
 	"github.com/graphc/graphc/runtime/internal/sched"
 	"github.com/graphc/graphc/runtime/store"
 )
@@ -68,12 +69,8 @@ type stopRequest struct {
 func (r *stopRequest) deliver(ctx context.Context, row store.Run) *event.Error {
 	e := r.engine
 	if r.sent && row.Seq > r.seen {
-		events, err := e.events(ctx, row, r.seen)
-		if err != nil {
+		if err := e.journalOf(row, r.seen).skim(ctx, r.follow); err != nil {
 			return err
-		}
-		for i := range events {
-			r.follow(&events[i])
 		}
 	}
 	r.seen = max(r.seen, row.Seq)
@@ -87,13 +84,13 @@ func (r *stopRequest) deliver(ctx context.Context, row store.Run) *event.Error {
 	return tell(ctx, e.store, row.ID, func(ctx context.Context) error { return e.store.RequestStop(ctx, row.ID) })
 }
 
-func (r *stopRequest) follow(e *event.Event) {
+func (r *stopRequest) follow(e *journal.Outline) {
 	r.seen = e.Seq
-	switch e.Type {
+	switch e.Type() {
 	case event.StopRequested:
 		r.sent = true
 	case event.FinallyStarted:
-		r.inFinally = r.inFinally || e.Node == ""
+		r.inFinally = r.inFinally || e.Node() == ""
 	case event.RunFinished:
 		r.inFinally = false
 	case event.RunResumed, event.RepairStarted:

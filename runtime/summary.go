@@ -3,13 +3,14 @@ package runtime
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
+	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/store"
-	"github.com/graphc/graphc/runtime/story"
 )
 
 // Summary is what happened since a time, and what still needs someone. Its lists
@@ -58,43 +59,99 @@ type FlakyNode struct {
 // Summary reads the runs that changed since a time, and those that are open.
 // A run that cannot be read is listed as such.
 func (e *Engine) Summary(ctx context.Context, since time.Time) (*Summary, error) {
-	rows := map[string]store.Run{}
+	s := &summing{nodes: map[[2]string]*flakiness{}, Summary: Summary{
+		Since: since, Ran: map[string]map[event.Status]int{},
+		Failed: []RunNote{}, Healed: []RunNote{}, Open: []RunNote{}, Flaky: []FlakyNode{}, Unreadable: []RunNote{},
+	}}
+	const groupsAtOnce = 3 // a SQLite store has four connections for reading
+	reading, ctx := errgroup.WithContext(ctx)
+	reading.SetLimit(groupsAtOnce)
+	surveyErr := e.survey(ctx, since, func(group store.Group) {
+		reading.Go(func() error {
+			tallies, err := e.tallies(ctx, group, since)
+			if err != nil {
+				return err
+			}
+			s.addAll(tallies)
+			return nil
+		})
+	})
+	if err := cmp.Or(reading.Wait(), surveyErr); err != nil {
+		return nil, err
+	}
+	return s.sorted(), nil
+}
+
+// survey is [store.Pager.Survey], for any store.
+func (e *Engine) survey(ctx context.Context, since time.Time, visit func(store.Group)) error {
+	seen := map[string]bool{}
+	if pager, can := e.store.(store.Pager); can {
+		err := pager.Survey(ctx, since, func(group store.Group) {
+			for i := range group.Runs {
+				seen[group.Runs[i].ID] = true
+			}
+			visit(group)
+		})
+		if err == nil { // or the lists give the rest, and they wait for a store that is away
+			return nil
+		}
+	}
 	for _, filter := range []store.Filter{{UpdatedSince: since}, {WithDeadLetters: true}, {Statuses: []event.Status{event.Paused, event.Killed}}} {
-		found, err := e.List(ctx, filter)
+		rows, err := e.List(ctx, filter)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		for _, row := range found {
-			rows[row.ID] = row
+		visit(store.Group{Runs: slices.DeleteFunc(rows, func(row store.Run) bool {
+			twice := seen[row.ID]
+			seen[row.ID] = true
+			return twice
+		})})
+	}
+	return nil
+}
+
+// summing is a summary that takes its runs in any order.
+type summing struct {
+	mu sync.Mutex
+	Summary
+	nodes map[[2]string]*flakiness // by graph and node
+}
+
+type flakiness struct {
+	FlakyNode
+	latestIn RunNote // of two failures at one time, that of the newer run counts
+}
+
+func newestFirst(a, b RunNote) int {
+	return cmp.Or(b.Started.Compare(a.Started), cmp.Compare(b.ID, a.ID))
+}
+
+func (s *summing) addAll(tallies []tally) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for i := range tallies {
+		switch t := &tallies[i]; {
+		case t.err == nil:
+			s.add(t)
+		case t.err.Code != event.RunNotFound: // one pruned meanwhile is no error
+			s.Unreadable = append(s.Unreadable, noteOn(*t.row, nil, t.err))
 		}
 	}
-	s := &Summary{Since: since, Ran: map[string]map[event.Status]int{}, Failed: []RunNote{}, Healed: []RunNote{}, Open: []RunNote{}, Unreadable: []RunNote{}}
-	nodes := map[[2]string]*FlakyNode{}
-	for _, row := range slices.SortedFunc(maps.Values(rows), func(a, b store.Run) int { return cmp.Or(b.Created.Compare(a.Created), cmp.Compare(b.ID, a.ID)) }) {
-		events, err := e.events(ctx, row, 0)
-		var prospect Prospect
-		if err == nil && isOpen(row) {
-			prospect, err = e.prospect(ctx, row)
-		}
-		switch {
-		case err == nil:
-			s.add(row, events, prospect, nodes)
-		case err.Code == event.CheckpointCorrupted || err.Code == event.SchemaVersion:
-			s.Unreadable = append(s.Unreadable, noteOn(row, nil, err))
-		case err.Code != event.RunNotFound: // one pruned meanwhile is no error
-			return nil, err
-		}
+}
+
+func (s *summing) sorted() *Summary {
+	for _, notes := range [][]RunNote{s.Failed, s.Healed, s.Open, s.Unreadable} {
+		slices.SortFunc(notes, newestFirst)
 	}
-	s.Flaky = []FlakyNode{}
-	for _, n := range nodes {
+	for _, n := range s.nodes {
 		if n.Failed > 0 {
-			s.Flaky = append(s.Flaky, *n)
+			s.Flaky = append(s.Flaky, n.FlakyNode)
 		}
 	}
 	slices.SortFunc(s.Flaky, func(a, b FlakyNode) int {
 		return cmp.Or(b.Failed-a.Failed, cmp.Compare(a.Graph, b.Graph), cmp.Compare(a.Node, b.Node))
 	})
-	return s, nil
+	return &s.Summary
 }
 
 func noteOn(row store.Run, nodes []string, err *event.Error) RunNote {
@@ -109,8 +166,8 @@ func isOpen(row store.Run) bool {
 	return row.DeadLetters > 0 || row.Status == event.Paused || row.Status == event.Killed
 }
 
-func (s *Summary) add(row store.Run, events []event.Event, prospect Prospect, nodes map[[2]string]*FlakyNode) {
-	outcome := latestOutcome(events)
+func (s *summing) add(t *tally) {
+	row, outcome, prospect := *t.row, t.outcome(), t.prospect
 	if isOpen(row) {
 		var missing, asking, answered []string
 		for _, gap := range outcome.DeadLetters {
@@ -138,66 +195,33 @@ func (s *Summary) add(row store.Run, events []event.Event, prospect Prospect, no
 	if s.Ran[row.Graph][row.Status]++; outcome.Error != nil {
 		s.Failed = append(s.Failed, noteOn(row, nil, outcome.Error))
 	}
-	var healed []string
-	for _, w := range slices.Backward(story.Tell(events)) {
-		if w.Latest.Before(s.Since) {
-			break
-		}
-		if healed = append(healed, w.Healed...); w.ForkedFrom != "" {
-			break // the walks before are the other run's
-		}
-	}
-	if healed != nil {
+	if healed := t.healed(); healed != nil {
 		s.Healed = append(s.Healed, noteOn(row, healed, nil))
 	}
-	s.countAttempts(row.Graph, events, nodes)
+	s.addAttempts(t)
 }
 
-// latestOutcome has, for a run that has gone on since it last ended, only the gaps of then.
-func latestOutcome(events []event.Event) *event.Outcome {
-	for i := len(events) - 1; i >= 0; i-- {
-		switch o := events[i].Outcome; {
-		case o == nil:
-		case i == len(events)-1:
-			return o
-		default:
-			return &event.Outcome{DeadLetters: o.DeadLetters}
+func (s *summing) addAttempts(t *tally) {
+	graph, run := t.row.Graph, RunNote{ID: t.row.ID, Started: t.row.Created}
+	for _, own := range t.nodes {
+		key := [2]string{graph, own.Node}
+		n := s.nodes[key]
+		if n == nil {
+			n = &flakiness{FlakyNode: FlakyNode{Graph: graph, Node: own.Node}}
+			s.nodes[key] = n
+		}
+		n.Attempts, n.Failed = n.Attempts+own.Attempts, n.Failed+own.Failed
+		if own.Failed > 0 && cmp.Or(own.LatestAt.Compare(n.LatestAt), newestFirst(n.latestIn, run)) > 0 {
+			n.Code, n.LatestAt, n.latestIn = own.Code, own.LatestAt, run
 		}
 	}
-	return &event.Outcome{}
-}
-
-// countAttempts leaves out those that a fork has copied.
-func (s *Summary) countAttempts(graph string, events []event.Event, nodes map[[2]string]*FlakyNode) {
-	for i := len(events) - 1; i >= 0 && events[i].Type != event.RunForked && !events[i].At.Before(s.Since); i-- {
-		e := &events[i]
-		if e.Type != event.AttemptSucceeded && e.Type != event.AttemptFailed {
-			continue
+	for model, usage := range t.usage {
+		if s.Usage == nil {
+			s.Usage = map[string]map[string]event.Usage{}
 		}
-		s.addUsage(graph, e)
-		key := [2]string{graph, e.Node}
-		if nodes[key] == nil {
-			nodes[key] = &FlakyNode{Graph: graph, Node: e.Node}
+		if s.Usage[graph] == nil {
+			s.Usage[graph] = map[string]event.Usage{}
 		}
-		n := nodes[key]
-		if n.Attempts++; e.Fault == nil {
-			continue
-		}
-		if n.Failed++; e.At.After(n.LatestAt) {
-			n.Code, n.LatestAt = e.Fault.Code, e.At
-		}
+		s.Usage[graph][model] = s.Usage[graph][model].Plus(usage)
 	}
-}
-
-func (s *Summary) addUsage(graph string, e *event.Event) {
-	if e.Usage == nil {
-		return
-	}
-	if s.Usage == nil {
-		s.Usage = map[string]map[string]event.Usage{}
-	}
-	if s.Usage[graph] == nil {
-		s.Usage[graph] = map[string]event.Usage{}
-	}
-	s.Usage[graph][e.Label] = s.Usage[graph][e.Label].Plus(*e.Usage)
 }

@@ -6,7 +6,6 @@ package runtime
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/internal/admit"
@@ -68,23 +67,33 @@ func (e *Engine) loadThread(ctx context.Context, graph string, events []event.Ev
 	return err
 }
 
-// wholeEvents is events, with what the journal of a thread's run leaves out.
-func (e *Engine) wholeEvents(ctx context.Context, row store.Run, after int64) ([]event.Event, *event.Error) {
-	events, err := e.events(ctx, row, after)
-	if err != nil {
-		return events, err
+// omissions gives back what the journal of a thread's run leaves out.
+type omissions struct {
+	engine  *Engine
+	row     store.Run
+	outputs map[int64]map[string]any // by event, from the latest replay
+	err     *event.Error             // the first
+}
+
+func (o *omissions) fillIn(ctx context.Context, events []event.Event) {
+	if o.err == nil {
+		o.err = o.engine.loadThread(ctx, o.row.Graph, events)
 	}
-	if !journal.LacksOutputs(events) {
-		return events, e.loadThread(ctx, row.Graph, events)
+	for i := range events {
+		e := &events[i]
+		if e.Outcome == nil || e.Outcome.Outputs != nil {
+			continue
+		}
+		if o.outputs[e.Seq] == nil && o.err == nil {
+			o.row.Seq, o.outputs = max(o.row.Seq, e.Seq), map[int64]map[string]any{}
+			_, o.err = o.engine.replay(ctx, o.row, sched.RestoreOptions{OnStep: func(step []event.Event) {
+				if last := &step[len(step)-1]; last.Outcome != nil {
+					o.outputs[last.Seq] = last.Outcome.Outputs
+				}
+			}})
+		}
+		e.Outcome.Outputs = o.outputs[e.Seq]
 	}
-	stored, err := e.read(ctx, row)
-	if err == nil {
-		_, err = stored.restore(sched.RestoreOptions{})
-	}
-	if err != nil {
-		return events, err
-	}
-	return stored.events[after:], nil
 }
 
 // rejoin finds out where a stored run stands in its thread, if it has one.
@@ -106,12 +115,12 @@ func (h *hold) rejoin(thread *event.Thread) *event.Error {
 
 // mayGoOn refuses to resume a run that its thread has left behind. A fork, a rerun and a repair,
 // which then leave the thread alone, must be able to go on after a pause.
-func (h *hold) mayGoOn(how event.Type, events []event.Event) *event.Error {
-	if err := h.rejoin(threadOf(events)); err != nil || h.turn == nil || h.turn.latest || how == event.RepairStarted {
+func (e *Engine) mayGoOn(ctx context.Context, h *hold, how event.Type, thread *event.Thread) *event.Error {
+	if err := h.rejoin(thread); err != nil || h.turn == nil || h.turn.latest || how == event.RepairStarted {
 		return err
 	}
-	if isApart(events) {
-		return nil
+	if apart, err := e.isApart(ctx, h.row); apart || err != nil {
+		return err
 	}
 	row, since := h.turn.row, "was changed since"
 	if row.LatestRun != "" {
@@ -121,10 +130,11 @@ func (h *hold) mayGoOn(how event.Type, events []event.Event) *event.Error {
 }
 
 // isApart reports a rerun, a fork, or a run whose repair has begun.
-func isApart(events []event.Event) bool {
-	return slices.ContainsFunc(events, func(e event.Event) bool {
-		return e.Type == event.RunForked || e.Type == event.RepairStarted || (e.Settings != nil && e.Settings.Rerun != nil)
+func (e *Engine) isApart(ctx context.Context, row store.Run) (apart bool, err *event.Error) {
+	err = e.journalOf(row, 0).skim(ctx, func(o *journal.Outline) {
+		apart = apart || o.Is(event.RunForked) || o.Is(event.RepairStarted) || o.IsRerun()
 	})
+	return apart, err
 }
 
 // addThread makes a run's first commit take its thread, and its last one update it.

@@ -149,14 +149,19 @@ func readRun(ctx context.Context, engine *runtime.Engine, id string) (*plan.Plan
 	if err != nil {
 		return nil, nil, err
 	}
-	events, err := engine.History(ctx, run.ID, 0)
+	overlay, err := story.OverlayEach(func(yield func(event.Event, error) bool) {
+		for e, err := range engine.Events(ctx, run.ID, 0) {
+			if !yield(e, err) {
+				return
+			}
+		}
+		if run.Status == event.Killed { // its history cannot say that nothing runs any more
+			yield(event.Event{Type: event.RunFinished, Outcome: &run.Outcome}, nil)
+		}
+	})
 	if err != nil {
 		return nil, nil, err
 	}
-	if run.Status == event.Killed { // its history cannot say that nothing runs any more
-		events = append(events, event.Event{Type: event.RunFinished, Outcome: &run.Outcome})
-	}
-	overlay := story.Overlay(events)
 	overlay.Run = run.ID
 	p, err := engine.Plan(ctx, run.ID)
 	return p, overlay, err

@@ -68,11 +68,13 @@ func historyCommand() *cobra.Command {
 	format, where := cli.FormatFlag(cmd, "text", "json"), addStoreFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return where.with(cmd, existingStore, func(engine *runtime.Engine) error {
-			events, err := engine.History(cmd.Context(), args[0], 0)
-			if len(events) == 0 { // otherwise, what stands before a damaged record is worth seeing
-				return err
+			// What stands before a damaged record is worth seeing.
+			events := engine.Events(cmd.Context(), args[0], 0)
+			if *format == "json" {
+				return terminal.WriteJSONArray(cmd.OutOrStdout(), events)
 			}
-			return errors.Join(printAs(cmd, *format, events, func(terminal.Painter) []byte { return runreport.History(events) }), err)
+			text, err := runreport.History(events)
+			return errors.Join(cli.Print(cmd, text), err)
 		})
 	}
 	return cmd

@@ -89,7 +89,7 @@ func (s *server) goOn(w http.ResponseWriter, r *http.Request, schemaName string,
 }
 
 func (s *server) relaunch(ctx context.Context, id string, how continuation, options runtime.ResumeOptions) (*job, error) {
-	p, err := s.Engine.Plan(ctx, id)
+	p, err := s.planOf(ctx, id)
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +106,7 @@ func (s *server) stop(w http.ResponseWriter, r *http.Request) error {
 	if _, err := readBody(w, r, "Stop"); err != nil {
 		return err
 	}
-	p, err := s.Engine.Plan(r.Context(), r.PathValue("id"))
+	p, err := s.planOf(r.Context(), r.PathValue("id"))
 	if err == nil && p.HasFinally() { // this server may be the one to run it
 		err = s.mayRun(p)
 	}

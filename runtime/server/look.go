@@ -121,38 +121,52 @@ func (s *server) getRun(w http.ResponseWriter, r *http.Request) error {
 	return writeJSON(w, http.StatusOK, run)
 }
 
-func (s *server) stored(r *http.Request) (*plan.Plan, []event.Event, error) {
-	p, err := s.Engine.Plan(r.Context(), r.PathValue("id"))
+// planOf gives a run's plan, which other runs share. So its Dir may be another's.
+func (s *server) planOf(ctx context.Context, id string) (*plan.Plan, error) {
+	row, err := s.Engine.Row(ctx, id)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	events, err := s.Engine.History(r.Context(), r.PathValue("id"), 0)
-	return p, events, err
+	p, known := s.plans.Get(row.PlanHash)
+	if known {
+		return p, nil
+	}
+	if p, err = s.Engine.Plan(ctx, id); err == nil {
+		s.plans.Put(row.PlanHash, p)
+	}
+	return p, err
 }
 
 // getAttempt replays the run, since a journal keeps no requests. An expression
 // that names a secret stands in the request as its source.
 func (s *server) getAttempt(w http.ResponseWriter, r *http.Request) error {
-	p, events, err := s.stored(r)
+	runID := r.PathValue("id")
+	p, err := s.planOf(r.Context(), runID)
 	if err != nil {
 		return err
 	}
 	id, _ := strconv.Atoi(r.PathValue("attempt"))
-	at := slices.IndexFunc(events, func(e event.Event) bool { return e.Type == event.AttemptStarted && e.AttemptID == id })
-	if at < 0 {
-		return refuse(http.StatusNotFound, "not_found", "the run has no attempt %.40q", r.PathValue("attempt"))
+	var found object
+	untilFound := func(yield func([]event.Event, *event.Error) bool) {
+		for step, failure := range sched.Steps(s.Engine.Events(r.Context(), runID, 0)) {
+			if !yield(step, failure) || found != nil {
+				return
+			}
+		}
 	}
-	found := object{"attempt_id": id, "node": events[at].Node, "label": events[at].Label, "action": nil, "request": nil}
 	program, failure := sched.Load(p)
 	if failure == nil {
-		_, failure = sched.Restore(program, r.PathValue("id"), events[:sched.StepEnd(events, at)], sched.RestoreOptions{OnAttempt: func(a *sched.Attempt) {
+		_, failure = sched.RestoreFrom(program, runID, untilFound, sched.RestoreOptions{OnAttempt: func(a *sched.Attempt) {
 			if a.ID == id {
-				found["action"], found["request"] = a.Kind, a.Request.Value
+				found = object{"attempt_id": id, "node": a.Node, "label": a.Label, "action": a.Kind, "request": a.Request.Value}
 			}
 		}})
 	}
-	if failure != nil {
+	switch {
+	case failure != nil:
 		return failure
+	case found == nil:
+		return refuse(http.StatusNotFound, "not_found", "the run has no attempt %.40q", r.PathValue("attempt"))
 	}
 	return writeJSON(w, http.StatusOK, found)
 }
@@ -166,11 +180,14 @@ func (s *server) drawGraph(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *server) drawRun(w http.ResponseWriter, r *http.Request) error {
-	p, events, err := s.stored(r)
+	p, err := s.planOf(r.Context(), r.PathValue("id"))
 	if err != nil {
 		return err
 	}
-	overlay := story.Overlay(events)
+	overlay, err := story.OverlayEach(s.Engine.Events(r.Context(), r.PathValue("id"), 0))
+	if err != nil {
+		return err
+	}
 	overlay.Run = r.PathValue("id")
 	if row, err := s.Engine.Row(r.Context(), overlay.Run); err == nil && row.Status == event.Killed {
 		overlay.Status = string(event.Killed)

@@ -20,6 +20,7 @@ import (
 
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/runtime"
+	"github.com/graphc/graphc/runtime/internal/recent"
 )
 
 // Config says what to serve. Only Engine is required.
@@ -53,6 +54,7 @@ const (
 type server struct {
 	Config
 	graphs   map[string]*plan.Plan
+	plans    recent.Cache[*plan.Plan] // of stored runs, by hash
 	closing  <-chan struct{}
 	requests *rate.Limiter
 	// Each of these holds a token for each use.

@@ -26,19 +26,16 @@ type storyFeed struct {
 	seq  int64 // of the last event that it folded
 }
 
-// sendStory folds events, and sends what those changed that the client lacks.
-func (f *follower) sendStory(events []event.Event) {
-	for i := range events {
-		e := &events[i]
-		if e.Seq != f.story.seq+1 { // it was read only for the run's outcome
-			continue
-		}
-		f.story.seq = e.Seq
-		change := f.story.fold.Add(e)
-		if e.Seq > f.sent {
-			f.send(fmt.Sprintf("id: %d\n", e.Seq), "change", recordChange(e, change))
-			f.sent = e.Seq
-		}
+// sendStory folds an event, and sends what that changed if the client lacks it.
+func (f *follower) sendStory(e *event.Event) {
+	if e.Seq != f.story.seq+1 { // it was read only for the run's outcome
+		return
+	}
+	f.story.seq = e.Seq
+	change := f.story.fold.Add(e)
+	if e.Seq > f.sent {
+		f.send(fmt.Sprintf("id: %d\n", e.Seq), "change", recordChange(e, change))
+		f.sent = e.Seq
 	}
 }
 

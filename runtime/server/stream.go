@@ -148,31 +148,36 @@ func (f *follower) serve(w http.ResponseWriter, r *http.Request, l *listener) {
 func (f *follower) catchUp(r *http.Request, l *listener) bool {
 	f.tokens = append(f.tokens, l.takeTokens()...)
 	row, err := f.Engine.Row(r.Context(), f.id)
-	var events []event.Event
+	var outcome *event.Outcome // of the last event
+	var late []event.Event
 	ended := err == nil && row.Status != event.Running && row.Status != event.Killed
 	if err == nil && (row.Seq > f.sent || ended) { // the last event has the outcome, sent or not
 		after := min(f.sent, row.Seq-1)
 		if f.story != nil && row.Seq > f.sent { // only news is worth folding the past for
 			after = f.story.seq
 		}
-		events, err = f.Engine.History(r.Context(), f.id, after)
+		for e, failure := range f.Engine.Events(r.Context(), f.id, after) {
+			if err = failure; err != nil || f.err != nil {
+				break
+			}
+			outcome = e.Outcome
+			if f.story != nil {
+				f.sendStory(&e)
+			} else {
+				late = f.sendEvent(&e, append(late, l.takeTokens()...))
+			}
+		}
 	}
-	if f.story != nil {
-		f.tokens = nil // the viewer shows none
-		f.sendStory(events)
-	} else {
-		f.sendAll(events, l)
+	if f.story == nil { // the viewer shows no tokens
+		f.sendTokens(f.tokens, func(event.Event) bool { return true })
 	}
+	f.tokens = late
 	if row.Status != event.Killed {
 		f.killedAt = time.Time{}
 	} else if f.killedAt.IsZero() {
 		f.killedAt = time.Now()
 	} else if time.Since(f.killedAt) > orphanWait {
 		err = refuse(http.StatusConflict, "run_killed", "the process that had the run is gone, and no server has taken it over: resume it")
-	}
-	var outcome *event.Outcome
-	if len(events) > 0 {
-		outcome = events[len(events)-1].Outcome
 	}
 	if err == nil && outcome != nil && outcome.Error != nil {
 		err = runFailure(f.id, outcome.Error)
@@ -193,30 +198,29 @@ func (l *listener) takeTokens() (tokens []event.Event) {
 	return tokens
 }
 
-// sendAll puts each token between the start and the end of its attempt. One that
-// came while the events were being read may be of an attempt that they lack, so
-// unless they end its attempt it waits for the next reading.
-func (f *follower) sendAll(events []event.Event, l *listener) {
-	late := l.takeTokens()
-	sendTokens := func(tokens []event.Event, due func(event.Event) bool) []event.Event {
-		return slices.DeleteFunc(tokens, func(token event.Event) bool {
-			if due(token) {
-				f.send("", event.Token, token)
-			}
-			return due(token)
-		})
+// sendEvent puts each token between the start and the end of its attempt. A late one,
+// which came while the events were being read, may be of an attempt that they lack.
+// So unless this event ends its attempt, it is returned to wait.
+func (f *follower) sendEvent(e *event.Event, late []event.Event) []event.Event {
+	if e.Seq <= f.sent {
+		return late
 	}
-	for _, e := range events {
-		if e.Seq > f.sent {
-			ends := func(token event.Event) bool { return token.AttemptID == e.AttemptID && e.Type != event.AttemptStarted }
-			f.tokens = sendTokens(f.tokens, ends)
-			late = sendTokens(late, ends)
-			f.send(fmt.Sprintf("id: %d\n", e.Seq), e.Type, e)
-			f.sent = e.Seq
+	ends := func(token event.Event) bool { return token.AttemptID == e.AttemptID && e.Type != event.AttemptStarted }
+	f.tokens = f.sendTokens(f.tokens, ends)
+	late = f.sendTokens(late, ends)
+	f.send(fmt.Sprintf("id: %d\n", e.Seq), e.Type, e)
+	f.sent = e.Seq
+	return late
+}
+
+// sendTokens returns those that are not due.
+func (f *follower) sendTokens(tokens []event.Event, due func(event.Event) bool) []event.Event {
+	return slices.DeleteFunc(tokens, func(token event.Event) bool {
+		if due(token) {
+			f.send("", event.Token, token)
 		}
-	}
-	sendTokens(f.tokens, func(event.Event) bool { return true })
-	f.tokens = late
+		return due(token)
+	})
 }
 
 func (f *follower) send(idLine string, kind event.Type, value any) {

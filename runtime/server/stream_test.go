@@ -93,12 +93,10 @@ func TestTokensAreStreamed(t *testing.T) {
 func TestATokenThatOvertakesItsAttemptWaitsForIt(t *testing.T) {
 	var out strings.Builder
 	f := &follower{w: &out}
-	l, _ := new(listeners).add("r", backlog)
-	l.addToken(event.Event{Type: event.Token, AttemptID: 1})
-	f.sendAll([]event.Event{{Seq: 1, Type: event.RunStarted}}, l)
-	f.sendAll([]event.Event{{Seq: 2, Type: event.AttemptStarted, AttemptID: 1}}, l)
-	l.addToken(event.Event{Type: event.Token, AttemptID: 1})
-	f.sendAll([]event.Event{{Seq: 3, Type: event.AttemptSucceeded, AttemptID: 1}}, l)
+	token := event.Event{Type: event.Token, AttemptID: 1}
+	late := f.sendEvent(&event.Event{Seq: 1, Type: event.RunStarted}, []event.Event{token})
+	f.tokens = f.sendEvent(&event.Event{Seq: 2, Type: event.AttemptStarted, AttemptID: 1}, late)
+	f.sendEvent(&event.Event{Seq: 3, Type: event.AttemptSucceeded, AttemptID: 1}, []event.Event{token})
 	names, _ := eventsOf(strings.NewReader(out.String()), "")
 	wantEvents(t, names, "run_started attempt_started token token attempt_succeeded")
 }

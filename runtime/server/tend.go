@@ -203,7 +203,6 @@ func (s *server) lastOrders(ctx context.Context, row store.Run) (served, stoppin
 	if row.Status == event.Paused || !row.Wakes.IsZero() {
 		return true, row.StopRequested, nil
 	}
-	events, err := s.Engine.History(ctx, row.ID, 0)
-	served, stopping = admit.LastOrders(events)
-	return served, stopping || row.StopRequested, err
+	label, stopping, err := s.Engine.LastOrders(ctx, row)
+	return label == admit.ServedLabel, stopping || row.StopRequested, err
 }

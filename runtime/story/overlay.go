@@ -2,6 +2,7 @@ package story
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -12,18 +13,27 @@ import (
 // Overlay tells the latest walk of a history, which may still be going on, for
 // a diagram. Events do not hold their run's id, so that is left to the caller.
 func Overlay(events []event.Event) *diagram.Overlay {
+	overlay, _ := OverlayEach(each(events)) // a slice has no error
+	return overlay
+}
+
+// OverlayEach is [Overlay] for a history that is read one event at a time. It ends at the first error.
+func OverlayEach(events iter.Seq2[event.Event, error]) (*diagram.Overlay, error) {
 	overlay := &diagram.Overlay{Status: string(event.Running), Steps: map[string]diagram.Step{}}
-	if len(events) == 0 {
-		return overlay
-	}
 	var f Fold
 	var taken *routes
-	for i := range events {
-		change := f.Add(&events[i])
+	for e, err := range events {
+		if err != nil {
+			return nil, err
+		}
+		change := f.Add(&e)
 		if taken == nil || taken.walk != change.Walk {
 			taken = &routes{walk: change.Walk, steps: map[string]diagram.Step{}, ledTo: map[string]bool{}}
 		}
 		taken.add(change)
+	}
+	if taken == nil {
+		return overlay, nil
 	}
 	overlay.Steps = taken.steps
 	walk := f.walk
@@ -49,7 +59,7 @@ func Overlay(events []event.Event) *diagram.Overlay {
 	if walk.Repair > 0 {
 		overlay.Status += fmt.Sprintf(" (repair %d)", walk.Repair)
 	}
-	return overlay
+	return overlay, nil
 }
 
 // routes has the routes that each node of a walk took, and marks the nodes that none led to.

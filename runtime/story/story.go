@@ -9,6 +9,7 @@
 package story
 
 import (
+	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -108,17 +109,36 @@ func (n *Node) LostAModel() bool {
 
 // Tell returns the walks of a run, from its whole history.
 func Tell(events []event.Event) []*Walk {
+	walks, _ := TellEach(each(events)) // a slice has no error
+	return walks
+}
+
+// TellEach is [Tell] for a history that is read one event at a time. It ends at the first error.
+func TellEach(events iter.Seq2[event.Event, error]) ([]*Walk, error) {
 	var walks []*Walk
 	var f Fold
-	for i := range events {
-		if walk := f.Add(&events[i]).Walk; len(walks) == 0 || walk != walks[len(walks)-1] {
+	for e, err := range events {
+		if err != nil {
+			return nil, err
+		}
+		if walk := f.Add(&e).Walk; len(walks) == 0 || walk != walks[len(walks)-1] {
 			walks = append(walks, walk)
 		}
 	}
 	if f.walk != nil {
 		f.bookTime(f.walk.Latest)
 	}
-	return walks
+	return walks, nil
+}
+
+func each(events []event.Event) iter.Seq2[event.Event, error] {
+	return func(yield func(event.Event, error) bool) {
+		for i := range events {
+			if !yield(events[i], nil) {
+				return
+			}
+		}
+	}
 }
 
 // healed lists the sources that have fewer dead letters than before.

@@ -25,17 +25,17 @@ type Runs interface {
 // PrintNextStep says what can take a stored run further, if anything can.
 // Before that, it completes the verdict of a repair that failed in a new way.
 func PrintNextStep(cmd *cobra.Command, run *runtime.Run, runs Runs) {
-	var events []event.Event
+	var known past
 	if run.Error != nil && run.Error.Code == event.Unhandled {
-		events, _ = runs.History(cmd.Context(), run.ID, 0) // without them, a resume may help
-		for _, own := range runreport.RepairCauses(run.Error, story.Tell(events)) {
+		known, _ = readPast(cmd.Context(), runs, run) // without it, a resume may help
+		for _, own := range runreport.RepairCauses(run.Error, known.walks) {
 			fmt.Fprintln(cmd.ErrOrStderr(), terminal.Clean("  in this repair: "+own))
 		}
 	}
-	printNextStep(cmd, run, runs, events)
+	printNextStep(cmd, run, runs, known)
 }
 
-func printNextStep(cmd *cobra.Command, run *runtime.Run, runs Runs, events []event.Event) {
+func printNextStep(cmd *cobra.Command, run *runtime.Run, runs Runs, known past) {
 	var code event.Code
 	if run.Error != nil {
 		code = run.Error.Code
@@ -50,7 +50,7 @@ func printNextStep(cmd *cobra.Command, run *runtime.Run, runs Runs, events []eve
 	advice, step, otherwise := "", "resume "+run.ID, ""
 	prospect := prospectOf(cmd.Context(), runs, run.ID)
 	switch {
-	case isOutOfBudget(run, nodes, events):
+	case isOutOfBudget(run, nodes, known):
 		if _, local := runs.(planKeeper); !local {
 			fmt.Fprintln(cmd.ErrOrStderr(), "next: raise the limit in the graph, and start a new run")
 			return
@@ -73,7 +73,7 @@ func printNextStep(cmd *cobra.Command, run *runtime.Run, runs Runs, events []eve
 			answer, otherwise = "true", "--answer false, to refuse the call"
 		}
 		step += " --answer " + answer
-	case run.Status != event.Degraded && !nodes.mustFailAgain(run.Error, events):
+	case run.Status != event.Degraded && !nodes.mustFailAgain(run.Error, known):
 	case slices.ContainsFunc(run.DeadLetters, nodes.mayHeal):
 		step = "repair " + run.ID
 	case run.Status == event.Degraded && slices.ContainsFunc(run.DeadLetters, nodes.barsRepair):
@@ -113,7 +113,7 @@ func isOutOfTurns(run *runtime.Run) bool {
 }
 
 // isOutOfBudget reports a run that has ended, and that only a higher limit can help: what is spent stays spent.
-func isOutOfBudget(run *runtime.Run, nodes planNodes, events []event.Event) bool {
+func isOutOfBudget(run *runtime.Run, nodes planNodes, known past) bool {
 	if run.Status == event.Degraded {
 		spent := func(gap event.Failure) bool { return gap.Code == event.Budget }
 		mayHeal := func(gap event.Failure) bool { return !spent(gap) && nodes.mayHeal(gap) }
@@ -122,10 +122,7 @@ func isOutOfBudget(run *runtime.Run, nodes planNodes, events []event.Event) bool
 	if run.Error == nil || run.Error.Cause == nil {
 		return false
 	}
-	// The cause of a subgraph's failure is only in the events.
-	return run.Error.Cause.Code == event.Budget || slices.ContainsFunc(events, func(e event.Event) bool {
-		return e.Type == event.NodeFailed && e.Failure.Code == event.Budget && strings.Contains(run.Error.Message, e.Failure.Message)
-	})
+	return run.Error.Cause.Code == event.Budget || known.outOfBudget
 }
 
 // planKeeper is the local engine, and not a client of Temporal.
@@ -189,17 +186,16 @@ func (p planNodes) mayHeal(gap event.Failure) bool {
 }
 
 // mustFailAgain reports an error that follows from the state alone, which a resume does not change.
-func (p planNodes) mustFailAgain(err *event.Error, events []event.Event) bool {
+func (p planNodes) mustFailAgain(err *event.Error, known past) bool {
 	switch {
 	case err == nil:
 		return false
 	case slices.Contains([]event.Code{event.EdgeCondition, event.InvalidRoute, event.Reducer, event.Output}, err.Code):
 		return true
-	case err.Code != event.Unhandled || len(events) == 0:
+	case err.Code != event.Unhandled || len(known.walks) == 0:
 		return false
 	}
-	walks := story.Tell(events)
-	nodes := walks[len(walks)-1].Nodes
+	nodes := known.walks[len(known.walks)-1].Nodes
 	onlySubgraphs := true
 	for _, n := range nodes {
 		if n.State != story.Failed || n.Failure == nil || n.Failure.Code == event.Subgraph || !strings.HasPrefix(n.Name+"/", err.Node+"/") {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -110,13 +111,20 @@ func printVerdict(w io.Writer, outcome *event.Outcome) {
 // read it is success, whatever its status.
 func Show(cmd *cobra.Command, format string, run *runtime.Run, runs Runs) error {
 	if format == "json" {
+		if local, ok := runs.(interface {
+			Verify(ctx context.Context, id string) error
+		}); ok {
+			if err := local.Verify(cmd.Context(), run.ID); err != nil {
+				return err
+			}
+		}
 		return terminal.WriteJSON(cmd.OutOrStdout(), run)
 	}
-	events, err := runs.History(cmd.Context(), run.ID, 0)
+	known, err := readPast(cmd.Context(), runs, run)
 	if err != nil {
 		return err
 	}
-	defer printNextStep(cmd, run, runs, events)
+	defer printNextStep(cmd, run, runs, known)
 	answered := prospectOf(cmd.Context(), runs, run.ID).Answered
-	return Print(cmd, runreport.Show(terminal.PainterFor(cmd.OutOrStdout()), run, events, answered...))
+	return Print(cmd, runreport.Show(terminal.PainterFor(cmd.OutOrStdout()), run, known.settings, known.walks, answered...))
 }

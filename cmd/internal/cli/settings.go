@@ -11,6 +11,7 @@ import (
 	"github.com/graphc/graphc/cmd/internal/terminal"
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/dsl"
+	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
@@ -21,12 +22,16 @@ func warnOfChangedSettings(cmd *cobra.Command, id string, runs Runs) {
 	if p := nodesOf(cmd.Context(), runs, id).plan; p != nil && !slices.ContainsFunc(p.Graphs, hasSettings) {
 		return // a history may be long
 	}
-	events, _ := runs.History(cmd.Context(), id, 0) // the command itself reports a run that cannot be read
-	if len(events) == 0 || events[0].Settings == nil {
+	var settings *event.Settings
+	for first := range eventsOf(cmd.Context(), runs, id) { // the command itself reports a run that cannot be read
+		settings = first.Settings
+		break
+	}
+	if settings == nil {
 		return
 	}
 	var changed []string
-	for key, recorded := range events[0].Settings.Env {
+	for key, recorded := range settings.Env {
 		name := key[strings.LastIndex(key, "/")+1:] // a subgraph's own is "graph/NAME"
 		text := strings.TrimRight(os.Getenv(name), "\r\n")
 		if text != "" && !spells(text, recorded) {

@@ -2,6 +2,7 @@ package runreport
 
 import (
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -25,12 +26,15 @@ func Runs(paint terminal.Painter, runs []store.Run) []byte {
 }
 
 // History lists events, one to a line, with a line more for each request that an attempt sent again.
-func History(events []event.Event) []byte {
+// With an error it lists those that came before.
+func History(events iter.Seq2[event.Event, error]) (_ []byte, err error) {
 	var p page
-	rows := make([]row, 0, len(events))
-	for i := range events {
-		e := &events[i]
-		node, about := indexed(e.Node, e.Index), strings.TrimSpace(e.Label+" "+detail(e))
+	var rows []row
+	for e, failure := range events {
+		if err = failure; err != nil {
+			break
+		}
+		node, about := indexed(e.Node, e.Index), strings.TrimSpace(e.Label+" "+detail(&e))
 		if strings.Contains(e.Node, "/") { // several runs of a subgraph may be under way at once
 			node += fmt.Sprint(" #", e.Visit)
 		}
@@ -49,7 +53,7 @@ func History(events []event.Event) []byte {
 		}
 	}
 	p.table("", rows)
-	return p.Bytes()
+	return p.Bytes(), err
 }
 
 func detail(e *event.Event) string {

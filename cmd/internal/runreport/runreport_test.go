@@ -15,6 +15,7 @@ import (
 	"github.com/graphc/graphc/runtime"
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/store/sqlite"
+	"github.com/graphc/graphc/runtime/story"
 )
 
 func TestMain(m *testing.M) {
@@ -42,9 +43,10 @@ func TestPagesOfStoredRuns(t *testing.T) {
 		var got []byte
 		switch command, id, _ := strings.Cut(want.Name, " "); command {
 		case "show":
-			got = runreport.Show(terminal.Painter{}, must(engine.Get(t.Context(), id)), must(engine.History(t.Context(), id, 0)))
+			events := must(engine.History(t.Context(), id, 0))
+			got = runreport.Show(terminal.Painter{}, must(engine.Get(t.Context(), id)), events[0].Settings, story.Tell(events))
 		case "history":
-			got = runreport.History(must(engine.History(t.Context(), id, 0)))
+			got = must(runreport.History(engine.Events(t.Context(), id, 0)))
 		case "summary":
 			got = runreport.Summary(terminal.Painter{}, must(engine.Summary(t.Context(), time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC))))
 		}
@@ -60,14 +62,16 @@ func TestManyGapsDoNotHideACoreOne(t *testing.T) {
 		run.DeadLetters = append(run.DeadLetters, event.Failure{Source: "each", Node: "each", Code: event.Timeout, Tier: event.Supplementary, Index: &i, Item: i})
 	}
 	run.DeadLetters = append(run.DeadLetters, event.Failure{Source: "registry", Node: "registry", Code: event.Timeout, Tier: event.Core})
-	_, missing, _ := strings.Cut(string(runreport.Show(terminal.Painter{}, run, nil)), "Missing\n")
+	_, missing, _ := strings.Cut(string(runreport.Show(terminal.Painter{}, run, nil, nil)), "Missing\n")
 	if lines := strings.Split(missing, "\n"); len(lines) != 3 || !strings.Contains(lines[0], "registry") || !strings.Contains(lines[1], "500 items: 0, 1, 2") {
 		t.Errorf("the gaps read:\n%s", missing)
 	}
 }
 
 func TestHistoryShowsABreaker(t *testing.T) {
-	page := string(runreport.History([]event.Event{{Type: event.AttemptFailed, Breaker: event.BreakerOpened, Fault: &event.Fault{Code: event.Timeout}}}))
+	page := string(must(runreport.History(func(yield func(event.Event, error) bool) {
+		yield(event.Event{Type: event.AttemptFailed, Breaker: event.BreakerOpened, Fault: &event.Fault{Code: event.Timeout}}, nil)
+	})))
 	if !strings.Contains(page, "(breaker opened) timeout") {
 		t.Errorf("the history reads: %s", page)
 	}
@@ -78,7 +82,7 @@ func TestShowNamesEveryKindOfFailure(t *testing.T) {
 	for i, code := range []event.Code{event.Timeout, event.CircuitOpen, event.CircuitOpen} {
 		events = append(events, event.Event{Type: event.NodeFailed, Node: "each", Visit: 1, Index: &i, Failure: &event.Failure{Code: code}})
 	}
-	if page := string(runreport.Show(terminal.Painter{}, &runtime.Run{}, events)); !strings.Contains(page, "failed [timeout circuit_open], last: circuit_open") {
+	if page := string(runreport.Show(terminal.Painter{}, &runtime.Run{}, nil, story.Tell(events))); !strings.Contains(page, "failed [timeout circuit_open], last: circuit_open") {
 		t.Errorf("the page reads:\n%s", page)
 	}
 }

@@ -16,14 +16,14 @@ import (
 	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
-// Show tells the story of a run. Answered has the ids of the questions whose answers wait for it.
-func Show(paint terminal.Painter, run *runtime.Run, events []event.Event, answered ...string) []byte {
+// Show tells the story of a run. Settings are those that it started with, and may be nil.
+// Answered has the ids of the questions whose answers wait for it.
+func Show(paint terminal.Painter, run *runtime.Run, settings *event.Settings, walks []*story.Walk, answered ...string) []byte {
 	p := &page{Painter: paint}
 	fmt.Fprintf(p, "%s  %s  %s\n", terminal.Clean(run.ID), terminal.Clean(run.Graph), p.Paint(statusStyle(run.Status), string(run.Status)))
-	if len(events) > 0 && events[0].Settings != nil && events[0].Settings.Rerun != nil {
-		fmt.Fprintln(p, terminal.Clean("a rerun of "+events[0].Settings.Rerun.Of))
+	if settings != nil && settings.Rerun != nil {
+		fmt.Fprintln(p, terminal.Clean("a rerun of "+settings.Rerun.Of))
 	}
-	walks := story.Tell(events)
 	p.walks(walks, run.Status == event.Killed)
 	if run.Error != nil {
 		p.section("Error", errorRows(run.Error, walks))
@@ -49,9 +49,9 @@ func Show(paint terminal.Painter, run *runtime.Run, events []event.Event, answer
 	p.section("Questions", questions)
 	p.section("Answered, and waiting for the run to go on", settled)
 	p.section("Usage", usageRows(run.Usage))
-	if len(events) > 0 && events[0].Settings != nil {
-		p.section("Settings", settingRows(events[0].Settings))
-		p.startingValues(events[0].Settings.Thread)
+	if settings != nil {
+		p.section("Settings", settingRows(settings))
+		p.startingValues(settings.Thread)
 	}
 	p.section("Outputs"+asOf, valueRows(run.Outputs))
 	return p.Bytes()

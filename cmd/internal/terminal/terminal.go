@@ -2,10 +2,13 @@
 package terminal
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"os"
 	"strings"
 	"unicode"
@@ -86,23 +89,44 @@ func steers(r rune) bool {
 
 // WriteJSON prints a value as indented JSON. It also escapes the characters
 // that JSON allows but a terminal would obey.
-func WriteJSON(w io.Writer, value any) error {
+func WriteJSON(w io.Writer, value any) error { return writeJSON(w, "", "", value, "\n") }
+
+// WriteJSONArray is [WriteJSON] for an array whose items come one at a time. An error ends
+// the array. If there are no items, it writes nothing.
+func WriteJSONArray[T any](w io.Writer, items iter.Seq2[T, error]) (err error) {
+	buffered, before, end := bufio.NewWriter(w), "[\n  ", ""
+	for item, failure := range items {
+		if err = failure; err != nil {
+			break
+		}
+		if err = writeJSON(buffered, before, "  ", item, ""); err != nil {
+			return err
+		}
+		before, end = ",\n  ", "\n]\n"
+	}
+	_, _ = buffered.WriteString(end) // Flush has the error
+	return errors.Join(buffered.Flush(), err)
+}
+
+func writeJSON(w io.Writer, before, indent string, value any, after string) error {
 	var encoded bytes.Buffer
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
+	encoder.SetIndent(indent, "  ")
 	if err := encoder.Encode(value); err != nil {
 		return err
 	}
 	var out bytes.Buffer
 	out.Grow(encoded.Len())
-	for _, r := range encoded.String() {
+	out.WriteString(before)
+	for _, r := range strings.TrimSuffix(encoded.String(), "\n") {
 		if r >= unicode.MaxASCII && steers(r) {
 			fmt.Fprintf(&out, `\u%04x`, r)
 		} else {
 			out.WriteRune(r)
 		}
 	}
+	out.WriteString(after)
 	_, err := out.WriteTo(w)
 	return err
 }

@@ -1,10 +1,8 @@
 package admit
 
 import (
-	"slices"
 	"time"
 
-	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/store"
 )
 
@@ -20,17 +18,4 @@ func TakeoverPause(row store.Run) (pause time.Duration, givenUp bool) {
 		return 0, true
 	}
 	return takeoverPauses[row.Takeovers], false
-}
-
-// LastOrders says whether a server was the last to drive a run, and whether the run was told to stop since.
-func LastOrders(events []event.Event) (served, stopping bool) {
-	for _, e := range slices.Backward(events) {
-		switch e.Type {
-		case event.StopRequested:
-			stopping = true
-		case event.RunStarted, event.RunResumed, event.RepairStarted:
-			return e.Label == ServedLabel, stopping
-		}
-	}
-	return false, false
 }

@@ -23,37 +23,14 @@ func Encode(batch []event.Event) (store.Record, *event.Error) {
 // Decode reads consecutive records of a run. With an error it also returns the
 // events before the damage.
 func Decode(runID string, records []store.Record) ([]event.Event, *event.Error) {
-	var events, batch []event.Event
-	if len(records) > 1 && records[len(records)-1].Seq > records[0].Seq {
-		const plausible = 1 << 20 // a damaged number must not ask for all memory
-		events = make([]event.Event, 0, min(records[len(records)-1].Seq-records[0].Seq, plausible)+16)
-	}
-	for i, record := range records {
-		what := fmt.Sprintf("the record of run `%s` that ends at event %d", runID, record.Seq)
-		payload, problem := open(record.Data, what)
+	var events []event.Event
+	r := Reader{runID: runID}
+	for _, record := range records {
+		batch, problem := r.decode(record, false)
 		if problem != nil {
 			return events, problem
 		}
-		batch = batch[:0]
-		err := jsonvalue.Decode(payload, &batch)
-		for j := 0; err == nil && j < len(batch); j++ {
-			err = RestoreValues(&batch[j])
-		}
-		switch {
-		case err != nil:
-		case len(batch) == 0 || batch[len(batch)-1].Seq != record.Seq:
-			err = errors.New("it holds other events")
-		case i > 0 && batch[0].Seq != records[i-1].Seq+1:
-			err = fmt.Errorf("the events after %d are missing before it", records[i-1].Seq)
-		}
-		if err != nil {
-			return events, damaged(what, err)
-		}
-		if problem := CheckSemantics(runID, batch[0].Settings); problem != nil {
-			return events, problem
-		}
-		events = append(events, batch...)
-		clear(batch) // decoding would otherwise fill in these events' maps
+		events, r.read = append(events, batch...), record.Seq
 	}
 	return events, nil
 }
@@ -130,7 +107,7 @@ func EncodePlan(p *plan.Plan) ([]byte, *event.Error) { return seal(p.JSON(), fir
 // DecodePlan reads the plan of a run.
 func DecodePlan(runID string, record []byte) (*plan.Plan, *event.Error) {
 	what := fmt.Sprintf("the plan of run `%s`", runID)
-	payload, problem := open(record, what)
+	payload, problem := open(record, nil, func() string { return what })
 	if problem != nil {
 		return nil, problem
 	}

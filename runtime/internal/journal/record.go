@@ -60,20 +60,20 @@ func seal(payload []byte, format byte) ([]byte, *event.Error) {
 	return record, nil
 }
 
-// open returns a record's payload. What names the record in an error.
-func open(record []byte, what string) ([]byte, *event.Error) {
+// open returns a record's payload, which it unpacks into buffer if need be. What names the record in an error.
+func open(record, buffer []byte, what func() string) ([]byte, *event.Error) {
 	if len(record) < headerSize || binary.BigEndian.Uint32(record) != crc32.Checksum(record[4:], castagnoli()) {
-		return nil, damaged(what, errors.New("its checksum does not match"))
+		return nil, damaged(what(), errors.New("its checksum does not match"))
 	}
 	if record[4] > latestFormat {
-		return nil, &event.Error{Code: event.SchemaVersion, Message: fmt.Sprintf("%s has format %d, and this release reads up to %d: upgrade graphc", what, record[4], latestFormat)}
+		return nil, &event.Error{Code: event.SchemaVersion, Message: fmt.Sprintf("%s has format %d, and this release reads up to %d: upgrade graphc", what(), record[4], latestFormat)}
 	}
 	if record[5] == plain {
 		return record[headerSize:], nil
 	}
-	payload, err := decoder().DecodeAll(record[headerSize:], nil)
+	payload, err := decoder().DecodeAll(record[headerSize:], buffer)
 	if err != nil {
-		return nil, damaged(what, err)
+		return nil, damaged(what(), err)
 	}
 	return payload, nil
 }

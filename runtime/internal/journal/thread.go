@@ -15,6 +15,8 @@ const (
 	rowWeight = 64
 	// spareWeight keeps a small thread from being written whole every few turns.
 	spareWeight = 1024
+	// smallOutputs are recorded, so that reading how the run ended needs no replay.
+	smallOutputs = 1024
 )
 
 // Chain is a thread at one version.
@@ -29,7 +31,7 @@ func DecodeChain(threadID string, changes [][]byte) (Chain, *event.Error) {
 	what := fmt.Sprintf("a change to thread %q", threadID)
 	deltas := make([]*delta.Delta, len(changes))
 	for i, change := range changes {
-		payload, problem := open(change, what)
+		payload, problem := open(change, nil, func() string { return what })
 		if problem != nil {
 			return chain, problem
 		}
@@ -76,19 +78,14 @@ func encodeChange(d *delta.Delta) (*store.ThreadChange, *event.Error) {
 }
 
 // WithoutOutputs is a batch as a thread's run records it. Outputs may hold or be
-// made from all that the thread has, so they are left for a replay to work out.
+// made from all that the thread has, so large ones are left for a replay to work out.
 func WithoutOutputs(batch []event.Event) []event.Event {
 	batch = slices.Clone(batch)
 	for i := range batch {
-		if o := batch[i].Outcome; o != nil && len(o.Outputs) > 0 {
+		if o := batch[i].Outcome; o != nil && delta.Whole(o.Outputs).Weight() > smallOutputs {
 			batch[i].Outcome = new(*o)
 			batch[i].Outcome.Outputs = nil
 		}
 	}
 	return batch
-}
-
-// LacksOutputs reports whether [WithoutOutputs] has taken any from these events.
-func LacksOutputs(events []event.Event) bool {
-	return slices.ContainsFunc(events, func(e event.Event) bool { return e.Outcome != nil && e.Outcome.Outputs == nil })
 }

@@ -96,15 +96,12 @@ func (c *call) start(m *Machine) {
 	c.attempts = 0
 	c.past = m.memo.recall(c.job, c.part, c.request, nil)
 	c.giveTickets(m)
-	o, known := c.past.reuse(m, c.job, c.label)
-	if !known && c.refusal != nil {
-		o, known = c.past.record(outcome{fault: c.refusal, at: m.now}), true
-	}
-	if known {
-		c.endLater(m, o)
-		return
-	}
-	if m.rerun == nil || !c.takesEarlier(m) {
+	switch o, known := c.past.reuse(m, c.job, c.label); {
+	case known:
+		c.endWithReused(m, o)
+	case c.refusal != nil:
+		c.endLater(m, c.past.record(outcome{fault: c.refusal, at: m.now}))
+	case m.rerun == nil || !c.takesEarlier(m):
 		c.run(m)
 	}
 }
@@ -237,6 +234,7 @@ func (c *call) ended(m *Machine, input *event.Event) {
 		o, m.judged = m.judged, outcome{}
 	}
 	e := c.emit(m, input.Type)
+	seq := m.seq
 	e.AttemptID, e.Attempt, e.Fault, e.Breaker = c.attemptID, o.attempts, o.fault, input.Breaker
 	if o.fault == nil {
 		e.Result, e.Meta = o.result, o.meta
@@ -259,7 +257,7 @@ func (c *call) ended(m *Machine, input *event.Event) {
 	}
 	c.enter(m, idle)
 	if !c.cancelled { // a result that nobody judged is not for a repair to reuse
-		c.end(m, c.past.record(o))
+		c.end(m, c.past.recordAttempt(m, o, seq))
 	}
 	c.returnSlots(m) // last, so that nothing new starts if the node has failed the run
 }

@@ -66,6 +66,8 @@ type Machine struct {
 	memo   *memo   // nil unless the run is, or may be, walked again
 	replay *replay // nil unless a journal is being read
 	rerun  *rerun  // nil unless the run is a rerun, or is read for one
+	shelf  shelf
+	reused int // the weight of the results that this step has reused
 
 	mockedGraphs map[string]bool // by path; nil outside a scenario
 	observer     func(Request)   // may be nil
@@ -127,6 +129,7 @@ func (m *Machine) Outcome() *event.Outcome { return m.outcome }
 // to matter leaves no event.
 func (m *Machine) Step(input *event.Event) *Commands {
 	m.out = Commands{Events: m.out.Events[:0], Start: m.out.Start[:0], Cancel: m.out.Cancel[:0]}
+	m.reused = 0
 	if (input.Type == event.RunResumed || input.Type == event.RunForked) && m.outcome == nil {
 		m.abandonAttempts() // before the clock moves: the time since a kill does not count
 	}
@@ -143,7 +146,7 @@ func (m *Machine) Step(input *event.Event) *Commands {
 		return &m.out
 	}
 	for range stepBudget {
-		if m.work.len() == 0 && !m.beginEnding() {
+		if m.stepIsFull() || (m.work.len() == 0 && !m.beginEnding()) {
 			break
 		}
 		next, _ := m.work.pop()

@@ -56,6 +56,8 @@ type callRecall struct {
 	walk    int  // the latest that reached it
 	earlier bool // outcome is from a walk before that
 	outcome *outcome
+	weight  int   // of its result, if an attempt gave that
+	shelved int64 // the event that has the result, if outcome lacks it
 }
 
 func newMemo() *memo { return &memo{jobs: map[string]*jobRecall{}} }
@@ -128,6 +130,7 @@ func (memo *memo) recall(j *job, part string, request expression.Prepared, seen 
 	if memo == nil {
 		return nil
 	}
+	request = j.scope.machine.shelf.toCompare(request)
 	c := j.past.calls[part]
 	switch {
 	case c == nil:
@@ -190,7 +193,7 @@ func (c *callRecall) record(o outcome) outcome {
 		return o
 	}
 	if !c.earlier || c.outcome.fault == nil || o.fault == nil || c.job.resumed {
-		c.outcome = new(o)
+		c.outcome, c.weight, c.shelved = new(o), 0, 0
 	}
 	return *c.outcome
 }

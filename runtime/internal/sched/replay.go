@@ -1,7 +1,9 @@
 package sched
 
 import (
+	"errors"
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/graphc/graphc/runtime/event"
@@ -20,6 +22,20 @@ type RestoreOptions struct {
 	OnRequest func(Request)
 	// OnAttempt is given each attempt that the run made, with its request.
 	OnAttempt func(*Attempt)
+	// OnStep is given the events of each step, once it has been taken.
+	OnStep func([]event.Event)
+	// ReadEvent, if set, reads a recorded event again, for as long as the machine
+	// is used. Large results then need not stay in memory for a repair.
+	ReadEvent func(seq int64) (*event.Event, *event.Error)
+}
+
+// Journal yields the events of a run in pieces, each of which ends where a step
+// did. An error comes last. It can be read more than once.
+type Journal = iter.Seq2[[]event.Event, *event.Error]
+
+// Whole is a journal that is in memory.
+func Whole(events []event.Event) Journal {
+	return func(yield func([]event.Event, *event.Error) bool) { yield(events, nil) }
 }
 
 // Restore rebuilds a run from its whole journal, which must end where a step
@@ -27,29 +43,56 @@ type RestoreOptions struct {
 // attempts in flight are still alive, any other input. Outputs that the journal
 // leaves out, as that of a thread's run does, are filled into it.
 func Restore(program *Program, runID string, journal []event.Event, options RestoreOptions) (*Machine, *event.Error) {
+	return RestoreFrom(program, runID, Whole(journal), options)
+}
+
+// RestoreFrom is [Restore] for a journal that need not fit in memory. Only a repair
+// shows that the machine needs a memo, so at the first one it starts over. The
+// functions among the options then hear of the steps before that a second time.
+func RestoreFrom(program *Program, runID string, journal Journal, options RestoreOptions) (*Machine, *event.Error) {
 	m := New(program, runID)
 	m.Observe(options.OnRequest)
 	if options.ForRerun {
 		m.rerun = newRerun()
 		m.rerun.gathered = map[*callRecall]candidate{}
+	} else {
+		m.shelf.read = options.ReadEvent
 	}
-	if options.ForRepair || options.ForRerun || slices.ContainsFunc(journal, func(e event.Event) bool { return e.Type == event.RepairStarted }) {
+	if options.ForRepair || options.ForRerun {
 		m.memo = newMemo()
 	}
-	if len(journal) == 0 || journal[0].Type != event.RunStarted || journal[0].Settings == nil {
+	for events, problem := range journal {
+		if problem != nil {
+			return nil, problem
+		}
+		if m.seq == 0 && (len(events) == 0 || events[0].Type != event.RunStarted || events[0].Settings == nil) {
+			break
+		}
+		if m.lacksMemoFor(events) {
+			options.ForRepair = true
+			break
+		}
+		if problem := m.retakeAll(events, options); problem != nil {
+			return nil, problem
+		}
+	}
+	switch {
+	case options.ForRepair && m.memo == nil:
+		return RestoreFrom(program, runID, journal, options)
+	case m.seq == 0:
 		return nil, mismatch(runID, 1, "it does not begin with the start of a run")
 	}
-	if problem := m.retakeAll(journal, options); problem != nil {
-		return nil, problem
-	}
 	return m, nil
+}
+
+func (m *Machine) lacksMemoFor(events []event.Event) bool {
+	return m.memo == nil && slices.ContainsFunc(events, func(e event.Event) bool { return e.Type == event.RepairStarted })
 }
 
 // CatchUp gives a restored machine the events that were recorded since. If it
 // reports false, the machine is of no more use, and the run must be restored anew.
 func (m *Machine) CatchUp(events []event.Event) bool {
-	needsMemo := slices.ContainsFunc(events, func(e event.Event) bool { return e.Type == event.RepairStarted })
-	return !needsMemo && m.retakeAll(events, RestoreOptions{}) == nil
+	return !m.lacksMemoFor(events) && m.retakeAll(events, RestoreOptions{}) == nil
 }
 
 func (m *Machine) retakeAll(journal []event.Event, options RestoreOptions) *event.Error {
@@ -71,6 +114,9 @@ func (m *Machine) retake(step []event.Event, options RestoreOptions) *event.Erro
 	}
 	m.replay.step = step
 	commands := m.Step(&step[0])
+	if m.shelf.err != nil {
+		return m.shelf.err
+	}
 	for i := range max(len(step), len(commands.Events)) {
 		if i >= len(step) || i >= len(commands.Events) {
 			return mismatch(m.runID, step[0].Seq, fmt.Sprintf("it is followed by %d events, not %d", len(step)-1, len(commands.Events)-1))
@@ -90,6 +136,9 @@ func (m *Machine) retake(step []event.Event, options RestoreOptions) *event.Erro
 			options.OnAttempt(attempt)
 		}
 	}
+	if options.OnStep != nil {
+		options.OnStep(step)
+	}
 	return nil
 }
 
@@ -107,6 +156,41 @@ func StepEnd(journal []event.Event, at int) int {
 		at++
 	}
 	return at
+}
+
+// Steps is the journal whose events come one at a time. Its error must be an [event.Error].
+func Steps(events iter.Seq2[event.Event, error]) Journal {
+	return func(yield func([]event.Event, *event.Error) bool) {
+		var step []event.Event
+		for e, err := range events {
+			if len(step) > 0 && (err != nil || isInput(e.Type)) {
+				if !yield(step, nil) {
+					return
+				}
+				step = nil
+			}
+			if problem, failed := errors.AsType[*event.Error](err); failed {
+				yield(nil, problem)
+				return
+			}
+			step = append(step, e)
+		}
+		yield(step, nil)
+	}
+}
+
+// Pieces cuts a journal between steps, into batches of a size that is good for a record.
+func Pieces(journal []event.Event) (pieces [][]event.Event) {
+	const mostEvents, mostWeight = 500, 1 << 20
+	for len(journal) > 0 {
+		count := 0
+		for total := 0; count < min(mostEvents, len(journal)) && total < mostWeight; count++ {
+			total += weight(journal[count].Result) + weight(journal[count].Writes)
+		}
+		end := StepEnd(journal, count-1)
+		pieces, journal = append(pieces, journal[:end]), journal[end:]
+	}
+	return pieces
 }
 
 // isInput tells the events that a driver sends from those that follow from them.

@@ -54,8 +54,7 @@ func (s *sqlStore) List(ctx context.Context, filter store.Filter) ([]store.Run, 
 			statuses = append(statuses, "(status = 'running' AND lease_until > "+s.dialect.Now+")",
 				"(status = 'sleeping' AND (expires > "+s.tooLate()+" OR lease_until > "+s.dialect.Now+"))")
 		case event.Killed:
-			statuses = append(statuses, "(status = 'running' AND lease_until <= "+s.dialect.Now+")",
-				"("+asleep+" AND expires <= "+s.tooLate()+" AND lease_until <= "+s.dialect.Now+")")
+			statuses = append(statuses, s.killed())
 		default:
 			statuses = append(statuses, "status = "+param(string(status)))
 		}
@@ -80,6 +79,12 @@ func (s *sqlStore) List(ctx context.Context, filter store.Filter) ([]store.Run, 
 		query += " LIMIT " + param(filter.Limit)
 	}
 	return s.runs(ctx, query, args...)
+}
+
+// killed has two conditions, with OR between them.
+func (s *sqlStore) killed() string {
+	lapsed := "lease_until <= " + s.dialect.Now
+	return "(status = 'running' AND " + lapsed + ") OR (" + asleep + " AND expires <= " + s.tooLate() + " AND " + lapsed + ")"
 }
 
 func (s *sqlStore) runs(ctx context.Context, query string, args ...any) (runs []store.Run, err error) {
