@@ -57,11 +57,33 @@ func TestSQLite(t *testing.T) {
 
 func TestPostgreSQL(t *testing.T) {
 	server := pgtest.Start(t)
+	suiteOnPostgreSQL(t, func(name string) (string, *sql.DB) {
+		url := server.URL + "&search_path=" + name
+		raw := must(sql.Open("pgx", url))
+		must(raw.Exec("CREATE SCHEMA " + name))
+		return url, raw
+	})
+	server.Crash()
+	_, err := postgres.Open(t.Context(), strings.Replace(server.URL, "graphc@", "graphc:hush@", 1))
+	if !errors.Is(err, store.ErrTransient) || strings.Contains(err.Error(), "hush") {
+		t.Fatalf("a server that is down gave %v", err)
+	}
+}
+
+func TestPostgreSQLBehindPgBouncer(t *testing.T) {
+	server := pgtest.Start(t)
+	pooler := server.StartPgBouncer()
+	suiteOnPostgreSQL(t, func(string) (string, *sql.DB) { // PgBouncer refuses search_path, so the tests take turns with one schema
+		raw := must(sql.Open("pgx", server.URL))
+		must(raw.Exec("DROP SCHEMA public CASCADE; CREATE SCHEMA public"))
+		return pooler, raw
+	})
+}
+
+func suiteOnPostgreSQL(t *testing.T, emptyStore func(name string) (url string, raw *sql.DB)) {
 	for name, test := range suite {
 		t.Run(name, func(t *testing.T) {
-			url := server.URL + "&search_path=" + name
-			raw := must(sql.Open("pgx", url))
-			must(raw.Exec("CREATE SCHEMA " + name))
+			url, raw := emptyStore(name)
 			var opening sync.WaitGroup
 			for range 4 { // they race to make the tables
 				opening.Go(func() { _ = must(postgres.Open(t.Context(), url)).Close() })
@@ -73,11 +95,6 @@ func TestPostgreSQL(t *testing.T) {
 				t.Fatalf("newer tables gave %v", err)
 			}
 		})
-	}
-	server.Crash()
-	_, err := postgres.Open(t.Context(), strings.Replace(server.URL, "graphc@", "graphc:hush@", 1))
-	if !errors.Is(err, store.ErrTransient) || strings.Contains(err.Error(), "hush") {
-		t.Fatalf("a server that is down gave %v", err)
 	}
 }
 

@@ -33,10 +33,7 @@ func Start(t testing.TB) *Server {
 		initdb = append([]string{found}, initdb...)
 	}
 	if len(initdb) == 0 {
-		if os.Getenv("GRAPHC_REQUIRE_TOOLS") == "1" {
-			t.Fatal("PostgreSQL is not installed")
-		}
-		t.Skip("PostgreSQL is not installed")
+		skipWithout(t, "PostgreSQL")
 	}
 	s := &Server{t: t, bin: filepath.Dir(initdb[len(initdb)-1])}
 	var err error
@@ -51,15 +48,31 @@ func Start(t testing.TB) *Server {
 		s.check(os.Chown(s.dir, uid, gid))
 		s.account = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
 	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	s.check(err)
-	s.port = listener.Addr().(*net.TCPAddr).Port
-	s.check(listener.Close())
-	s.URL = fmt.Sprintf("postgres://graphc@127.0.0.1:%d/postgres?sslmode=disable", s.port)
+	s.port = s.freePort()
+	s.URL = urlAt(s.port)
 	s.check(s.run("initdb", "-D", "data", "-U", "graphc", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"))
 	t.Cleanup(func() { _ = s.run("pg_ctl", "stop", "-D", "data", "-m", "immediate") }) // it may be down already
 	s.Up()
 	return s
+}
+
+func skipWithout(t testing.TB, tool string) {
+	t.Helper()
+	if os.Getenv("GRAPHC_REQUIRE_TOOLS") == "1" {
+		t.Fatal(tool + " is not installed")
+	}
+	t.Skip(tool + " is not installed")
+}
+
+func (s *Server) freePort() int {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	s.check(err)
+	defer listener.Close()
+	return listener.Addr().(*net.TCPAddr).Port
+}
+
+func urlAt(port int) string {
+	return fmt.Sprintf("postgres://graphc@127.0.0.1:%d/postgres?sslmode=disable", port)
 }
 
 // Up starts the server, and waits until it answers.

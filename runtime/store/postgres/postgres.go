@@ -27,6 +27,7 @@ const (
 
 // Open connects to a postgres:// URL, with libpq's PG* variables for what it
 // leaves out. The tables, whose names start with graphc_, are made if need be.
+// The URL may be that of a pooler, such as PgBouncer in transaction mode.
 func Open(ctx context.Context, url string) (store.Store, error) {
 	config, err := pgx.ParseConfig(url)
 	if err != nil { // the parser's message may quote the password
@@ -35,10 +36,19 @@ func Open(ctx context.Context, url string) (store.Store, error) {
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = connectTimeout
 	}
-	db := stdlib.OpenDB(*config)
-	db.SetMaxOpenConns(connections)
-	db.SetMaxIdleConns(connections)
-	return sqlstore.New(ctx, database{db}, sqlstore.Dialect{
+	db := newDatabase(config)
+	pooled, err := db.isBehindPooler(ctx)
+	if err != nil {
+		_ = db.Close()
+		return nil, db.Explain(err)
+	}
+	if pooled && config.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement {
+		// Each transaction may get another session, so no statement can stay prepared.
+		_ = db.Close()
+		config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+		db = newDatabase(config)
+	}
+	return sqlstore.New(ctx, db, sqlstore.Dialect{
 		Now: "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint", Key: "bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY",
 		Integer: "bigint", Bytes: "bytea", ID: `text COLLATE "C"`,
 		LockRow: " FOR UPDATE", LockSchema: "SELECT pg_advisory_xact_lock(x'67726663'::bigint)",
@@ -47,9 +57,41 @@ func Open(ctx context.Context, url string) (store.Store, error) {
 	})
 }
 
-type database struct{ *sql.DB }
+type database struct {
+	*sql.DB
+	queue queue
+}
 
-func (db database) Write(ctx context.Context, change sqlstore.Change) error {
+func newDatabase(config *pgx.ConnConfig) *database {
+	db := &database{DB: stdlib.OpenDB(*config), queue: queue{turn: make(chan struct{}, 1)}}
+	db.SetMaxOpenConns(connections)
+	db.SetMaxIdleConns(connections)
+	return db
+}
+
+// withConn lends one of the driver's own connections.
+func (db *database) withConn(ctx context.Context, use func(*pgx.Conn) error) error {
+	conn, err := db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	return conn.Raw(func(driverConn any) error { return use(driverConn.(*stdlib.Conn).Conn()) })
+}
+
+// isBehindPooler knows a pooler such as PgBouncer by the process id that it greets
+// a client with. It must make one up, since no process is the client's own.
+func (db *database) isBehindPooler(ctx context.Context) (pooled bool, err error) {
+	err = db.withConn(ctx, func(conn *pgx.Conn) error {
+		var serving int64
+		err := conn.QueryRow(ctx, "SELECT pg_backend_pid()", pgx.QueryExecModeExec).Scan(&serving)
+		pooled = serving != int64(conn.PgConn().PID())
+		return err
+	})
+	return pooled, err
+}
+
+func (db *database) Write(ctx context.Context, change sqlstore.Change) error {
 	tx, err := db.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
 	if err != nil {
 		return err
@@ -61,7 +103,7 @@ func (db database) Write(ctx context.Context, change sqlstore.Change) error {
 	return tx.Commit()
 }
 
-func (db database) Explain(err error) error {
+func (db *database) Explain(err error) error {
 	if isTransient(err) {
 		return fmt.Errorf("%w: PostgreSQL: %w", store.ErrTransient, err)
 	}

@@ -14,6 +14,9 @@ import (
 )
 
 func (s *sqlStore) Create(ctx context.Context, run store.NewRun, first store.Commit) error {
+	if s.quickCreate(ctx, run, first) {
+		return nil
+	}
 	return s.write(ctx, func(ctx context.Context, tx Querier) error {
 		var found int64
 		err := tx.QueryRowContext(ctx, `SELECT 1 FROM graphc_plans WHERE hash = $1`, run.PlanHash).Scan(&found)
@@ -44,6 +47,9 @@ func (s *sqlStore) Create(ctx context.Context, run store.NewRun, first store.Com
 }
 
 func (s *sqlStore) Append(ctx context.Context, commit store.Commit) error {
+	if s.quickAppend(ctx, commit) {
+		return nil
+	}
 	return s.write(ctx, func(ctx context.Context, tx Querier) error { return s.append(ctx, tx, commit) })
 }
 
@@ -64,12 +70,13 @@ func (s *sqlStore) append(ctx context.Context, tx Querier, c store.Commit) error
 		return tx.QueryRowContext(ctx, `UPDATE graphc_runs SET seq = $4, updated = $5, `+set+` WHERE id = $1 AND owner = $2 AND seq = $3`+where+` RETURNING key`,
 			append([]any{c.RunID, c.Owner, c.After, last, micros(c.At)}, more...)...).Scan(&key)
 	}
-	if c.Status != event.Running {
-		err = update(`status = $6, failures = $7, dead_letters = $8, expires = $9, owner = '', lease_until = 0, stop = 0, takeovers = 0`, "",
-			string(c.Status), c.Failures, c.DeadLetters, micros(c.Expires))
-	} else if err = update(`lease_until = `+s.leaseEnd, ` AND status = 'running'`); errors.Is(err, sql.ErrNoRows) {
-		// Only now is the status set: even the same one would rewrite an index page.
-		err = update(`status = 'running', expires = 0, lease_until = `+s.leaseEnd, "")
+	if c.Status == event.Running {
+		// The status is not set unless it must be: in SQLite even the same one would rewrite an index page.
+		err = update(`lease_until = `+s.leaseEnd, ` AND status = 'running'`)
+	}
+	if c.Status != event.Running || errors.Is(err, sql.ErrNoRows) {
+		set, more := s.standing(c, 6)
+		err = update(set, "", more...)
 	}
 	if errors.Is(err, sql.ErrNoRows) {
 		return madeBefore(ctx, tx, c, store.ErrStale)
@@ -84,6 +91,16 @@ func (s *sqlStore) append(ctx context.Context, tx Querier, c store.Commit) error
 		err = thread.add(ctx, tx, *c.Thread.Change, c.At)
 	}
 	return err
+}
+
+// standing gives the assignments for a commit's status, and their arguments, which are numbered from first.
+func (s *sqlStore) standing(c store.Commit, first int) (set string, args []any) {
+	if c.Status == event.Running {
+		return `status = 'running', expires = 0, lease_until = ` + s.leaseEnd, nil
+	}
+	set = fmt.Sprintf(`status = $%d, failures = $%d, dead_letters = $%d, expires = $%d, owner = '', lease_until = 0, stop = 0, takeovers = 0`,
+		first, first+1, first+2, first+3)
+	return set, []any{string(c.Status), c.Failures, c.DeadLetters, micros(c.Expires)}
 }
 
 // madeBefore returns nil if the commit's records are there, and otherwise the refusal.
