@@ -15,7 +15,7 @@ name: ask
 start: before
 nodes:
   before: {http: {url: API/before}, next: ask}
-  ask: {interrupt: {message: Ship?}, returns: boolean, next: after}
+  ask: {interrupt: {message: Ship?}, returns: boolean, expect: result, next: after}
   after: {http: {url: API/after}, next: end}
 `)
 	const runs = 3

@@ -97,8 +97,10 @@ func (s *sqlStore) Unread(ctx context.Context, owner string) (map[string]int, er
 		wanted, value = `status`, "paused"
 	}
 	unread := map[string]int{}
-	// CROSS JOIN makes SQLite begin with the few mailboxes, and not with the runs.
-	query := `SELECT id, posted FROM graphc_mailboxes CROSS JOIN graphc_runs WHERE key = run AND posted > seen AND ` + wanted + ` = $1`
+	// Both databases must begin with the few unread mailboxes, and not with the runs: so there is no join.
+	// BETWEEN leaves out nothing. Without it PostgreSQL expects a third of all mailboxes, and plans for that.
+	query := `SELECT (SELECT id FROM graphc_runs WHERE key = run), posted FROM graphc_mailboxes
+		WHERE posted > seen AND posted - seen BETWEEN 1 AND 4294967295 AND (SELECT ` + wanted + ` FROM graphc_runs WHERE key = run) = $1`
 	err := each(ctx, s.db, query, []any{value}, func(rows *sql.Rows) error {
 		var id string
 		var posted int
