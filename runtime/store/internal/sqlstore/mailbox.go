@@ -98,14 +98,16 @@ func (s *sqlStore) Unread(ctx context.Context, owner string) (map[string]int, er
 	}
 	unread := map[string]int{}
 	// Both databases must begin with the few unread mailboxes, and not with the runs: so there is no join.
-	// BETWEEN leaves out nothing. Without it PostgreSQL expects a third of all mailboxes, and plans for that.
-	query := `SELECT (SELECT id FROM graphc_runs WHERE key = run), posted FROM graphc_mailboxes
-		WHERE posted > seen AND posted - seen BETWEEN 1 AND 4294967295 AND (SELECT ` + wanted + ` FROM graphc_runs WHERE key = run) = $1`
+	// BETWEEN leaves out nothing. Without it PostgreSQL expects a third of all mailboxes, and compiles the query each time.
+	query := `SELECT (SELECT id FROM graphc_runs WHERE key = run AND ` + wanted + ` = $1), posted
+		FROM graphc_mailboxes WHERE posted > seen AND posted - seen BETWEEN 1 AND 4294967295`
 	err := each(ctx, s.db, query, []any{value}, func(rows *sql.Rows) error {
-		var id string
+		var id sql.NullString
 		var posted int
 		err := rows.Scan(&id, &posted)
-		unread[id] = posted
+		if id.Valid {
+			unread[id.String] = posted
+		}
 		return err
 	})
 	return unread, s.explain(err)
