@@ -95,6 +95,8 @@ graphc_run_duration_seconds_bucket{graph="g",le="14400"} 1
 graphc_run_duration_seconds_bucket{graph="g",le="+Inf"} 1
 graphc_run_duration_seconds_sum{graph="g"} 5
 graphc_run_duration_seconds_count{graph="g"} 1
+# TYPE graphc_runs_given_up gauge
+graphc_runs_given_up 0
 # TYPE graphc_runs_in_flight gauge
 graphc_runs_in_flight 1
 # TYPE graphc_runs_total counter
