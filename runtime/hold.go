@@ -109,7 +109,7 @@ func (h *hold) commit(m *sched.Machine, batches ...[]event.Event) *event.Error {
 		if m.Thread() != nil {
 			batch = journal.WithoutOutputs(batch)
 		}
-		record, err := journal.Encode(batch)
+		record, err := journal.EncodeLean(batch)
 		if err != nil {
 			return err
 		}
@@ -146,6 +146,7 @@ func (h *hold) commit(m *sched.Machine, batches ...[]event.Event) *event.Error {
 		h.confirm(asked)
 	} else {
 		h.forget() // that commit has ended the lease
+		h.noteEnd(batches[len(batches)-1], commit.Records[len(commit.Records)-1])
 	}
 	return nil
 }

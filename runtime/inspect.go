@@ -39,9 +39,8 @@ func (e *Engine) standing(ctx context.Context, run *Run) (*event.Outcome, *event
 		if _, err := e.storedPlan(ctx, row); err != nil {
 			return nil, err
 		}
-		// If that record is damaged, the replay finds where the damage begins.
-		if last, err := e.recordAt(ctx, row, row.Seq); err == nil && last[0].Outcome != nil && last[0].Outcome.Outputs != nil {
-			return last[0].Outcome, nil
+		if outcome := e.recordedEnd(ctx, row); outcome != nil {
+			return outcome, nil
 		}
 	}
 	m, err := e.replay(ctx, row, sched.RestoreOptions{})
@@ -77,12 +76,19 @@ func (e *Engine) Events(ctx context.Context, id string, after int64) iter.Seq2[e
 			return
 		}
 		omitted := omissions{engine: e, row: row}
-		for events, err := range e.journalOf(row, max(after, 0)).events(ctx) {
+		defer omitted.close()
+		decode := func(reader *journal.Reader, record store.Record) ([]event.Event, *event.Error) {
+			events, err := reader.Events(record)
+			if err == nil {
+				omitted.fillIn(ctx, events, journal.LacksData(record))
+			}
+			return events, err
+		}
+		for events, err := range batches(ctx, e.journalOf(row, max(after, 0)), decode) {
 			if err != nil {
 				yield(event.Event{}, err)
 				return
 			}
-			omitted.fillIn(ctx, events)
 			for i := range events {
 				if !yield(events[i], nil) {
 					return

@@ -2,6 +2,7 @@ package runtime_test
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"strings"
@@ -11,17 +12,21 @@ import (
 	"github.com/graphc/graphc/runtime"
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/store"
+	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
 // readCounter counts what is read from it. It refuses pages while it is told to.
 type readCounter struct {
 	store.Store
 	store.Pager
+	store.Noter
 	records, plans int
 	refusesPages   bool
 }
 
-func countingReads(s store.Store) *readCounter { return &readCounter{Store: s, Pager: s.(store.Pager)} }
+func countingReads(s store.Store) *readCounter {
+	return &readCounter{Store: s, Pager: s.(store.Pager), Noter: s.(store.Noter)}
+}
 
 func (s *readCounter) Page(ctx context.Context, id string, after int64, size int) ([]store.Record, error) {
 	if s.refusesPages {
@@ -42,7 +47,7 @@ func TestGetOfAPausedRunReadsOneRecordAndPlansAreReadOnce(t *testing.T) {
 		s := countingReads(w.store)
 		engine := w.engineOn(s)
 		w.run(compile(t, chatting), `{"status": "paused"}`)
-		for _, text := range []string{strings.Repeat("long ", 500), "b", "c"} {
+		for _, text := range []string{strings.Repeat("long ", 5000), "b", "c"} {
 			run, _ := engine.Resume(w.Context(), "r", runtime.ResumeOptions{Answer: &runtime.Answer{Value: text}})
 			w.check(run, `{"status": "paused"}`)
 		}
@@ -51,6 +56,48 @@ func TestGetOfAPausedRunReadsOneRecordAndPlansAreReadOnce(t *testing.T) {
 		w.check(run, `{"interrupts": [{"data": [{"role": "user"}, {"content": "b"}, {"content": "c"}]}]}`)
 		if s.records != 1 || s.plans != 1 {
 			t.Errorf("%d records and %d plans were read", s.records, s.plans)
+		}
+	})
+}
+
+func TestAGrowingTranscriptIsNotRecordedAtEachTurn(t *testing.T) {
+	inWorld(t, func(w *world) {
+		var live []event.Event
+		watch := func(e event.Event) { live = append(live, e) }
+		engine, turns := w.engine(), 30
+		run, _ := engine.Run(w.Context(), compile(t, chatting), runtime.Options{ID: "r", OnEvent: watch})
+		for range turns {
+			text := lines(40, func(int) string { return rand.Text() })
+			run, _ = engine.Resume(w.Context(), "r", runtime.ResumeOptions{Answer: &runtime.Answer{Value: text}, OnEvent: watch})
+		}
+		records, _ := w.store.Records(w.Context(), "r", 0)
+		size := 0
+		for _, record := range records {
+			size += len(record.Data)
+		}
+		if size > turns*2000 { // a turn has 1 KB
+			t.Errorf("the journal has %d bytes", size)
+		}
+		same := func(what string, got, want any) {
+			if jsonvalue.Text(got) != jsonvalue.Text(want) {
+				t.Errorf("%s differs from what the run gave", what)
+			}
+		}
+		for _, s := range []store.Store{w.store, struct{ store.Store }{w.store}} { // the second has no notes
+			stored, _ := w.engineOn(s).Get(w.Context(), "r")
+			same("Get", stored, run)
+			for _, after := range []int{0, len(live) - 2} {
+				events, _ := w.engineOn(s).History(w.Context(), "r", int64(after))
+				same("History", events, live[after:])
+			}
+		}
+		_, _ = engine.Fork(w.Context(), "r", int64(len(live)), "copy") // its history tells
+		events, _ := engine.History(w.Context(), "copy", 0)
+		same("a fork's history", events[:len(live)], live)
+		for e := range engine.Events(w.Context(), "r", 0) { // a reader that leaves must leave no replay behind
+			if e.Seq > int64(len(live)/2) {
+				break
+			}
 		}
 	})
 }

@@ -67,35 +67,6 @@ func (e *Engine) loadThread(ctx context.Context, graph string, events []event.Ev
 	return err
 }
 
-// omissions gives back what the journal of a thread's run leaves out.
-type omissions struct {
-	engine  *Engine
-	row     store.Run
-	outputs map[int64]map[string]any // by event, from the latest replay
-	err     *event.Error             // the first
-}
-
-func (o *omissions) fillIn(ctx context.Context, events []event.Event) {
-	if o.err == nil {
-		o.err = o.engine.loadThread(ctx, o.row.Graph, events)
-	}
-	for i := range events {
-		e := &events[i]
-		if e.Outcome == nil || e.Outcome.Outputs != nil {
-			continue
-		}
-		if o.outputs[e.Seq] == nil && o.err == nil {
-			o.row.Seq, o.outputs = max(o.row.Seq, e.Seq), map[int64]map[string]any{}
-			_, o.err = o.engine.replay(ctx, o.row, sched.RestoreOptions{OnStep: func(step []event.Event) {
-				if last := &step[len(step)-1]; last.Outcome != nil {
-					o.outputs[last.Seq] = last.Outcome.Outputs
-				}
-			}})
-		}
-		e.Outcome.Outputs = o.outputs[e.Seq]
-	}
-}
-
 // rejoin finds out where a stored run stands in its thread, if it has one.
 func (h *hold) rejoin(thread *event.Thread) *event.Error {
 	if thread == nil || h.turn != nil {

@@ -31,6 +31,7 @@ type memory struct {
 type memoryRun struct {
 	Run
 	records    []Record
+	note       []byte
 	mailbox    memoryMailbox
 	thread     *memoryThread
 	threadBase int64 // the first change that it needs

@@ -28,6 +28,14 @@ type Group struct {
 	Scan func(ctx context.Context, visit func(run int, record Record)) error
 }
 
+// Noter is a store that keeps one record beside each run's journal. The stores of this module are.
+type Noter interface {
+	// SetNote replaces a run's note, if the run's last sequence number is the note's.
+	SetNote(ctx context.Context, id string, note Record) error
+	// Note returns the data of a run's note, or nil.
+	Note(ctx context.Context, id string) ([]byte, error)
+}
+
 // Backdater is a store that can be told that a run is older than its last commit.
 // The stores of this module are.
 type Backdater interface {
@@ -63,6 +71,24 @@ func (m *memory) Survey(ctx context.Context, since time.Time, visit func(Group))
 		return nil
 	}})
 	return err
+}
+
+func (m *memory) SetNote(_ context.Context, id string, note Record) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if r := m.runs[id]; r != nil && r.Seq == note.Seq {
+		r.note = note.Data
+	}
+	return nil
+}
+
+func (m *memory) Note(_ context.Context, id string) ([]byte, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if r := m.runs[id]; r != nil {
+		return r.note, nil
+	}
+	return nil, nil
 }
 
 func (m *memory) Backdate(_ context.Context, id string, seq int64, updated time.Time) error {

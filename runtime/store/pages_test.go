@@ -17,6 +17,7 @@ func testPages(s subject) {
 		}
 		s.is(s.store.Create(ctx, newRun("g"), first), nil)
 	}
+	s.is(s.store.(store.Noter).SetNote(ctx, "b", store.Record{Seq: 1200, Data: []byte("no record")}), nil)
 	all := must(s.store.Records(ctx, "b", 0))
 	s.equal(must(pager.Page(ctx, "b", 3, 1)), all[1:2])
 	s.equal(must(pager.Page(ctx, "b", 0, len(all[0].Data)+1)), all[:2])
@@ -40,6 +41,21 @@ func testPages(s subject) {
 		}), nil)
 	}), nil)
 	s.equal(scanned, map[string][]store.Record{"a": must(s.store.Records(ctx, "a", 0)), "b": all, "d": must(s.store.Records(ctx, "d", 0))})
+}
+
+func testNotes(s subject) {
+	ctx, noter := s.Context(), s.store.(store.Noter)
+	first := commit("r", "a", 0, 2, event.Completed)
+	s.is(s.store.Create(ctx, newRun("g"), first), nil)
+	s.equal(len(must(noter.Note(ctx, "r"))), 0)
+	for _, note := range []store.Record{{Seq: 2, Data: []byte("first")}, {Seq: 2, Data: []byte("\x00\xffsecond")}, {Seq: 1, Data: []byte("late")}} {
+		s.is(noter.SetNote(ctx, "r", note), nil)
+	}
+	s.equal(string(must(noter.Note(ctx, "r"))), "\x00\xffsecond")
+	s.equal(must(s.store.Records(ctx, "r", 0)), first.Records)
+	s.equal(must(s.store.Prune(ctx, epoch.Add(time.Hour))), 1)
+	s.is(s.store.Create(ctx, newRun("g"), first), nil)
+	s.equal(len(must(noter.Note(ctx, "r"))), 0)
 }
 
 func testBackdate(s subject) {

@@ -33,7 +33,7 @@ type subject struct {
 
 var suite = map[string]func(subject){
 	"journal": testJournal, "leases": testLeases, "list": testList, "prune": testPrune, "races": testRaces, "mailbox": testMailbox,
-	"pages": testPages, "backdate": testBackdate,
+	"pages": testPages, "backdate": testBackdate, "notes": testNotes,
 	"stop": testClearStop, "sleep": testSleep, "thread_turns": testThreadTurns, "thread_prune": testThreadPrune, "thread_races": testThreadRaces,
 }
 

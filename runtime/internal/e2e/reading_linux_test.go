@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"io"
@@ -65,9 +66,7 @@ func (s *site) measure(status int, args ...string) (mb int) {
 
 func TestReadingARunTakesNoMoreMemoryThanRunningIt(t *testing.T) {
 	onBothStores(t, func(s *site) {
-		if *readingWith != "" {
-			s.program = *readingWith
-		}
+		s.program = cmp.Or(*readingWith, s.program)
 		s.write("crawl.graph.yaml", crawling)
 		var page strings.Builder
 		for random := rand.New(rand.NewPCG(1, 2)); page.Len() < 500_000; {
@@ -115,7 +114,10 @@ func TestReadingARunTakesNoMoreMemoryThanRunningIt(t *testing.T) {
 		s.await("the takeover", func() bool { return len(s.called("/slow")) == 3 })
 		for _, route := range []string{"/events", "", "/diagram", fmt.Sprint("/attempts/", *pages)} {
 			began := time.Now()
-			response := must(http.Get(url + "/v1/runs/served" + route))
+			response, err := http.Get(url + "/v1/runs/served" + route)
+			if err != nil {
+				s.Fatal(err)
+			}
 			must(io.Copy(io.Discard, response.Body))
 			if response.Body.Close(); response.StatusCode != http.StatusOK {
 				s.Errorf("GET of %q gave %s", route, response.Status)
@@ -128,4 +130,32 @@ func TestReadingARunTakesNoMoreMemoryThanRunningIt(t *testing.T) {
 		s.Logf("the server that took over, was read and was answered: %d MB", peakMB(second.Process.Pid))
 		within("the server", peakMB(second.Process.Pid))
 	})
+}
+
+func TestATranscriptInAQuestionIsStoredOnce(t *testing.T) {
+	s, turns := newSite(t), 12
+	s.program = cmp.Or(*readingWith, s.program)
+	s.write("chat.graph.yaml", `
+name: chat
+state: {transcript: {type: array, reducer: append}}
+start: ask
+nodes:
+  ask:
+    interrupt: {message: Your turn, data: "${{ state.transcript }}"}
+    set: {transcript: ["${{ result }}"]}
+    next: [{when: "len(state.transcript) > 100", to: end}, {else: ask}]
+`)
+	s.start("run", "chat.graph.yaml", "--id", "r").ends("paused")
+	random, text := rand.NewChaCha8([32]byte{}), make([]byte, 20_000)
+	for range turns {
+		must(random.Read(text))
+		s.start("resume", "r", "--answer", fmt.Sprintf(`"%x"`, text)).ends("paused")
+	}
+	if shown := s.start("show", "r", "--format", "json").ends("paused").Interrupts[0].Data.([]any); len(shown) != turns {
+		t.Errorf("the question shows %d turns", len(shown))
+	}
+	// Each answer is in the mailbox, in the journal, and in the latest question and the one that this replaced.
+	if size := must(os.Stat(s.store)).Size(); size > int64(6*turns*2*len(text)) {
+		t.Errorf("the store has %d bytes", size)
+	}
 }

@@ -99,7 +99,7 @@ func (r *Reader) accept(first, last int64) (skipped int, _ *event.Error) {
 
 func (r *Reader) open(record store.Record) ([]byte, *event.Error) {
 	payload, problem := open(record.Data, r.unpacked[:0], func() string { return r.name(record) })
-	if problem == nil && record.Data[5] != plain {
+	if problem == nil && record.Data[5]&compressed != 0 {
 		r.unpacked = payload
 	}
 	return payload, problem

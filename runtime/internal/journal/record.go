@@ -1,7 +1,7 @@
 // Package journal turns events and plans into the records that stores keep.
 //
 // A record is a CRC-32C of the rest (four bytes, big-endian), its format's
-// version, a byte that says whether the payload is compressed, and the payload,
+// version, a byte of flags, such as whether the payload is compressed, and the payload,
 // which is JSON. Every version keeps the first two of these, so that damage can
 // be told from a newer format.
 package journal
@@ -22,8 +22,9 @@ import (
 const (
 	headerSize = 6
 
-	plain      = 0
-	compressed = 1
+	plain       = 0
+	compressed  = 1
+	withoutData = 2 // see [EncodeLean]
 
 	// A node's result stands in its record twice, once as a write. Compression
 	// folds that, and is not worth its time on a small record.
@@ -56,8 +57,12 @@ func seal(payload []byte, format byte) ([]byte, *event.Error) {
 		record[5] = compressed
 		record = encoder().EncodeAll(payload, record)
 	}
-	binary.BigEndian.PutUint32(record, crc32.Checksum(record[4:], castagnoli()))
+	sign(record)
 	return record, nil
+}
+
+func sign(record []byte) {
+	binary.BigEndian.PutUint32(record, crc32.Checksum(record[4:], castagnoli()))
 }
 
 // open returns a record's payload, which it unpacks into buffer if need be. What names the record in an error.
@@ -68,7 +73,7 @@ func open(record, buffer []byte, what func() string) ([]byte, *event.Error) {
 	if record[4] > latestFormat {
 		return nil, &event.Error{Code: event.SchemaVersion, Message: fmt.Sprintf("%s has format %d, and this release reads up to %d: upgrade graphc", what(), record[4], latestFormat)}
 	}
-	if record[5] == plain {
+	if record[5]&compressed == 0 {
 		return record[headerSize:], nil
 	}
 	payload, err := decoder().DecodeAll(record[headerSize:], buffer)
@@ -82,7 +87,7 @@ func open(record, buffer []byte, what func() string) ([]byte, *event.Error) {
 func UnpackedSize(record store.Record) int {
 	payload := record.Data[headerSize:]
 	var frame zstd.Header
-	if record.Data[5] == plain || frame.Decode(payload) != nil {
+	if record.Data[5]&compressed == 0 || frame.Decode(payload) != nil {
 		return len(payload)
 	}
 	return int(frame.FrameContentSize)

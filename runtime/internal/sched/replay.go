@@ -40,8 +40,8 @@ func Whole(events []event.Event) Journal {
 
 // Restore rebuilds a run from its whole journal, which must end where a step
 // did. The machine then takes RunResumed or RepairStarted; or, where the
-// attempts in flight are still alive, any other input. Outputs that the journal
-// leaves out, as that of a thread's run does, are filled into it.
+// attempts in flight are still alive, any other input. Outputs and the data of
+// questions, where the journal leaves them out, are filled into it.
 func Restore(program *Program, runID string, journal []event.Event, options RestoreOptions) (*Machine, *event.Error) {
 	return RestoreFrom(program, runID, Whole(journal), options)
 }
@@ -125,7 +125,17 @@ func (m *Machine) retake(step []event.Event, options RestoreOptions) *event.Erro
 			return mismatch(m.runID, want.Seq, fmt.Sprintf("it is %s %s where the plan leads to %s %s", want.Type, want.Node, got.Type, got.Node))
 		}
 	}
+	for i := range step {
+		if asked := step[i].Interrupt; step[i].Type == event.Interrupted && asked != nil && asked.Data == nil {
+			asked.Data = commands.Events[i].Interrupt.Data
+		}
+	}
 	if recorded := step[len(step)-1].Outcome; commands.Finished != nil && recorded != nil {
+		for i := range min(len(recorded.Interrupts), len(commands.Finished.Interrupts)) {
+			if asked := &recorded.Interrupts[i]; asked.Data == nil {
+				asked.Data = commands.Finished.Interrupts[i].Data
+			}
+		}
 		if recorded.Outputs == nil {
 			recorded.Outputs = commands.Finished.Outputs
 		}

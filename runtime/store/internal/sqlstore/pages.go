@@ -91,18 +91,34 @@ func (r keyedRow) Scan(columns ...any) error {
 
 // scan reads runs that were made one after the other with one query.
 func (s *sqlStore) scan(ctx context.Context, keys []int64, visit func(run int, record store.Record)) error {
-	for first, last := 0, 0; first < len(keys); first = last + 1 {
-		for last = first; last+1 < len(keys) && keys[last+1] == keys[last]+1; {
+	for next := 0; next < len(keys); {
+		first, last := next, next
+		for last+1 < len(keys) && keys[last+1] == keys[last]+1 {
 			last++
 		}
 		err := s.eachRecord(ctx, keys[first]<<seqBits, keys[last]<<seqBits|maxSeq, func(key int64, data []byte) {
-			visit(first+int(key>>seqBits-keys[first]), store.Record{Seq: key & maxSeq, Data: data})
+			if seq := key & maxSeq; seq > 0 { // or it is a note
+				visit(first+int(key>>seqBits-keys[first]), store.Record{Seq: seq, Data: data})
+			}
 		})
 		if err != nil {
 			return s.explain(err)
 		}
+		next = last + 1
 	}
 	return nil
+}
+
+// SetNote gives a note the sequence number zero. So no read of the journal meets it, and a prune deletes it.
+func (s *sqlStore) SetNote(ctx context.Context, id string, note store.Record) error {
+	return s.exec(ctx, `INSERT INTO graphc_records SELECT key << 32, CAST($3 AS `+s.dialect.Bytes+`) FROM graphc_runs WHERE id = $1 AND seq = $2
+		ON CONFLICT (key) DO UPDATE SET data = excluded.data`, id, note.Seq, note.Data)
+}
+
+func (s *sqlStore) Note(ctx context.Context, id string) (data []byte, err error) {
+	err = each(ctx, s.db, `SELECT data FROM graphc_records WHERE key = (SELECT key << 32 FROM graphc_runs WHERE id = $1)`, []any{id},
+		func(rows *sql.Rows) error { return rows.Scan(&data) })
+	return data, s.explain(err)
 }
 
 func (s *sqlStore) Backdate(ctx context.Context, id string, seq int64, updated time.Time) error {
