@@ -64,11 +64,11 @@ func (e *Engine) fruitless(ctx context.Context, row store.Run) (f Fruitless, err
 	return f, nil
 }
 
-// sameTrouble relies on this: a chain that fails again keeps its entries.
+// sameTrouble leaves messages aside, since a service's error may have a new id each time.
 func sameTrouble(a, b *event.Outcome) bool {
 	sameError := a.Error == b.Error || (a.Error != nil && b.Error != nil && a.Error.Code == b.Error.Code && a.Error.Node == b.Error.Node)
 	return a.Status == b.Status && sameError && slices.EqualFunc(a.DeadLetters, b.DeadLetters, func(x, y event.Failure) bool {
-		return x.Source == y.Source && x.Node == y.Node && x.Code == y.Code && x.Message == y.Message && jsonvalue.Equal(x.Item, y.Item)
+		return x.Source == y.Source && x.Node == y.Node && x.Code == y.Code && jsonvalue.Equal(x.Item, y.Item)
 	})
 }
 

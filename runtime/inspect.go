@@ -160,7 +160,7 @@ func (e *Engine) List(ctx context.Context, filter store.Filter) ([]store.Run, er
 }
 
 // Prune deletes the runs that have not changed since a time, apart from those
-// that are running or paused, that a server will take over, or that
+// that are running or paused, that a server was driving, or that
 // [Engine.ListOwingFinally] gives. It returns how many it deleted. Their folders on this host go with them.
 // A [Fruitless] repair is no change.
 func (e *Engine) Prune(ctx context.Context, before time.Time) (int, error) {

@@ -33,11 +33,8 @@ func (e *Engine) owesFinally(ctx context.Context) runTest {
 	}
 }
 
-// awaitsServer reports an unfinished run that the next server will take over.
+// awaitsServer reports an unfinished run that the next server will take over, or that servers have left to a person.
 func (e *Engine) awaitsServer(ctx context.Context, row store.Run) (bool, *event.Error) {
-	if _, givenUp := admit.TakeoverPause(row); givenUp {
-		return false, nil
-	}
 	label, _, err := e.lastOrders(ctx, row)
 	return label == admit.ServedLabel, err
 }

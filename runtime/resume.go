@@ -118,11 +118,8 @@ func (e *Engine) carryOn(ctx context.Context, run *Run, how event.Type, options 
 	if options.MaySleep {
 		h.allowSleep(d, time.Since(began))
 	}
-	switch {
-	case isAsleep(h.row) && h.row.StopRequested:
-		return h.drive(ctx, d, event.Event{Type: event.StopRequested})
-	case isAsleep(h.row):
-		return h.drive(ctx, d, event.Event{Type: event.TimerFired})
+	if input := h.timelyWaking(d.Machine); input != nil {
+		return h.drive(ctx, d, *input)
 	}
 	inputs := []event.Event{{Type: how, Label: options.Label, Settings: settings}}
 	if options.Answer != nil {
@@ -136,7 +133,7 @@ func (e *Engine) carryOn(ctx context.Context, run *Run, how event.Type, options 
 		inputs[0].Interrupt = answered.Interrupt
 		inputs = append(inputs, *answered)
 	}
-	return h.drive(ctx, d, inputs...)
+	return h.drive(ctx, d, append(h.timeSlept(), inputs...)...)
 }
 
 // driverToGoOn readies a run that is held for more work, or says what that lacks.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/internal/driver"
+	"github.com/graphc/graphc/runtime/internal/sched"
 	"github.com/graphc/graphc/runtime/store"
 )
 
@@ -15,6 +16,8 @@ const (
 	// Waking reads the whole journal. A run sleeps only through a wait that is so many
 	// times longer than that took, so that a long loop of short waits stays linear.
 	sleepPerRestore = 100
+	// timely is how late a run may wake with that time counting against its deadline.
+	timely = time.Second
 )
 
 // allowSleep lets a driver end at a long wait, if the store can keep the run meanwhile.
@@ -47,6 +50,30 @@ func roundUp(due time.Time) time.Time {
 
 // isAsleep reports a run that a server will wake. One that is long overdue is killed instead.
 func isAsleep(row store.Run) bool { return row.Status == event.Running && !row.Wakes.IsZero() }
+
+// timelyWaking is the input with which a sleeping run goes on as if it had never been
+// put away. It is nil for any other run, and for one that must be resumed because it is late.
+func (h *hold) timelyWaking(m *sched.Machine) *event.Event {
+	switch {
+	case !isAsleep(h.row):
+		return nil
+	case h.row.StopRequested:
+		return &event.Event{Type: event.StopRequested}
+	case m.HasTimeLimit() && time.Since(h.row.Wakes) > timely:
+		return nil
+	}
+	return &event.Event{Type: event.TimerFired}
+}
+
+// timeSlept comes before the resume of a run that has overslept. A deadline counts the
+// time up to a run's last event before a resume, so this moves the run's clock to the
+// moment before it was due. The sleep then counts, and the delay does not.
+func (h *hold) timeSlept() []event.Event {
+	if h.row.Wakes.IsZero() {
+		return nil
+	}
+	return []event.Event{{Type: event.TimerFired, At: h.row.Wakes.Add(-time.Microsecond)}}
+}
 
 // ListDue returns the rows of up to limit sleeping runs whose time has come, the
 // earliest first. [Engine.TakeOver] wakes one.

@@ -39,9 +39,13 @@ func (h *hold) countTakeover(unattended bool) *event.Error {
 	return nil
 }
 
-// uncountTakeover is for one that ended in good order without a commit, and so has made no call.
+// uncountTakeover is for one that says nothing against the run: it has made no call,
+// or its process was shut down in good order.
 func (h *hold) uncountTakeover() {
-	if h.takeover != nil && !h.takeover.begun {
+	h.leases.mu.Lock()
+	handedOver := h.leases.grace != nil
+	h.leases.mu.Unlock()
+	if h.takeover != nil && (!h.takeover.begun || handedOver) {
 		_ = h.setTakeovers(h.row.Takeovers) // at worst, a person is asked one takeover sooner
 	}
 }

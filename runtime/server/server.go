@@ -58,14 +58,14 @@ type server struct {
 	closing  <-chan struct{}
 	requests *rate.Limiter
 	// Each of these holds a token for each use.
-	runs, streams, drawings chan struct{}
-	working                 sync.WaitGroup
-	listeners               listeners
-	callers                 callers
-	meters                  *meters
-	storeDown               atomic.Bool
-	writeRefused            atomic.Pointer[time.Time] // when the store last cut a run short
-	storeComplaints         rate.Sometimes
+	runs, streams, drawings         chan struct{}
+	working                         sync.WaitGroup
+	listeners                       listeners
+	callers                         callers
+	meters                          *meters
+	storeDown                       atomic.Bool
+	writeRefused                    atomic.Pointer[time.Time] // when the store last cut a run short
+	storeComplaints, roomComplaints rate.Sometimes
 }
 
 // Serve answers requests until ctx ends, and takes over the runs of servers that
@@ -128,6 +128,7 @@ func newServer(config Config, address net.Addr, closing <-chan struct{}) (*serve
 	s := &server{
 		Config: config, graphs: map[string]*plan.Plan{}, closing: closing,
 		storeComplaints: rate.Sometimes{Interval: time.Minute},
+		roomComplaints:  rate.Sometimes{Interval: time.Minute},
 		requests:        rate.NewLimiter(rate.Limit(config.MaxRate), config.MaxRate),
 		runs:            make(chan struct{}, config.MaxRuns), streams: make(chan struct{}, maxStreams), drawings: make(chan struct{}, 2),
 	}

@@ -139,19 +139,46 @@ func (s *server) adoptAll(ctx context.Context, rows []store.Run, seen sightings)
 	var adopting errgroup.Group
 	adopting.SetLimit(adoptAtOnce)
 	for _, row := range rows {
-		if run := seen[row.ID]; !run.passedOver && len(s.runs) < cap(s.runs) && ctx.Err() == nil {
-			adopting.Go(func() error {
-				if err := s.adopt(ctx, row); err == nil {
-					taken.Add(1)
-				} else {
-					run.passedOver = !s.mayAdoptLater(ctx, row, err)
-				}
-				return nil
-			})
+		run := seen[row.ID]
+		if run.passedOver {
+			continue
 		}
+		if !s.awaitRoom(ctx) {
+			break
+		}
+		adopting.Go(func() error {
+			err := s.adopt(ctx, row)
+			for isFull(err) && s.awaitRoom(ctx) {
+				err = s.adopt(ctx, row)
+			}
+			if err == nil {
+				taken.Add(1)
+			} else {
+				run.passedOver = !s.mayAdoptLater(ctx, row, err)
+			}
+			return nil
+		})
 	}
 	_ = adopting.Wait() // each has dealt with its error
 	return int(taken.Load())
+}
+
+// awaitRoom waits a while for a place among the runs in flight, so that one is filled as soon as it is free.
+func (s *server) awaitRoom(ctx context.Context) bool {
+	for began := time.Now(); ctx.Err() == nil && len(s.runs) == cap(s.runs); pause(ctx, 2*time.Millisecond) {
+		if time.Since(began) > tendEvery {
+			s.roomComplaints.Do(func() {
+				s.Log.Warn("runs that are due have no place: raise --max-runs, or add a server", "max_runs", s.MaxRuns)
+			})
+			return false
+		}
+	}
+	return ctx.Err() == nil
+}
+
+func isFull(err error) bool {
+	refusal, isOwn := errors.AsType[*problem](err)
+	return isOwn && refusal.Code == "too_many_runs"
 }
 
 var errNotServed = errors.New("no server was driving the run")
@@ -179,10 +206,10 @@ func (s *server) adopt(ctx context.Context, row store.Run) error {
 
 // mayAdoptLater reports false if the run is not for this server as it stands.
 func (s *server) mayAdoptLater(ctx context.Context, row store.Run, err error) bool {
-	switch busy, isOwn := errors.AsType[*problem](err); {
+	switch {
 	case errors.Is(err, errNotServed):
 		return false
-	case ctx.Err() != nil, isOwn && busy.Code == "too_many_runs", errors.Is(err, event.StaleState):
+	case ctx.Err() != nil, isFull(err), errors.Is(err, event.StaleState):
 		return true
 	case errors.Is(err, event.StorageTransient), errors.Is(err, event.Storage): // a store that is full can still be listed
 		s.storeComplaints.Do(func() { s.Log.Error("cannot take runs over for now", "run_id", row.ID, "error", err.Error()) })

@@ -19,7 +19,14 @@ func Runs(paint terminal.Painter, runs []store.Run) []byte {
 	p := &page{Painter: paint}
 	rows := []row{{terminal.Bold, []string{"STATUS", "RUN", "GRAPH", "STARTED", "GAPS"}}}
 	for _, r := range runs {
-		rows = append(rows, row{statusStyle(r.Status), []string{string(r.Status), r.ID, r.Graph, moment(r.Created), fmt.Sprint(r.DeadLetters)}})
+		cells := []string{string(r.Status), r.ID, r.Graph, moment(r.Created), fmt.Sprint(r.DeadLetters)}
+		switch {
+		case r.Status == event.Killed && r.Takeovers > 0:
+			cells = append(cells, terminal.Count(r.Takeovers, "takeover")+" got nowhere")
+		case !r.Wakes.IsZero():
+			cells = append(cells, "asleep until "+moment(r.Wakes))
+		}
+		rows = append(rows, row{statusStyle(r.Status), cells})
 	}
 	p.table("", rows)
 	return p.Bytes()

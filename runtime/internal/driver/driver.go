@@ -68,6 +68,9 @@ const (
 // Now is the time that inputs carry.
 func Now() time.Time { return time.Now().UTC() }
 
+// isDated reports an input that brings its own time. It only moves the clock, ahead of a resume.
+func isDated(input *event.Event) bool { return input.Type == event.TimerFired && !input.At.IsZero() }
+
 // Drive sends the first inputs and waits until the machine has finished.
 // Cancelling ctx is a clean stop. An error means that the run was cut short:
 // what was committed stands, and the machine may be ahead of it.
@@ -87,7 +90,7 @@ func (d *Driver) Drive(ctx context.Context, started func(), first ...event.Event
 	d.buffers = *box
 	d.inbox, d.stepping = append(d.inbox, first...), true
 	// A run that wakes was going on all along, so its mail comes before its timers.
-	d.begun = first[0].Type == event.TimerFired
+	d.begun = first[0].Type == event.TimerFired && !isDated(&first[0])
 	if ctx.Err() != nil {
 		d.inbox = append(d.inbox, event.Event{Type: event.StopRequested})
 	}
@@ -212,7 +215,9 @@ func (d *Driver) take(inputs []event.Event) (cancels []int, wake, taken time.Tim
 		if input.Type == event.TimerFired {
 			d.wake = time.Time{}
 		}
-		input.At, d.begun = now, true
+		if !isDated(input) {
+			input.At, d.begun = now, true
+		}
 		commands := d.Machine.Step(input)
 		d.batch, d.starts = append(d.batch, commands.Events...), append(d.starts, commands.Start...)
 		cancels, wake = append(cancels, commands.Cancel...), commands.Wake

@@ -54,6 +54,7 @@ type Machine struct {
 
 	work      queue[queued]
 	timers    timerHeap
+	budgeted  bool    // a budget has been started
 	judged    outcome // lent to a judge, so that no attempt allocates one
 	spare     spares
 	merger    state.Merger

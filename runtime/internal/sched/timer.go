@@ -74,9 +74,13 @@ type budget struct {
 
 func (m *Machine) startBudget(f *frame, limit time.Duration, spent func(m *Machine)) *budget {
 	b := &budget{frame: f, whole: limit, left: limit, spent: spent}
+	m.budgeted = true
 	b.run(m)
 	return b
 }
+
+// HasTimeLimit reports whether the run has come under a deadline or a subgraph's timeout.
+func (m *Machine) HasTimeLimit() bool { return m.budgeted }
 
 func (b *budget) run(m *Machine) {
 	if b.frame.suspends(b) {
