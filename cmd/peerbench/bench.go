@@ -37,20 +37,21 @@ type sample struct {
 type contender func(dir string) (sample, error)
 
 type bench struct {
-	rounds  int
-	wanted  *regexp.Regexp
-	scratch string
+	rounds   int
+	wanted   *regexp.Regexp
+	scratch  string
+	postgres string // a server's URL, or empty
 	// Each installs a program when it is first needed, and gives its path.
 	graphc, actionlint, langGraph func() (string, error)
 }
 
-func newBench(rounds int, wanted *regexp.Regexp) (*bench, error) {
+func newBench(rounds int, wanted *regexp.Regexp, postgres string) (*bench, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		return nil, err
 	}
 	cache = filepath.Join(cache, "graphc-peerbench")
-	b := &bench{rounds: rounds, wanted: wanted}
+	b := &bench{rounds: rounds, wanted: wanted, postgres: postgres}
 	if b.scratch, err = os.MkdirTemp("", "peerbench"); err != nil {
 		return nil, err
 	}

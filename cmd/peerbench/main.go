@@ -19,13 +19,14 @@ import (
 func main() {
 	rounds := flag.Int("rounds", 5, "how many samples each median is of")
 	only := flag.String("only", "", "run only the rows whose work matches this regular expression")
+	postgres := flag.String("postgres", "", "the `URL` of a PostgreSQL server on which to make and drop databases; without it, its rows are left out")
 	worker := flag.Bool("worker", false, "take one sample (for the benchmark's own use)")
 	flag.Parse()
 	var err error
 	if *worker {
 		err = takeSample(flag.Args())
 	} else {
-		err = measure(*rounds, *only)
+		err = measure(*rounds, *only, *postgres)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "peerbench:", err)
@@ -33,7 +34,7 @@ func main() {
 	}
 }
 
-func measure(rounds int, only string) error {
+func measure(rounds int, only, postgres string) error {
 	wanted, err := regexp.Compile(only)
 	if err != nil {
 		return err
@@ -41,18 +42,25 @@ func measure(rounds int, only string) error {
 	if rounds < 1 {
 		return errors.New("-rounds must be at least 1")
 	}
-	b, err := newBench(rounds, wanted)
+	b, err := newBench(rounds, wanted, postgres)
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(b.scratch)
 	printMachine(rounds)
+	if postgres == "" {
+		fmt.Println("The rows on PostgreSQL are left out: they need -postgres.")
+	}
 	met, err := b.compare()
 	if err != nil {
 		return err
 	}
+	cheap, err := b.sleeping()
+	if err != nil {
+		return err
+	}
 	linear, err := b.scale()
-	if err == nil && (!met || !linear) {
+	if err == nil && (!met || !cheap || !linear) {
 		err = errors.New("a goal was missed")
 	}
 	return err

@@ -56,6 +56,11 @@ func (b *bench) rows() []row {
 	underMemory := func(limit float64) func(own, _ sample) bool {
 		return func(own, _ sample) bool { return own.peak < limit*megabyte }
 	}
+	onPostgres := func(work, shape string, size, want int, goal string, times float64) row {
+		return row{work, want, 3, b.onPostgres(shape, size), []peer{
+			{"DBOS", []contender{b.onPostgres("dbos-"+shape, size)}}, {"a bare insert for each step", []contender{b.onPostgres("bare-"+shape, size)}},
+		}, elapsed, goal, within(times)}
+	}
 	return []row{
 		{"`validate`, 10 nodes", 0, 40, b.validateChain(10), validate(10), elapsed, "under 15 ms",
 			func(own, _ sample) bool { return own.Millis < 15 }},
@@ -69,6 +74,8 @@ func (b *bench) rows() []row {
 		{"On SQLite: a loop of 10,000, each commit synced", 10000, 1, inWorker("stored-loop", 10000), []peer{
 			langGraph("LangGraph JS, not synced", "stored-loop", 10000), langGraph("synced", "synced-loop", 10000),
 		}, elapsed, "half its time", within(0.5)},
+		onPostgres("On PostgreSQL: 1,000 steps in a row", "steps", 1000, 1000, "half DBOS's time", 0.5),
+		onPostgres("On PostgreSQL: 50 clients, 2,000 three-step runs", "clients", 2000, 2000*shortSteps, "0.4 of DBOS's time", 0.4),
 		{"Store size after 1,000 appends of 1 KB", 1000, 0, inWorker("appends", 1000), []peer{
 			langGraph("LangGraph JS, delta channel", "delta-appends", 1000), langGraph("by default", "appends", 1000),
 		}, storeSize, "under 3 MB", func(own, _ sample) bool { return own.Bytes < 3*megabyte }},
@@ -78,12 +85,16 @@ func (b *bench) rows() []row {
 	}
 }
 
+func (b *bench) wants(work string) bool {
+	return b.wanted.MatchString(work) && (b.postgres != "" || !strings.Contains(work, "PostgreSQL"))
+}
+
 // compare prints the table of peers, and reports whether every goal is met.
 func (b *bench) compare() (bool, error) {
 	fmt.Println("\n| Work | graphc | Peers | Ratio to the first peer | Goal | Met |\n|---|---|---|---|---|---|")
 	allMet := true
 	for _, r := range b.rows() {
-		if !b.wanted.MatchString(r.work) {
+		if !b.wants(r.work) {
 			continue
 		}
 		contenders := []contender{r.graphc}
