@@ -151,7 +151,8 @@ type served struct {
 
 func (s *served) start(body string) {
 	for {
-		response := must(s.client.Post(s.URL+"/v1/graphs/nap/runs", "application/json", strings.NewReader(body)))
+		response, err := s.client.Post(s.URL+"/v1/graphs/nap/runs", "application/json", strings.NewReader(body))
+		mustNot(err)
 		answer := must(io.ReadAll(response.Body))
 		mustNot(response.Body.Close())
 		switch {
