@@ -11,6 +11,7 @@ import (
 
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/runtime"
+	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/store"
 	"github.com/graphc/graphc/runtime/store/sqlite"
 )
@@ -88,4 +89,21 @@ func TestThreadsCallbacksApprovalsAndEndingsOfFormat2CarryOn(t *testing.T) {
 	fatalIf(t, err)
 	wantJSON(t, run, `{"status": "paused", "interrupts": [{"node": "done"}]}`)
 	wantJSON(t, d.paths, `["/take", "/submit/broken", "/v1/chat/completions"]`)
+}
+
+func TestSleepingRunsAndLargeQuestionsOfFormat2CarryOn(t *testing.T) {
+	ctx, engine := t.Context(), runtime.New(runtime.Config{Store: openFormat2(t, "review.db")})
+	for id, status := range map[string]event.Status{"paused": event.Paused, "asleep": event.Running} {
+		run := must(engine.Get(ctx, id))
+		if run.Status != status || len(run.Interrupts) != 1 || run.Interrupts[0].Data != strings.Repeat("draft ", 1000) {
+			t.Errorf("%s is %s, and asks %.80v", id, run.Status, run.Interrupts)
+		}
+	}
+	wantJSON(t, must(engine.Resume(ctx, "paused", runtime.ResumeOptions{Answer: &runtime.Answer{Value: true}})).Outputs, `{"ok": true}`)
+
+	asleep := must(engine.Row(ctx, "asleep"))
+	must(engine.TakeOver(ctx, asleep, runtime.ResumeOptions{MaySleep: true}))
+	if again := must(engine.Row(ctx, "asleep")); asleep.Wakes.Year() != 2200 || !again.Wakes.Equal(asleep.Wakes) || again.Seq == asleep.Seq {
+		t.Errorf("woken early, %+v became %+v", asleep, again)
+	}
 }

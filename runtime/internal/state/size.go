@@ -23,6 +23,7 @@ var (
 // Size counts a value's text, and a few bytes for each value in it. A part that
 // stands in it twice counts twice, as in its JSON, though memory has it once. So
 // the count may be far above memory, and it stops once it has passed room.
+// A replay counts again, so a change to this or to the bounds needs new semantics.
 func Size(value any, room int) int {
 	size := 8
 	switch v := value.(type) {
