@@ -146,6 +146,9 @@ func TestALongThreadStaysSmall(t *testing.T) {
 		turns, spare := 100, int64(400_000) // for the empty tables
 		if *fullThreads {
 			turns, spare = 1000, 0
+			if s.postgres != nil {
+				spare = 200_000 // it fills its pages less, and no vacuum has run yet
+			}
 		}
 		s.write("chat.graph.yaml", chatting)
 		server, url := s.serve()
