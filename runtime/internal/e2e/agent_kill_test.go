@@ -212,8 +212,11 @@ func (w *agentWorld) awaitMoment(mostRequests int, done <-chan struct{}) (inTime
 
 func TestAnAgentKilledAtRandomRepeatsNoCallAndMakesNoneUnapproved(t *testing.T) {
 	onBothStores(t, func(s *site) {
-		w, kills := newAgentWorld(s), 0
-		for args := []string{"run", "lead.graph.yaml", "--id", "r"}; !s.Failed(); {
+		w, kills, rounds := newAgentWorld(s), 0, 0
+		for args := []string{"run", "lead.graph.yaml", "--id", "r"}; !s.Failed(); rounds++ {
+			if rounds > 200**agentTurns {
+				s.Fatalf("the run does not end, with %v", args)
+			}
 			p, done := s.start(args...), make(chan struct{})
 			go func() { _ = p.Wait(); close(done) }()
 			if args[0] == "resume" && w.roll(4) == 0 { // perhaps while it takes an answer
@@ -237,7 +240,9 @@ func TestAnAgentKilledAtRandomRepeatsNoCallAndMakesNoneUnapproved(t *testing.T) 
 				return
 			case run.Status != event.Paused && run.Status != event.Killed:
 				s.Fatalf("the run is %s: %v", run.Status, run.Error)
-			case len(run.Interrupts) > 0 && (run.Status == event.Paused || w.roll(2) == 0):
+			// A kill may come between the storing of an answer and its use. Another answer
+			// is then refused, and a plain resume takes the first.
+			case len(run.Interrupts) > 0 && p.ProcessState.ExitCode() != 1 && (run.Status == event.Paused || w.roll(2) == 0):
 				args = w.answer(run.Interrupts)
 			default:
 				args = []string{"resume", "r"}
