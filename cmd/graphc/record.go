@@ -55,7 +55,7 @@ func record(cmd *cobra.Command, engine *runtime.Engine, id, graph, path string) 
 	if path == "" {
 		path = filepath.Dir(graph)
 	}
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
+	if cli.IsFolder(path) {
 		stem, _, _ := strings.Cut(filepath.Base(graph), ".")
 		path = filepath.Join(path, stem+"-"+strings.ReplaceAll(id, ":", "_")+".test.yaml") // Windows allows no colon
 	}

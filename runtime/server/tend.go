@@ -119,13 +119,13 @@ func (s *server) withoutStalled(rows []store.Run, seen sightings) (ready []store
 	abandoned := 0
 	for _, row := range rows {
 		run := seen[row.ID]
-		switch pause, givenUp := admit.TakeoverPause(row); {
+		switch backOff, givenUp := admit.TakeoverPause(row); {
 		case givenUp:
 			if abandoned++; !run.passedOver {
 				s.Log.Error("gave up on a run whose takeovers get nowhere: mend the cause, and resume it", "run_id", row.ID, "graph", row.Graph, "takeovers", row.Takeovers)
 			}
 			run.passedOver = true
-		case time.Since(run.since) >= pause:
+		case time.Since(run.since) >= backOff:
 			ready = append(ready, row)
 		}
 	}

@@ -119,7 +119,7 @@ func find(paths []string, kinds ...string) (files []string, errs []error) {
 	seen := map[string]bool{}
 	for _, path := range paths {
 		found := []string{path}
-		if info, err := os.Stat(path); path != Stdin && err == nil && info.IsDir() {
+		if IsFolder(path) {
 			var walkErrs []error
 			found, walkErrs = filesBelow(path, kinds)
 			errs = append(errs, walkErrs...)
