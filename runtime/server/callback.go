@@ -6,11 +6,9 @@ package server
 import (
 	"errors"
 	"net/http"
-	"slices"
 	"strings"
 	"sync"
 
-	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/runtime"
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/internal/callback"
@@ -132,15 +130,10 @@ func loggedPath(r *http.Request) string {
 	return r.URL.Path
 }
 
-// warnOfPublicURL tells the operator what only the first run, or a stranger, would otherwise find.
+// warnOfPublicURL tells the operator what only a stranger would otherwise find.
 func (s *server) warnOfPublicURL() {
 	public, err := s.Engine.PublicURL()
 	if err == nil && s.Token == "" && s.ReadToken == "" && !isLoopback(public.Host) {
 		s.Log.Warn("this server has no token, so its proxy must pass on nothing but " + callback.Path)
-	}
-	for _, p := range s.Graphs {
-		if err != nil && slices.ContainsFunc(p.Graphs, (*plan.Graph).UsesCallback) {
-			s.Log.Warn("this graph cannot run without a public URL", "graph", p.Main().Name, "error", err.Error())
-		}
 	}
 }

@@ -6,9 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -19,44 +17,6 @@ import (
 	"github.com/graphc/graphc/runtime/internal/sched"
 	"github.com/graphc/graphc/runtime/story"
 )
-
-type graphInfo struct {
-	Name           string       `json:"name"`
-	Description    string       `json:"description"`
-	Inputs         []plan.Input `json:"inputs"`
-	StartsPrograms bool         `json:"starts_programs"`
-	Plan           *plan.Plan   `json:"plan,omitempty"`
-}
-
-func describe(p *plan.Plan) graphInfo {
-	g := p.Main()
-	return graphInfo{Name: g.Name, Description: g.Description, Inputs: append([]plan.Input{}, g.Inputs...), StartsPrograms: p.StartsPrograms()}
-}
-
-func (s *server) graph(r *http.Request) (*plan.Plan, error) {
-	if p := s.graphs[r.PathValue("name")]; p != nil {
-		return p, nil
-	}
-	return nil, refuse(http.StatusNotFound, "graph_not_found", "no graph named %.140q is served", r.PathValue("name"))
-}
-
-func (s *server) listGraphs(w http.ResponseWriter, _ *http.Request) error {
-	graphs := []graphInfo{}
-	for _, name := range slices.Sorted(maps.Keys(s.graphs)) {
-		graphs = append(graphs, describe(s.graphs[name]))
-	}
-	return writeJSON(w, http.StatusOK, map[string][]graphInfo{"graphs": graphs})
-}
-
-func (s *server) getGraph(w http.ResponseWriter, r *http.Request) error {
-	p, err := s.graph(r)
-	if err != nil {
-		return err
-	}
-	info := describe(p)
-	info.Plan = p
-	return writeJSON(w, http.StatusOK, info)
-}
 
 func (s *server) getRun(w http.ResponseWriter, r *http.Request) error {
 	run, err := s.Engine.Get(r.Context(), r.PathValue("id"))
@@ -114,14 +74,6 @@ func (s *server) getAttempt(w http.ResponseWriter, r *http.Request) error {
 		return refuse(http.StatusNotFound, "not_found", "the run has no attempt %.40q", r.PathValue("attempt"))
 	}
 	return writeJSON(w, http.StatusOK, found)
-}
-
-func (s *server) drawGraph(w http.ResponseWriter, r *http.Request) error {
-	p, err := s.graph(r)
-	if err != nil {
-		return err
-	}
-	return s.draw(w, r, p, nil)
 }
 
 func (s *server) drawRun(w http.ResponseWriter, r *http.Request) error {

@@ -59,6 +59,8 @@ func viewerRoutes() []route {
 	return []route{
 		{http.MethodGet, "/{$}", public, showViewer},
 		{http.MethodGet, "/viewer/{file}", public, showViewer},
+		{http.MethodGet, "/viewer/graphs", reader, (*server).listGraphRows},
+		{http.MethodGet, "/viewer/graphs/{name}", reader, (*server).getGraphPage},
 		{http.MethodGet, "/viewer/runs/{id}/story", reader, (*server).streamStory},
 	}
 }
@@ -74,6 +76,7 @@ func (s *server) handler() http.Handler {
 		methods[r.path] = append(methods[r.path], r.method)
 	}
 	// The mux's own refusals are plain text, and would pass the guard by.
+	delete(methods, "/viewer/graphs") // it would clash with the viewer's files, whose refusal fits it too
 	for path, allowed := range methods {
 		mux.Handle(path, s.serving(route{path: path, handle: func(_ *server, w http.ResponseWriter, r *http.Request) error {
 			w.Header().Set("Allow", strings.Join(slices.Sorted(slices.Values(allowed)), ", "))

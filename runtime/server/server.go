@@ -7,11 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
 	"net"
 	"net/http"
-	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -28,12 +25,18 @@ type Config struct {
 	// Engine must have a store, and is of no use for runs once [Serve] has returned.
 	Engine *runtime.Engine
 	Graphs []*plan.Plan
+	// Sources brings graphs that may change, to serve beside Graphs. [Serve] waits for
+	// the first value, and each later one replaces the one before. A file with errors
+	// keeps its last good plan, and runs under way keep theirs. If the channel has no
+	// buffer, a request that follows a send sees what was sent.
+	Sources <-chan []Source
 	// Token allows everything, and ReadToken only looking. With neither, the
 	// listener must be on loopback.
 	Token, ReadToken string
 	// AllowExec lets runs start programs. It needs Token.
 	AllowExec bool
 	// Production keeps the cause of a 500 or 503 in the log, and out of the response.
+	// It does the same for the paths of Sources and the text of their diagnostics.
 	Production bool
 	// MaxRuns bounds the runs in flight, and MaxRate the requests in a second.
 	// Each is 1,000 by default.
@@ -53,7 +56,8 @@ const (
 
 type server struct {
 	Config
-	graphs   map[string]*plan.Plan
+	graphs   atomic.Pointer[catalog]  // read it through served
+	settled  chan struct{}            // can be received from while no sources are being put in
 	plans    recent.Cache[*plan.Plan] // of stored runs, by hash
 	closing  <-chan struct{}
 	requests *rate.Limiter
@@ -79,12 +83,14 @@ func Serve(ctx context.Context, listener net.Listener, config Config) error {
 	if err != nil {
 		return err
 	}
-	s.warn()
-	s.Log.Info("listening", "url", "http://"+listener.Addr().String(), "graphs", len(s.graphs))
+	s.warnOfPublicURL()
+	s.awaitSources(ctx)
+	s.Log.Info("listening", "url", "http://"+listener.Addr().String(), "graphs", len(*s.graphs.Load()))
 	front := &http.Server{
 		Handler: s.handler(), ReadHeaderTimeout: patience, IdleTimeout: 4 * patience, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
 	}
+	s.working.Go(func() { s.followSources(ctx) })
 	s.working.Go(func() { s.tend(ctx) })
 	s.working.Go(func() { s.wake(ctx) })
 	failed := make(chan error, 1)
@@ -126,39 +132,19 @@ func newServer(config Config, address net.Addr, closing <-chan struct{}) (*serve
 	config.MaxRuns, config.MaxRate = cmp.Or(config.MaxRuns, defaultLimit), cmp.Or(config.MaxRate, defaultLimit)
 	config.Grace, config.Log = cmp.Or(config.Grace, 5*time.Second), cmp.Or(config.Log, slog.Default())
 	s := &server{
-		Config: config, graphs: map[string]*plan.Plan{}, closing: closing,
+		Config: config, settled: make(chan struct{}), closing: closing,
 		storeComplaints: rate.Sometimes{Interval: time.Minute},
 		roomComplaints:  rate.Sometimes{Interval: time.Minute},
 		requests:        rate.NewLimiter(rate.Limit(config.MaxRate), config.MaxRate),
 		runs:            make(chan struct{}, config.MaxRuns), streams: make(chan struct{}, maxStreams), drawings: make(chan struct{}, 2),
 	}
 	s.meters = newMeters()
-	for _, p := range config.Graphs {
-		name := p.Main().Name
-		if s.graphs[name] != nil {
-			return nil, fmt.Errorf("two graphs are named `%s`", name)
-		}
-		s.graphs[name] = p
-		s.meters.expect(name)
+	graphs, err := catalogOf(config.Graphs)
+	if err != nil {
+		return nil, err
 	}
+	s.graphs.Store(&graphs)
 	return s, nil
-}
-
-func (s *server) warn() {
-	s.warnOfPublicURL()
-	for _, p := range s.Graphs {
-		name := p.Main().Name
-		users := map[string][]string{}
-		for _, opening := range openings(p) {
-			users[opening.what] = append(users[opening.what], opening.user)
-		}
-		for _, what := range slices.Sorted(maps.Keys(users)) {
-			s.Log.Warn("whoever starts a run chooses "+what, "graph", name, "in", strings.Join(users[what], ", "))
-		}
-		if !s.AllowExec && p.StartsPrograms() {
-			s.Log.Warn("this graph starts programs, so it cannot run without --allow-exec and a token", "graph", name)
-		}
-	}
 }
 
 // take claims one of a limited number of places, if one is free.
