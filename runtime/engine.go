@@ -71,6 +71,7 @@ type Engine struct {
 	tracer   trace.Tracer // nil without tracing
 	leases   leases
 	desks    desks
+	indexing chan struct{}            // full while old runs are being read
 	plans    recent.Cache[sharedPlan] // by hash
 	loaded   sync.Map                 // weak.Pointer[plan.Plan] to *loadedPlan
 }
@@ -78,7 +79,7 @@ type Engine struct {
 // New returns an engine.
 func New(config Config) *Engine {
 	e := &Engine{executor: action.NewExecutor(maps.Clone(config.Funcs), config.Transport), secret: config.Secret, store: config.Store}
-	e.leases.store = config.Store
+	e.leases.store, e.indexing = config.Store, make(chan struct{}, 1)
 	if e.secret == nil {
 		e.secret = os.Getenv
 	}

@@ -55,7 +55,7 @@ func (e *Engine) fork(ctx context.Context, id string, at int64, copied *Run) (*e
 	}
 	records := append(sched.Pieces(events), windDown(m, &event.Event{Type: event.RunForked, Label: id}))
 
-	created := store.NewRun{Graph: row.Graph, Dir: row.Dir, PlanHash: row.PlanHash}
+	created := store.NewRun{Graph: row.Graph, Dir: row.Dir, PlanHash: row.PlanHash, Inputs: e.inputsToList(p, events[0].Settings)}
 	if created.Plan, err = journal.EncodePlan(p.Plan); err != nil {
 		return nil, err
 	}

@@ -104,7 +104,7 @@ func (h *hold) commit(m *sched.Machine, batches ...[]event.Event) *event.Error {
 	}
 	asked, s := time.Now(), h.leases.store
 	commit := store.Commit{RunID: h.id, Owner: h.leases.owner, After: h.seq, At: asked.UTC().Truncate(time.Microsecond), Status: event.Running}
-	commit.LettersRead = h.mail.unrecorded()
+	commit.LettersRead, commit.Questions = h.mail.unrecorded(), m.Questions()
 	for _, batch := range batches {
 		if m.Thread() != nil {
 			batch = journal.WithoutOutputs(batch)

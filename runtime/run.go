@@ -122,7 +122,7 @@ func (e *Engine) start(ctx context.Context, run *Run, p *plan.Plan, options Opti
 		return d.Machine.Outcome(), err
 	}
 	row := loaded.stored
-	row.Dir = p.Dir
+	row.Dir, row.Inputs = p.Dir, maskInputs(d.Run.Secrets, settings.Inputs)
 	h, err := e.leases.reserveNew(ctx, id, row)
 	if err != nil {
 		return nil, err

@@ -28,13 +28,17 @@ func runsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "runs",
 		Short:   "List runs, the newest first",
-		Example: "  graphc runs --graph due-diligence --status degraded,failed",
+		Example: "  graphc runs --graph due-diligence --status degraded,failed\n  graphc runs --search acme\n  graphc runs --needs-person",
 		Args:    cli.Args(0, 0),
 	}
-	var filter store.Filter
+	var filter store.Query
 	cmd.Flags().StringVar(&filter.Graph, "graph", "", "only the runs of the graph with this `name`")
 	statuses := cmd.Flags().StringSlice("status", nil, "only the runs with one of these `statuses`")
 	_ = cmd.RegisterFlagCompletionFunc("status", completeStatuses) // the flag exists
+	cmd.Flags().StringVar(&filter.Search, "search", "", "only the runs whose id starts with this `text`, or that have it in an input or their thread's id")
+	cmd.Flags().StringArrayVarP(&filter.Inputs, "input", "i", nil, "only the runs with exactly this input, as `name=value`; may be repeated")
+	cmd.Flags().StringVar(&filter.Thread, "thread", "", "only the runs of the thread with this `id`")
+	cmd.Flags().BoolVar(&filter.NeedsPerson, "needs-person", false, "only the runs that ask a question, have failed, have dead letters or were killed")
 	cmd.Flags().IntVar(&filter.Limit, "limit", 50, "how many to list; 0 means all")
 	format, where := cli.FormatFlag(cmd, "text", "json"), addStoreFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -45,14 +49,14 @@ func runsCommand() *cobra.Command {
 			filter.Statuses = append(filter.Statuses, event.Status(status))
 		}
 		return where.with(cmd, existingStore, func(engine *runtime.Engine) error {
-			runs, err := engine.List(cmd.Context(), filter)
+			runs, err := engine.Find(cmd.Context(), filter)
 			if err != nil {
 				return err
 			}
 			if filter.Limit > 0 && len(runs) == filter.Limit {
 				defer fmt.Fprintf(cmd.ErrOrStderr(), "these are the newest %d: --limit 0 lists all\n", len(runs))
 			}
-			return printAs(cmd, *format, append([]store.Run{}, runs...), func(paint terminal.Painter) []byte { return runreport.Runs(paint, runs) })
+			return printAs(cmd, *format, append([]store.Found{}, runs...), func(paint terminal.Painter) []byte { return runreport.Runs(paint, runs) })
 		})
 	}
 	return cmd

@@ -2,7 +2,9 @@ package server
 
 import (
 	"cmp"
+	"context"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,34 +16,57 @@ import (
 )
 
 func (s *server) listRuns(w http.ResponseWriter, r *http.Request) error {
-	filter, err := readFilter(r)
+	query, err := readQuery(r)
 	if err != nil {
 		return err
 	}
-	filter.Limit++ // to know whether there is another page
-	rows, err := s.Engine.List(r.Context(), filter)
+	query.Limit++ // to know whether there is another page
+	rows, err := s.Engine.Find(r.Context(), query)
 	if err != nil {
 		return err
 	}
 	page := struct {
-		Runs []store.Run `json:"runs"`
-		Next *string     `json:"next_cursor"`
-	}{Runs: append([]store.Run{}, rows...)}
-	if len(rows) == filter.Limit {
+		Runs []store.Found `json:"runs"`
+		Next *string       `json:"next_cursor"`
+	}{Runs: append([]store.Found{}, rows...)}
+	if len(rows) == query.Limit {
 		last := rows[len(rows)-2]
 		page.Runs, page.Next = rows[:len(rows)-1], new(strconv.FormatInt(last.Created.UnixMicro(), 10)+"_"+last.ID)
 	}
 	return writeJSON(w, http.StatusOK, page)
 }
 
-func readFilter(r *http.Request) (filter store.Filter, err error) {
-	const longestPage = 1000
-	query := r.URL.Query()
-	for name := range query {
-		if !slices.Contains([]string{"graph", "status", "limit", "cursor"}, name) {
-			return filter, invalid("the parameters are `graph`, `status`, `limit` and `cursor`, and not %.80q", name)
+// indexOldRuns spares the first search after an upgrade the wait. If it fails, that search tries again.
+func (s *server) indexOldRuns(ctx context.Context) {
+	if err := s.Engine.IndexOldRuns(ctx); err != nil && ctx.Err() == nil {
+		s.Log.Warn("cannot read the runs of earlier releases, so a search will have to", "error", err.Error())
+	}
+}
+
+func readQuery(r *http.Request) (query store.Query, err error) {
+	// URL.Query would drop a parameter that it cannot read, and the answer would have too many runs.
+	given, err := url.ParseQuery(r.URL.RawQuery)
+	if err != nil {
+		return query, invalid("the parameters cannot be read: write %% as %%25, and ; as %%3B")
+	}
+	known := []string{"graph", "status", "search", "input", "thread", "needs_person", "limit", "cursor"}
+	for name := range given {
+		if !slices.Contains(known, name) {
+			return query, invalid("the parameters are `%s`, and not %.80q", strings.Join(known, "`, `"), name)
 		}
 	}
+	query.Search, query.Inputs, query.Thread = given.Get("search"), given["input"], given.Get("thread")
+	if given.Has("needs_person") {
+		if query.NeedsPerson, err = strconv.ParseBool(given.Get("needs_person")); err != nil {
+			return query, invalid("`needs_person` is true or false, and not %.80q", given.Get("needs_person"))
+		}
+	}
+	query.Filter, err = readFilter(given)
+	return query, err
+}
+
+func readFilter(query url.Values) (filter store.Filter, err error) {
+	const longestPage = 1000
 	if filter.Graph = query.Get("graph"); strings.ContainsFunc(filter.Graph, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return filter, invalid("%.140q is not a graph's name", filter.Graph)
 	}

@@ -75,6 +75,19 @@ paths:
       parameters:
         - {name: graph, in: query, schema: {type: string}}
         - {name: status, in: query, schema: {type: array, items: {$ref: "#/components/schemas/Status"}}}
+        - name: search
+          in: query
+          description: The start of a run's id, or text within its thread's id or within the first 160 characters of an input's value. Case does not count.
+          schema: {type: string}
+        - name: input
+          in: query
+          description: NAME=VALUE. The input is exactly that value, or is a list or an object that holds it. A run must match each.
+          schema: {type: array, maxItems: 20, items: {type: string}}
+        - {name: thread, in: query, description: A thread's whole id, schema: {type: string}}
+        - name: needs_person
+          in: query
+          description: If true, only the runs that are paused, failed or killed, that are running with an open question, or that have ended with dead letters.
+          schema: {type: boolean, default: false}
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 50}}
         - {name: cursor, in: query, description: The `next_cursor` of the page before, schema: {type: string}}
       responses:
@@ -275,7 +288,7 @@ components:
         plan: {type: object}
     Row:
       type: object
-      required: [run_id, graph, status, created_at, updated_at, failures, dead_letters, seq, plan_hash]
+      required: [run_id, graph, status, created_at, updated_at, failures, dead_letters, seq, plan_hash, inputs]
       properties:
         run_id: {type: string}
         graph: {type: string}
@@ -287,6 +300,8 @@ components:
         dead_letters: {type: integer}
         seq: {type: integer}
         plan_hash: {type: string}
+        inputs: {type: object, description: "A value of over 60 characters is shortened to a string: the start of its text or JSON, and `…`."}
+        questions: {type: integer, description: How many are open. Absent if there are none.}
         wakes_at: {type: string, format: date-time, description: When a sleeping run goes on.}
         takeovers: {type: integer, description: How often servers have taken the run over since it last got on.}
         thread_id: &thread {type: string, description: Only if the graph has a `thread`}

@@ -80,6 +80,7 @@ func (s *server) wake(ctx context.Context) {
 }
 
 func (s *server) tend(ctx context.Context) {
+	s.working.Go(func() { s.indexOldRuns(ctx) })
 	var seen sightings
 	for ; ctx.Err() == nil; pause(ctx, tendEvery) {
 		rows, err := s.orphans(ctx)

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/runtime/store/internal/index"
 )
 
 // NewMemory returns a store that lasts as long as the process.
@@ -32,6 +33,7 @@ type memoryRun struct {
 	Run
 	records    []Record
 	note       []byte
+	entry      index.Entry
 	mailbox    memoryMailbox
 	thread     *memoryThread
 	threadBase int64 // the first change that it needs
@@ -63,7 +65,7 @@ func (r *memoryRun) apply(commit Commit) {
 	r.records = append(r.records, commit.Records...)
 	r.mailbox.read = max(r.mailbox.read, commit.LettersRead)
 	r.Seq, r.Updated, r.Status = r.records[len(r.records)-1].Seq, commit.At, commit.Status
-	r.Wakes, r.Expires = time.Time{}, time.Time{}
+	r.Wakes, r.Expires, r.Questions = time.Time{}, time.Time{}, commit.Questions
 	if commit.Status == event.Running {
 		r.Owner, r.LeaseUntil = commit.Owner, time.Now().Add(Lease)
 		return
@@ -102,6 +104,7 @@ func (m *memory) Create(_ context.Context, run NewRun, first Commit) error {
 		return err
 	}
 	r.apply(first)
+	r.entry = index.New(r.ID, r.ThreadID, run.Inputs)
 	m.runs[r.ID] = r
 	return nil
 }

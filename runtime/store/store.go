@@ -73,6 +73,8 @@ type NewRun struct {
 	PlanHash string
 	Plan     []byte
 	Thread   *ThreadStart // only for [Threads]
+	// Inputs are JSON values. A [Finder] keeps as much of them as it needs.
+	Inputs map[string]any
 }
 
 // Record is a batch of events. Seq is the sequence number of its last.
@@ -94,6 +96,8 @@ type Commit struct {
 	// These three are taken only with a Status other than event.Running.
 	Failures, DeadLetters int
 	Expires               time.Time
+	// Questions is how many are open, whatever the Status.
+	Questions int
 	// LettersRead, unless zero, is how many letters of its mailbox the run has seen. See [Mailboxes].
 	LettersRead int
 	// Thread is only for [Threads], and may be nil.
@@ -120,6 +124,8 @@ type Run struct {
 	Wakes time.Time `json:"wakes_at,omitzero"`
 	// Takeovers is how often servers have taken the run over since it last got on.
 	Takeovers int `json:"takeovers,omitempty"`
+	// Questions is how many are open.
+	Questions int `json:"questions,omitempty"`
 
 	Dir           string    `json:"-"`
 	Owner         string    `json:"-"`

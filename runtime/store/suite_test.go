@@ -34,6 +34,7 @@ type subject struct {
 var suite = map[string]func(subject){
 	"journal": testJournal, "leases": testLeases, "list": testList, "prune": testPrune, "races": testRaces, "mailbox": testMailbox,
 	"pages": testPages, "backdate": testBackdate, "notes": testNotes,
+	"search": testSearch, "search_pages": testSearchPages, "find_by_thread": testFindByThread, "needs_person": testNeedsPerson,
 	"stop": testClearStop, "sleep": testSleep, "thread_turns": testThreadTurns, "thread_prune": testThreadPrune, "thread_races": testThreadRaces,
 }
 

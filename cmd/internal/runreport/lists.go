@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mattn/go-runewidth"
+
 	"github.com/graphc/graphc/cmd/internal/terminal"
 	"github.com/graphc/graphc/runtime"
 	"github.com/graphc/graphc/runtime/event"
@@ -15,21 +17,36 @@ import (
 )
 
 // Runs lists runs, one to a line.
-func Runs(paint terminal.Painter, runs []store.Run) []byte {
+func Runs(paint terminal.Painter, runs []store.Found) []byte {
 	p := &page{Painter: paint}
-	rows := []row{{terminal.Bold, []string{"STATUS", "RUN", "GRAPH", "STARTED", "GAPS"}}}
+	rows := []row{{terminal.Bold, []string{"STATUS", "RUN", "GRAPH", "STARTED", "GAPS", "", "INPUTS"}}}
 	for _, r := range runs {
-		cells := []string{string(r.Status), r.ID, r.Graph, moment(r.Created), fmt.Sprint(r.DeadLetters)}
+		var notes []string
 		switch {
 		case r.Status == event.Killed && r.Takeovers > 0:
-			cells = append(cells, terminal.Count(r.Takeovers, "takeover")+" got nowhere")
+			notes = append(notes, terminal.Count(r.Takeovers, "takeover")+" got nowhere")
 		case !r.Wakes.IsZero():
-			cells = append(cells, "asleep until "+moment(r.Wakes))
+			notes = append(notes, "asleep until "+moment(r.Wakes))
 		}
+		if r.Status == event.Running && r.Questions > 0 {
+			notes = append(notes, terminal.Count(r.Questions, "open question"))
+		}
+		cells := []string{string(r.Status), r.ID, r.Graph, moment(r.Created), fmt.Sprint(r.DeadLetters), strings.Join(notes, ", "), inputsCell(r.Inputs)}
 		rows = append(rows, row{statusStyle(r.Status), cells})
 	}
 	p.table("", rows)
 	return p.Bytes()
+}
+
+func inputsCell(encoded []byte) string {
+	const widest = 40
+	value, _ := jsonvalue.Parse(encoded) // a damaged one is left empty
+	inputs, _ := value.(map[string]any)
+	var pairs []string
+	for _, name := range slices.Sorted(maps.Keys(inputs)) {
+		pairs = append(pairs, name+"="+jsonvalue.Text(inputs[name]))
+	}
+	return runewidth.Truncate(strings.Join(strings.Fields(strings.Join(pairs, " ")), " "), widest, "…")
 }
 
 // History lists events, one to a line, with a line more for each request that an attempt sent again.

@@ -87,6 +87,18 @@ func (s *site) killMigrationOnSQLite() {
 	}
 }
 
+// dropNewFields checks what the rows of `runs` have gained since the first release, and takes it out.
+func (s *site) dropNewFields(rows []any) {
+	for _, item := range rows {
+		row := item.(map[string]any)
+		if inputs := row["inputs"].(map[string]any); len(inputs) == 0 || (row["questions"] != nil) != (row["status"] == "paused") {
+			s.Errorf("the row is %v", row)
+		}
+		delete(row, "inputs")
+		delete(row, "questions")
+	}
+}
+
 // printsAsBefore is given the JSON that commands printed, by their arguments.
 func (s *site) printsAsBefore(printed []byte) {
 	var before map[string]any
@@ -98,6 +110,9 @@ func (s *site) printsAsBefore(printed []byte) {
 		var got any
 		if err := p.Run(); err != nil || json.Unmarshal(p.stdout.Bytes(), &got) != nil {
 			s.Fatalf("%s gave %v\n%s", command, err, &p.stderr)
+		}
+		if command == "runs" {
+			s.dropNewFields(got.([]any))
 		}
 		if diff := cmp.Diff(want, got); diff != "" {
 			s.Errorf("%s (-before +now):\n%s", command, diff)

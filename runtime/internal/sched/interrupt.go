@@ -150,6 +150,14 @@ func (m *Machine) openQuestions() []*question {
 	})
 }
 
+// Questions counts those that are open.
+func (m *Machine) Questions() int {
+	if len(m.questions) == 0 {
+		return 0
+	}
+	return len(m.openQuestions())
+}
+
 // NextExpiry is when the first open question times out, or zero.
 func (m *Machine) NextExpiry() time.Time {
 	var first time.Time

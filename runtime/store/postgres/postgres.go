@@ -54,6 +54,7 @@ func Open(ctx context.Context, url string) (store.Store, error) {
 		LockRow: " FOR UPDATE", LockSchema: "SELECT pg_advisory_xact_lock(x'67726663'::bigint)",
 		InList:    "SELECT json_array_elements_text($2::json)",
 		HasSchema: "SELECT count(*) FROM pg_tables WHERE tablename = 'graphc_schema' AND schemaname = current_schema()",
+		Contains:  "position({part}::bytea IN {whole}) > 0",
 	})
 }
 

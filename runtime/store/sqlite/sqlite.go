@@ -38,6 +38,7 @@ func Open(ctx context.Context, path string) (store.Store, error) {
 	return sqlstore.New(ctx, db, sqlstore.Dialect{
 		Now: "CAST(unixepoch('subsec') * 1000000 AS INTEGER)", Key: "INTEGER PRIMARY KEY", Integer: "INTEGER", Bytes: "BLOB", ID: "TEXT",
 		InList: "SELECT value FROM json_each($2)", HasSchema: "SELECT count(*) FROM sqlite_schema WHERE name = 'graphc_schema'",
+		Contains: "instr({whole}, {part}) > 0", InKeyOrder: " WITHOUT ROWID",
 	})
 }
 

@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/graphc/graphc/runtime/store"
@@ -63,12 +62,12 @@ func (s *sqlStore) eachRecord(ctx context.Context, afterKey, lastKey int64, visi
 // Survey goes by key, which is the order of both tables.
 func (s *sqlStore) Survey(ctx context.Context, since time.Time, visit func(store.Group)) error {
 	const perGroup = 1000
-	query := strings.Replace(s.selectRun, "SELECT ", "SELECT key, ", 1) +
-		` WHERE key > $1 AND (updated >= $2 OR dead_letters > 0 OR status = 'paused' OR ` + s.killed() + `) ORDER BY key LIMIT $3`
+	query := `SELECT key, ` + s.runColumns +
+		` FROM graphc_runs WHERE key > $1 AND (updated >= $2 OR dead_letters > 0 OR status = 'paused' OR ` + s.killed() + `) ORDER BY key LIMIT $3`
 	for after := int64(0); ; {
 		runs, keys := make([]store.Run, 0, perGroup), make([]int64, 0, perGroup)
 		err := each(ctx, s.db, query, []any{after, micros(since), perGroup}, func(rows *sql.Rows) error {
-			run, _, err := scanRun(keyedRow{rows, &after})
+			run, _, err := scanRun(prefixedRow{rows, &after})
 			runs, keys = append(runs, run), append(keys, after)
 			return err
 		})
@@ -79,14 +78,14 @@ func (s *sqlStore) Survey(ctx context.Context, since time.Time, visit func(store
 	}
 }
 
-// keyedRow has a key before its other columns.
-type keyedRow struct {
-	rows *sql.Rows
-	key  *int64
+// prefixedRow has one more column before those of a run.
+type prefixedRow struct {
+	rows  *sql.Rows
+	first any // where to scan it to
 }
 
-func (r keyedRow) Scan(columns ...any) error {
-	return r.rows.Scan(slices.Insert(columns, 0, any(r.key))...)
+func (r prefixedRow) Scan(columns ...any) error {
+	return r.rows.Scan(slices.Insert(columns, 0, r.first)...)
 }
 
 // scan reads runs that were made one after the other with one query.

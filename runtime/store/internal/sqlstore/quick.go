@@ -10,6 +10,7 @@ import (
 
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/store"
+	"github.com/graphc/graphc/runtime/store/internal/index"
 )
 
 // Statement is a commit to one run. It adds one row if it is made.
@@ -39,14 +40,14 @@ func (s *sqlStore) batcherFor(c store.Commit) Batcher {
 }
 
 // addRecord ends both statements. Their first arguments are the same too.
-const addRecord = ` RETURNING key, seq) INSERT INTO graphc_records SELECT key << 32 | seq, $5 FROM run`
+const addRecord = ` INSERT INTO graphc_records SELECT key << 32 | seq, $5 FROM run`
 
 func firstArguments(c store.Commit) []any {
 	return []any{c.RunID, c.Owner, c.Records[0].Seq, micros(c.At), c.Records[0].Data}
 }
 
 // quickCreate leaves to the transaction a run that has a new plan, or that ends at once.
-func (s *sqlStore) quickCreate(ctx context.Context, run store.NewRun, c store.Commit) bool {
+func (s *sqlStore) quickCreate(ctx context.Context, run store.NewRun, entry index.Entry, c store.Commit) bool {
 	batcher := s.batcherFor(c)
 	if batcher == nil || run.Thread != nil || c.Status != event.Running || c.After != 0 {
 		return false
@@ -54,10 +55,11 @@ func (s *sqlStore) quickCreate(ctx context.Context, run store.NewRun, c store.Co
 	// ON CONFLICT alone would wait for whoever is changing a run with that id.
 	return batcher.Try(ctx, Statement{
 		RunID: c.RunID, IsNew: true,
-		SQL: `WITH run AS (INSERT INTO graphc_runs (id, owner, seq, created, updated, graph, dir, plan_hash, status, lease_until)
-			SELECT $1::text, $2, $3, $4, $4, $6, $7, hash, 'running', ` + s.leaseEnd + ` FROM graphc_plans
-			WHERE hash = $8 AND NOT EXISTS (SELECT 1 FROM graphc_runs WHERE id = $1) ON CONFLICT (id) DO NOTHING` + addRecord,
-		Args: append(firstArguments(c), run.Graph, append([]byte{}, run.Dir...), run.PlanHash),
+		SQL: `WITH run AS (INSERT INTO graphc_runs (id, owner, seq, created, updated, graph, dir, plan_hash, status, has_entry, questions, lease_until)
+			SELECT $1::text, $2, $3, $4, $4, $6, $7, hash, 'running', 1, $9, ` + s.leaseEnd + ` FROM graphc_plans
+			WHERE hash = $8 AND NOT EXISTS (SELECT 1 FROM graphc_runs WHERE id = $1) ON CONFLICT (id) DO NOTHING RETURNING key, seq),
+			entry AS (INSERT INTO graphc_entries SELECT $4, key, $10, $11, $12, $13 FROM run)` + addRecord,
+		Args: append(firstArguments(c), run.Graph, append([]byte{}, run.Dir...), run.PlanHash, c.Questions, entry.ID, entry.Digests, entry.Texts, entry.Shown),
 	})
 }
 
@@ -73,7 +75,7 @@ func (s *sqlStore) quickAppend(ctx context.Context, c store.Commit) bool {
 	return batcher.Try(ctx, Statement{
 		RunID: c.RunID,
 		SQL: `WITH run AS (UPDATE graphc_runs SET seq = $3, updated = $4, ` + set + `
-			WHERE key = (SELECT key FROM graphc_runs WHERE id = $1 AND owner = $2 AND seq = $6 FOR NO KEY UPDATE SKIP LOCKED)` + addRecord,
+			WHERE key = (SELECT key FROM graphc_runs WHERE id = $1 AND owner = $2 AND seq = $6 FOR NO KEY UPDATE SKIP LOCKED) RETURNING key, seq)` + addRecord,
 		Args: append(args, more...),
 	})
 }

@@ -15,7 +15,7 @@ import (
 func scanRun(row interface{ Scan(...any) error }) (run store.Run, leased bool, err error) {
 	var created, updated, expires, leaseUntil, stop, now int64
 	err = row.Scan(&run.ID, &run.Graph, &run.Dir, &run.PlanHash, &run.Status, &run.Seq, &created, &updated, &expires,
-		&run.Failures, &run.DeadLetters, &run.Owner, &leaseUntil, &stop, &run.ThreadID, &run.Takeovers, &now)
+		&run.Failures, &run.DeadLetters, &run.Owner, &leaseUntil, &stop, &run.ThreadID, &run.Takeovers, &run.Questions, &now)
 	if errors.Is(err, sql.ErrNoRows) {
 		err = store.ErrNotFound
 	}
@@ -38,14 +38,36 @@ func (s *sqlStore) Get(ctx context.Context, id string) (store.Run, error) {
 }
 
 func (s *sqlStore) List(ctx context.Context, filter store.Filter) ([]store.Run, error) {
-	var args []any
-	param := func(value any) string {
-		args = append(args, value)
-		return fmt.Sprint("$", len(args))
+	where := s.conditionsOf(filter)
+	return s.runs(ctx, s.selectRun+where.newestFirst("created", filter.Limit), where.args...)
+}
+
+// conditions are those of a query for runs, with their arguments.
+type conditions struct {
+	all  []string
+	args []any
+}
+
+func (c *conditions) add(condition string) { c.all = append(c.all, condition) }
+
+func (c *conditions) param(value any) string {
+	c.args = append(c.args, value)
+	return fmt.Sprint("$", len(c.args))
+}
+
+// newestFirst gives all of a query that follows its tables. The column has the time of a run's start.
+func (c *conditions) newestFirst(column string, limit int) string {
+	clauses := " WHERE " + strings.Join(c.all, " AND ") + " ORDER BY " + column + " DESC, id DESC"
+	if limit > 0 {
+		clauses += fmt.Sprint(" LIMIT ", limit)
 	}
-	where := []string{"TRUE"}
+	return clauses
+}
+
+func (s *sqlStore) conditionsOf(filter store.Filter) *conditions {
+	where := &conditions{all: []string{"TRUE"}}
 	if filter.Graph != "" {
-		where = append(where, "graph = "+param(filter.Graph))
+		where.add("graph = " + where.param(filter.Graph))
 	}
 	var statuses []string
 	for _, status := range filter.Statuses {
@@ -56,29 +78,25 @@ func (s *sqlStore) List(ctx context.Context, filter store.Filter) ([]store.Run, 
 		case event.Killed:
 			statuses = append(statuses, s.killed())
 		default:
-			statuses = append(statuses, "status = "+param(string(status)))
+			statuses = append(statuses, "status = "+where.param(string(status)))
 		}
 	}
 	if statuses != nil {
-		where = append(where, "("+strings.Join(statuses, " OR ")+")")
+		where.add("(" + strings.Join(statuses, " OR ") + ")")
 	}
 	if filter.WithDeadLetters {
-		where = append(where, "dead_letters > 0")
+		where.add("dead_letters > 0")
 	}
 	if !filter.UpdatedSince.IsZero() {
-		where = append(where, "updated >= "+param(micros(filter.UpdatedSince)))
+		where.add("updated >= " + where.param(micros(filter.UpdatedSince)))
 	}
 	if !filter.ExpiredBy.IsZero() {
-		where = append(where, "status <> 'sleeping' AND expires > 0 AND expires <= "+param(micros(filter.ExpiredBy)))
+		where.add("status <> 'sleeping' AND expires > 0 AND expires <= " + where.param(micros(filter.ExpiredBy)))
 	}
 	if after := filter.After; after != nil {
-		where = append(where, "(created, id) < ("+param(micros(after.Created))+", "+param(after.ID)+")")
+		where.add("(created, id) < (" + where.param(micros(after.Created)) + ", " + where.param(after.ID) + ")")
 	}
-	query := s.selectRun + " WHERE " + strings.Join(where, " AND ") + " ORDER BY created DESC, id DESC"
-	if filter.Limit > 0 {
-		query += " LIMIT " + param(filter.Limit)
-	}
-	return s.runs(ctx, query, args...)
+	return where
 }
 
 // killed has two conditions, with OR between them.

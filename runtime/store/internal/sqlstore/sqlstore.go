@@ -47,6 +47,8 @@ type Dialect struct {
 	LockSchema string // a statement, or empty where a write locks all
 	InList     string // a subquery of the strings in the JSON array $2
 	HasSchema  string // a query for the number of tables named graphc_schema
+	Contains   string // whether the bytes {whole} contain {part}
+	InKeyOrder string // after a CREATE TABLE, to keep the rows in the order of their key; may be empty
 }
 
 // Refusal reports whether an error is a store's answer, and no fault.
@@ -68,20 +70,21 @@ var migrations = [][]string{{
 	`CREATE INDEX graphc_runs_by_status ON graphc_runs (status, created, id)`,
 	`CREATE INDEX graphc_runs_by_plan ON graphc_runs (plan_hash)`,
 	`CREATE TABLE graphc_records (key {int} PRIMARY KEY, data {bytes} NOT NULL)`,
-}, threadTables, mailboxTables, tendedTables}
+}, threadTables, mailboxTables, tendedTables, findTables}
 
 type sqlStore struct {
 	db      Database
 	dialect Dialect
-	// leaseEnd and selectRun are SQL that several statements share.
-	leaseEnd, selectRun string
+	// These are SQL that several statements share.
+	leaseEnd, runColumns, selectRun string
 }
 
 // New makes or migrates the tables. It closes the database if that fails.
 func New(ctx context.Context, db Database, dialect Dialect) (store.Store, error) {
 	s := &sqlStore{db: db, dialect: dialect, leaseEnd: fmt.Sprintf("%s + %d", dialect.Now, store.Lease.Microseconds())}
-	s.selectRun = `SELECT id, graph, dir, plan_hash, status, seq, created, updated, expires, failures, dead_letters,
-		owner, lease_until, stop, coalesce((SELECT t.id FROM graphc_threads t WHERE t.key = thread), ''), takeovers, ` + dialect.Now + ` FROM graphc_runs`
+	s.runColumns = `id, graph, dir, plan_hash, status, seq, created, updated, expires, failures, dead_letters,
+		owner, lease_until, stop, coalesce((SELECT t.id FROM graphc_threads t WHERE t.key = thread), ''), takeovers, questions, ` + dialect.Now
+	s.selectRun = `SELECT ` + s.runColumns + ` FROM graphc_runs`
 	version, err := s.version(ctx, db)
 	if err == nil && version < len(migrations) {
 		err = db.Write(ctx, s.migrate)
@@ -121,7 +124,7 @@ func (s *sqlStore) migrate(ctx context.Context, tx Querier) error {
 	for _, migration := range migrations[version:] {
 		statements = append(statements, migration...)
 	}
-	types := strings.NewReplacer("{key}", d.Key, "{int}", d.Integer, "{bytes}", d.Bytes, "{id}", d.ID)
+	types := strings.NewReplacer("{key}", d.Key, "{int}", d.Integer, "{bytes}", d.Bytes, "{id}", d.ID, "{in_key_order}", d.InKeyOrder)
 	for _, statement := range append(statements, fmt.Sprint(`UPDATE graphc_schema SET version = `, len(migrations))) {
 		if _, err := tx.ExecContext(ctx, types.Replace(statement)); err != nil {
 			return err

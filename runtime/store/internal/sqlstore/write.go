@@ -14,7 +14,8 @@ import (
 )
 
 func (s *sqlStore) Create(ctx context.Context, run store.NewRun, first store.Commit) error {
-	if s.quickCreate(ctx, run, first) {
+	entry := newEntry(first.RunID, run)
+	if s.quickCreate(ctx, run, entry, first) {
 		return nil
 	}
 	return s.write(ctx, func(ctx context.Context, tx Querier) error {
@@ -30,11 +31,14 @@ func (s *sqlStore) Create(ctx context.Context, run store.NewRun, first store.Com
 		if err != nil {
 			return unlessMadeBefore(ctx, tx, first, err, store.ErrExists)
 		}
-		err = tx.QueryRowContext(ctx, `INSERT INTO graphc_runs (id, graph, dir, plan_hash, status, seq, created, updated, owner, thread, thread_turn, thread_base)
-			VALUES ($1, $2, $3, $4, 'running', 0, $5, $5, $6, $7, $8, $9) ON CONFLICT (id) DO NOTHING RETURNING key`,
+		err = tx.QueryRowContext(ctx, `INSERT INTO graphc_runs (id, graph, dir, plan_hash, status, seq, created, updated, owner, thread, thread_turn, thread_base, has_entry)
+			VALUES ($1, $2, $3, $4, 'running', 0, $5, $5, $6, $7, $8, $9, 1) ON CONFLICT (id) DO NOTHING RETURNING key`,
 			first.RunID, run.Graph, append([]byte{}, run.Dir...), run.PlanHash, micros(first.At), first.Owner, place.thread, place.turn, place.base).Scan(&found)
 		if errors.Is(err, sql.ErrNoRows) {
 			return madeBefore(ctx, tx, first, store.ErrExists)
+		}
+		if err == nil {
+			err = addEntry(ctx, tx, micros(first.At), found, entry)
 		}
 		if err == nil && place.turn != nil {
 			_, err = tx.ExecContext(ctx, `UPDATE graphc_threads SET turn = $2, present = 1, updated = $3 WHERE key = $1`, place.thread, place.turn, micros(first.At))
@@ -71,8 +75,8 @@ func (s *sqlStore) append(ctx context.Context, tx Querier, c store.Commit) error
 			append([]any{c.RunID, c.Owner, c.After, last, micros(c.At)}, more...)...).Scan(&key)
 	}
 	if c.Status == event.Running {
-		// The status is not set unless it must be: in SQLite even the same one would rewrite an index page.
-		err = update(`lease_until = `+s.leaseEnd, ` AND status = 'running'`)
+		// The status and the questions are not set unless they must be: in SQLite even the same values would rewrite an index page.
+		err = update(`lease_until = `+s.leaseEnd, ` AND status = 'running' AND questions = $6`, c.Questions)
 	}
 	if c.Status != event.Running || errors.Is(err, sql.ErrNoRows) {
 		set, more := s.standing(c, 6)
@@ -96,11 +100,11 @@ func (s *sqlStore) append(ctx context.Context, tx Querier, c store.Commit) error
 // standing gives the assignments for a commit's status, and their arguments, which are numbered from first.
 func (s *sqlStore) standing(c store.Commit, first int) (set string, args []any) {
 	if c.Status == event.Running {
-		return `status = 'running', expires = 0, lease_until = ` + s.leaseEnd, nil
+		return fmt.Sprintf(`status = 'running', questions = $%d, expires = 0, lease_until = %s`, first, s.leaseEnd), []any{c.Questions}
 	}
-	set = fmt.Sprintf(`status = $%d, failures = $%d, dead_letters = $%d, expires = $%d, owner = '', lease_until = 0, stop = 0, takeovers = 0`,
-		first, first+1, first+2, first+3)
-	return set, []any{string(c.Status), c.Failures, c.DeadLetters, micros(c.Expires)}
+	set = fmt.Sprintf(`status = $%d, failures = $%d, dead_letters = $%d, expires = $%d, questions = $%d, owner = '', lease_until = 0, stop = 0, takeovers = 0`,
+		first, first+1, first+2, first+3, first+4)
+	return set, []any{string(c.Status), c.Failures, c.DeadLetters, micros(c.Expires), c.Questions}
 }
 
 // madeBefore returns nil if the commit's records are there, and otherwise the refusal.
@@ -175,16 +179,21 @@ func (s *sqlStore) exec(ctx context.Context, statement string, args ...any) erro
 func (s *sqlStore) Prune(ctx context.Context, before time.Time) (deleted int, err error) {
 	old := ` updated < $1 AND status NOT IN ('paused', 'sleeping') AND lease_until <= ` + s.dialect.Now
 	for from := int64(0); ; {
-		var keys []int64
+		var keys, starts []int64
 		err := s.write(ctx, func(ctx context.Context, tx Querier) error {
-			keys = nil
-			err := each(ctx, tx, `DELETE FROM graphc_runs WHERE key IN (SELECT key FROM graphc_runs WHERE key > $2 AND`+old+` ORDER BY key LIMIT 200) AND`+old+` RETURNING key`,
+			keys, starts = nil, nil
+			err := each(ctx, tx, `DELETE FROM graphc_runs WHERE key IN (SELECT key FROM graphc_runs WHERE key > $2 AND`+old+` ORDER BY key LIMIT 200) AND`+old+` RETURNING key, created`,
 				[]any{micros(before), from}, func(rows *sql.Rows) error {
-					keys = append(keys, 0)
-					return rows.Scan(&keys[len(keys)-1])
+					var key, started int64
+					err := rows.Scan(&key, &started)
+					keys, starts = append(keys, key), append(starts, started)
+					return err
 				})
 			for i := 0; err == nil && i < len(keys); i++ {
 				_, err = tx.ExecContext(ctx, `DELETE FROM graphc_records WHERE key BETWEEN $1 AND $2`, keys[i]<<seqBits, keys[i]<<seqBits|maxSeq)
+				if err == nil {
+					_, err = tx.ExecContext(ctx, `DELETE FROM graphc_entries WHERE started = $1 AND run = $2`, starts[i], keys[i])
+				}
 				if err == nil {
 					err = deleteMailbox(ctx, tx, keys[i])
 				}
