@@ -5,14 +5,13 @@ package server
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"mime"
 	"mime/multipart"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -20,6 +19,7 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/graphc/graphc/dsl"
+	"github.com/graphc/graphc/runtime/server/internal/form"
 	"github.com/graphc/graphc/schema"
 	"github.com/graphc/graphc/schema/jsonvalue"
 )
@@ -30,11 +30,8 @@ const wholeAnswer = "graphc_answer"
 // maxFields bounds the values in a form.
 const maxFields = 1000
 
-func readAnswer(w http.ResponseWriter, r *http.Request, returns object) (any, error) {
-	data, err := readAll(w, r)
-	if err != nil {
-		return nil, err
-	}
+// readAnswer leaves the fields of a form in r.PostForm.
+func readAnswer(r *http.Request, data []byte, returns object) (answer any, err error) {
 	media, parameters, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
 	charset := encoding.Nop
 	if name := parameters["charset"]; name != "" {
@@ -73,26 +70,12 @@ func readAnswer(w http.ResponseWriter, r *http.Request, returns object) (any, er
 		}
 		return typedForm(r.PostForm, charset, returns)
 	case !wantsText && (strings.HasSuffix(media, "json") || (startsAsJSON(trimmed) && !accepts(returns, text))):
-		return nil, invalid("the body is not JSON: %s", jsonFault(text, notJSON))
+		return nil, invalid("the body is not JSON: %s", form.JSONFault(text, notJSON))
 	}
 	return text, nil
 }
 
 func startsAsJSON(text string) bool { return strings.IndexAny(strings.TrimSpace(text), "{[") == 0 }
-
-// jsonFault says where a text is broken that did not parse.
-func jsonFault(text string, notJSON error) string {
-	if errors.Is(notJSON, io.ErrUnexpectedEOF) {
-		return "it ends too early, so a quote or a bracket is not closed"
-	}
-	syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(text), new(json.RawMessage)))
-	if !ok {
-		return notJSON.Error()
-	}
-	before := text[:max(syntax.Offset-1, 0)]
-	line := before[strings.LastIndexByte(before, '\n')+1:]
-	return fmt.Sprintf("%v, at line %d, column %d", syntax, strings.Count(before, "\n")+1, utf8.RuneCountInString(line)+1)
-}
 
 func decoded(text string, charset encoding.Encoding) (string, error) {
 	text, err := charset.NewDecoder().String(text)
@@ -160,12 +143,12 @@ func typedForm(fields url.Values, charset encoding.Encoding, returns object) (an
 // checkedField is typedField, which would take broken JSON for text, or for the one item of an array.
 func checkedField(what string, texts []string, property object) (any, error) {
 	value, text := typedField(texts, property), texts[0]
-	if len(texts) > 1 || jsonExample(property) == "" || !startsAsJSON(text) {
+	if len(texts) > 1 || !needsJSON(property) || !startsAsJSON(text) {
 		return value, nil
 	}
 	_, notJSON := jsonvalue.Parse([]byte(text))
 	if notJSON != nil && (strings.HasPrefix(text, `["`) || !accepts(property, value)) {
-		return nil, invalid("%s is not JSON: %s", what, jsonFault(text, notJSON))
+		return nil, invalid("%s is not JSON: %s", what, form.JSONFault(text, notJSON))
 	}
 	return value, nil
 }
@@ -197,4 +180,23 @@ func typedField(texts []string, property object) any {
 		items[i] = typedField([]string{text}, item)
 	}
 	return items
+}
+
+// needsJSON reports whether a value can be written only as JSON.
+func needsJSON(property object) bool {
+	types, isList := property["type"].([]any)
+	if !isList {
+		types = []any{property["type"]}
+	}
+	return !slices.Contains(types, "string") && (slices.Contains(types, "array") || slices.Contains(types, "object"))
+}
+
+// tickChoices returns the choices of an array that a form may send as checkboxes, or nil.
+func tickChoices(property object) []any {
+	item, _ := property["items"].(object)
+	choices, _ := item["enum"].([]any)
+	if property["type"] != "array" || slices.Contains(choices, "") { // "" is how a form says that nothing is ticked
+		return nil
+	}
+	return choices
 }

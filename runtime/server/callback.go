@@ -12,6 +12,7 @@ import (
 	"github.com/graphc/graphc/runtime"
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/internal/callback"
+	"github.com/graphc/graphc/runtime/server/internal/form"
 )
 
 const (
@@ -70,12 +71,13 @@ func (s *server) callBack(w http.ResponseWriter, r *http.Request) error {
 		return s.tellCaller(r, err)
 	}
 	isPost := r.Method == http.MethodPost
+	var filled *form.Filled
 	if isPost && (c.Status == runtime.CallbackEarly || c.Status == runtime.CallbackOpen) {
-		err = s.takeAnswer(w, r, token, c)
+		filled, err = s.takePost(w, r, token, c)
 	}
 	switch {
-	case c.Form && (!isPost || strings.Contains(r.Header.Get("Accept"), "text/html")):
-		return showForm(w, r, c, err)
+	case filled != nil || (c.Form && (!isPost || strings.Contains(r.Header.Get("Accept"), "text/html"))):
+		return showCallback(w, r, c, filled, err)
 	case err != nil:
 		return err
 	case c.Status == runtime.CallbackGone:
@@ -86,12 +88,31 @@ func (s *server) callBack(w http.ResponseWriter, r *http.Request) error {
 	return writeJSON(w, http.StatusOK, object{"status": c.Status})
 }
 
-// takeAnswer brings the status of c up to date.
-func (s *server) takeAnswer(w http.ResponseWriter, r *http.Request, token string, c *runtime.Callback) error {
-	answer, err := readAnswer(w, r, c.Returns)
+// takePost gives the filled form, if the body is from the callback's own page.
+func (s *server) takePost(w http.ResponseWriter, r *http.Request, token string, c *runtime.Callback) (*form.Filled, error) {
+	data, err := readAll(w, r)
 	if err != nil {
-		return err
+		return nil, err
 	}
+	if !c.Form || !form.IsSubmission(data) {
+		answer, err := readAnswer(r, data, c.Returns)
+		if err != nil {
+			return nil, err
+		}
+		return nil, s.takeAnswer(r, token, c, answer)
+	}
+	filled, err := form.ForAnswer(c.Returns).Submit(data)
+	if err != nil {
+		return nil, invalid("%v", err)
+	}
+	if filled.Done {
+		err = s.takeAnswer(r, token, c, filled.Value)
+	}
+	return filled, err
+}
+
+// takeAnswer brings the status of c up to date.
+func (s *server) takeAnswer(r *http.Request, token string, c *runtime.Callback, answer any) error {
 	after, err := s.Engine.AnswerCallback(r.Context(), token, answer)
 	if err != nil {
 		return s.tellCaller(r, err)

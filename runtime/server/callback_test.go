@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/schema/jsonvalue"
@@ -100,17 +99,36 @@ func TestBodiesForAnAnswerWithoutFields(t *testing.T) {
 		if c.kind != "" {
 			returns = object{"type": c.kind}
 		}
-		recorder := deadlineRecorder{httptest.NewRecorder()}
-		got, err := readAnswer(recorder, httptest.NewRequest(http.MethodPost, "/", strings.NewReader(c.body)), returns)
+		got, err := readAnswer(httptest.NewRequest(http.MethodPost, "/", nil), []byte(c.body), returns)
 		if err != nil || jsonvalue.Text(got) != c.want || !accepts(returns, got) {
 			t.Errorf("%+v gave %#v, %v", c, got, err)
 		}
 	}
 }
 
-type deadlineRecorder struct{ *httptest.ResponseRecorder }
-
-func (deadlineRecorder) SetReadDeadline(time.Time) error { return nil }
+func TestBrokenJSONIsCalledThat(t *testing.T) {
+	list := object{"type": "array", "items": object{"type": "string"}}
+	withFields := object{"type": "object", "properties": object{"tags": list, "ticks": object{"type": "array", "items": object{"enum": []any{"a", "b"}}}}}
+	for _, c := range []struct {
+		returns    object
+		body, want string
+	}{
+		{withFields, "{\"a\": 1,\n \"é\" 2}", "at line 2, column 6"},
+		{withFields, `{"a": 1}}`, "at line 1, column 9"},
+		{withFields, `{"a": "x`, "ends too early"},
+		{list, `['a']`, "at line 1, column 2"},
+		{withFields, `tags=["a",`, "`tags` is not JSON"},
+		{withFields, `tags=[urgent] soon`, `{"tags":["[urgent] soon"]}`},
+		{withFields, `ticks=&ticks=b`, `{"ticks":["b"]}`},
+		{withFields, `ticks=`, `{"ticks":[]}`},
+		{nil, `[done] today`, "[done] today"},
+	} {
+		got, err := readAnswer(httptest.NewRequest(http.MethodPost, "/", nil), []byte(c.body), c.returns)
+		if (err == nil && jsonvalue.Text(got) != c.want) || (err != nil && !strings.Contains(err.Error(), c.want)) {
+			t.Errorf("%s gave %v, %v; want %s", c.body, got, err, c.want)
+		}
+	}
+}
 
 func TestBadRequestsSpendNothingAndTheURLStaysSecret(t *testing.T) {
 	v := newVendor(t, false, Config{MaxRate: 200})

@@ -1,130 +1,89 @@
 package server
 
-// The page for a question with `form: true`. It has no script, and loads nothing.
+// The routes behind viewer/form.js. They change nothing: the viewer takes the value to the API.
 
 import (
-	"bytes"
-	"crypto/sha256"
-	"encoding/base64"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"html"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
 
-	"github.com/graphc/graphc/runtime"
-	"github.com/graphc/graphc/schema/jsonvalue"
+	"github.com/graphc/graphc/compiler/plan"
+	"github.com/graphc/graphc/runtime/server/internal/form"
 )
 
-const formStyle = `:root{color-scheme:light dark}body{font:1rem/1.5 system-ui,sans-serif;max-width:36rem;margin:2rem auto;padding:0 1rem}` +
-	`h1{font-size:1.3rem}h1,p,pre,dt{white-space:pre-wrap;overflow-wrap:anywhere}dt{font-weight:bold}dd{margin:0}dd>*{margin:0 0 .75rem}` +
-	`label,small{display:block}label,fieldset{margin:1rem 0}fieldset,legend{border:0;padding:0}fieldset label{margin:.25rem 0}` +
-	`textarea,select,[type=number]{display:block;box-sizing:border-box;width:100%}textarea,select,input,button{font:inherit;padding:.4rem}`
-
-// page is HTML. Only its formats are markup: every value is escaped.
-type page struct{ strings.Builder }
-
-func (p *page) add(format string, values ...string) {
-	escaped := make([]any, len(values))
-	for i, value := range values {
-		escaped[i] = html.EscapeString(value)
+func (s *server) inputsForm(w http.ResponseWriter, r *http.Request) error {
+	p, err := s.graph(r)
+	if err != nil {
+		return err
 	}
-	fmt.Fprintf(p, format+"\n", escaped...)
+	return serveForm(w, r, form.ForInputs(p.Main().Inputs))
 }
 
-// showForm shows where a callback stands, after a request that may have been refused.
-func showForm(w http.ResponseWriter, r *http.Request, c *runtime.Callback, refusal error) error {
-	var p page
-	status := http.StatusOK
-	p.WriteString(`<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">` +
-		`<title>Question</title><style>` + formStyle + `</style><main>`)
-	if refusal != nil {
-		told, ok := errors.AsType[*problem](refusal)
-		if !ok {
-			return refusal
+func (s *server) answerForm(w http.ResponseWriter, r *http.Request) error {
+	p, err := s.planOf(r.Context(), r.PathValue("id"))
+	if err != nil {
+		return err
+	}
+	if r.URL.Query().Get("approval") == "true" {
+		return serveForm(w, r, form.ForApproval())
+	}
+	path := r.URL.Query().Get("node")
+	node := questionAt(p, p.Main(), path)
+	if node == nil {
+		return refuse(http.StatusNotFound, "not_found", "the run's graph has no question %.200q", path)
+	}
+	return serveForm(w, r, form.ForAnswer(node.Returns))
+}
+
+// questionAt finds an `interrupt` by its path, which leads through subgraphs and tools. It gives nil if there is none.
+func questionAt(p *plan.Plan, g *plan.Graph, path string) *plan.Node {
+	name, rest, goesOn := strings.Cut(path, "/")
+	at := slices.IndexFunc(g.Nodes, func(n plan.Node) bool { return n.Name == name && n.Action != nil })
+	if at < 0 {
+		return nil
+	}
+	node := &g.Nodes[at]
+	switch {
+	case !goesOn && node.Action.Kind == plan.Interrupt:
+		return node
+	case node.Action.Kind == plan.Subgraph:
+		return questionAt(p, p.Graphs[node.Action.Graph], rest)
+	}
+	name, rest, _ = strings.Cut(rest, "/")
+	for _, tool := range g.ToolsOf(node) {
+		if tool.Name == name && tool.Action.Kind == plan.Subgraph {
+			return questionAt(p, p.Graphs[tool.Action.Graph], rest)
 		}
-		status = told.status
-		p.add(`<p role="alert"><strong>%s</strong></p>`, told.Message)
 	}
-	switch c.Status {
-	case runtime.CallbackOpen:
-		p.addQuestion(c, r)
-	case runtime.CallbackEarly:
-		p.add(`<h1>This question is not open at the moment. Load the page again later.</h1>`)
-	case runtime.CallbackAccepted:
-		p.add(`<h1>Thank you. Your answer was taken.</h1>`)
-	case runtime.CallbackAnswered:
-		p.add(`<h1>This question has already been answered.</h1>`)
-	case runtime.CallbackGone:
-		status = http.StatusGone
-		p.add(`<h1>This question takes no answer any more.</h1>`)
-	}
-	p.add(`</main></html>`)
-	style := sha256.Sum256([]byte(formStyle))
-	w.Header().Set("Content-Security-Policy", "default-src 'none'; style-src 'sha256-"+base64.StdEncoding.EncodeToString(style[:])+
-		"'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'")
-	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	w.WriteHeader(status)
-	_, _ = w.Write([]byte(p.String())) // nobody is left to tell
 	return nil
 }
 
-func (p *page) addQuestion(c *runtime.Callback, r *http.Request) {
-	p.add(`<h1>%s</h1>`, c.Question.Message)
-	p.addData(c.Question.Data)
-	p.add(`<form method="post">`)
-	properties, _ := c.Returns["properties"].(object)
-	required, _ := c.Returns["required"].([]any)
-	for _, name := range fieldNames(c.Returns) {
-		property, _ := properties[name].(object)
-		p.addField(field{name: name, label: name, schema: property, required: slices.Contains(required, any(name))}, r)
+// serveForm answers with the fields as HTML, or with the value as JSON once they are filled in well.
+func serveForm(w http.ResponseWriter, r *http.Request, f *form.Form) error {
+	var p form.Page
+	if r.Method != http.MethodPost {
+		p.AddForm(f.Blank())
+		writeHTML(w, http.StatusOK, &p)
+		return nil
 	}
-	if len(properties) == 0 {
-		p.addField(field{name: wholeAnswer, label: "Answer", schema: c.Returns, required: c.Returns != nil}, r)
+	data, err := readAll(w, r)
+	if err != nil {
+		return err
 	}
-	p.add(`<button>Send</button></form>`)
+	filled, err := f.Submit(data)
+	if err != nil {
+		return invalid("%v", err)
+	}
+	if filled.Done {
+		return writeJSON(w, http.StatusOK, filled.Value)
+	}
+	p.AddForm(filled)
+	writeHTML(w, http.StatusOK, &p)
+	return nil
 }
 
-// addData gives each field of an object a heading, so that a text in it reads as one too.
-func (p *page) addData(data any) {
-	fields, isObject := data.(object)
-	switch {
-	case isObject:
-		p.add(`<dl>`)
-		for _, name := range slices.Sorted(maps.Keys(fields)) {
-			p.add(`<dt>%s</dt><dd>`, name)
-			p.addValue(fields[name])
-			p.add(`</dd>`)
-		}
-		p.add(`</dl>`)
-	case data != nil:
-		p.addValue(data)
-	}
-}
-
-func (p *page) addValue(value any) {
-	if text, isText := value.(string); isText {
-		p.add(`<p>%s</p>`, text)
-		return
-	}
-	var indented bytes.Buffer
-	encoded, _ := jsonvalue.Encode(value) // a JSON value always encodes
-	_ = json.Indent(&indented, encoded, "", "  ")
-	p.add(`<pre>%s</pre>`, indented.String())
-}
-
-// fieldNames has the properties of a schema in the order in which the graph has them.
-func fieldNames(returns object) (names []string) {
-	properties, _ := returns["properties"].(object)
-	written, _ := returns["x-graphc-order"].([]any) // noted by the parser
-	if len(written) != len(properties) {
-		return slices.Sorted(maps.Keys(properties))
-	}
-	for _, name := range written {
-		names = append(names, jsonvalue.Text(name))
-	}
-	return names
+func writeHTML(w http.ResponseWriter, status int, p *form.Page) {
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.WriteHeader(status)
+	_, _ = w.Write([]byte(p.String())) // nobody is left to tell
 }

@@ -59,6 +59,10 @@ func viewerRoutes() []route {
 	return []route{
 		{http.MethodGet, "/{$}", public, showViewer},
 		{http.MethodGet, "/viewer/{file}", public, showViewer},
+		{http.MethodGet, "/viewer/graphs/{name}/form", reader, (*server).inputsForm},
+		{http.MethodPost, "/viewer/graphs/{name}/form", reader, (*server).inputsForm},
+		{http.MethodGet, "/viewer/runs/{id}/form", reader, (*server).answerForm},
+		{http.MethodPost, "/viewer/runs/{id}/form", reader, (*server).answerForm},
 		{http.MethodGet, "/viewer/graphs", reader, (*server).listGraphRows},
 		{http.MethodGet, "/viewer/graphs/{name}", reader, (*server).getGraphPage},
 		{http.MethodGet, "/viewer/runs/{id}/story", reader, (*server).streamStory},
