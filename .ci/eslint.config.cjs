@@ -2,6 +2,7 @@
 const js = require("@eslint/js");
 
 module.exports = [
+  { ignores: ["**/viewer/lib/"] }, // not our code
   js.configs.recommended,
   {
     rules: {

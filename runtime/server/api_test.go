@@ -42,7 +42,7 @@ func TestLookingAtWhatIsServed(t *testing.T) {
 	s.want(422, "invalid_input", "GET /v1/graphs/strict/diagram?format=gif")
 	s.want(404, "graph_not_found", "GET /v1/graphs/nope")
 	s.want(404, "not_found", "GET /v2")
-	s.want(404, "not_found", "GET /viewer/nope.js")
+	s.want(404, "not_found", "GET /viewer/files/nope.js")
 	s.want(405, "takes POST", "GET /v1/graphs/strict/runs")
 	s.want(200, `"ok"`, "GET /healthz")
 	s.want(200, `"openapi":"3.1.0"`, "GET /openapi.json")

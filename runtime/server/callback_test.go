@@ -160,7 +160,7 @@ func TestBadRequestsSpendNothingAndTheURLStaysSecret(t *testing.T) {
 	v.want(200, "already_answered", "POST "+path+` {"ok": false}`)
 	masked := publicURL + "/v1/callbacks/***"
 	told := v.want(200, `{"echo":"will call `+masked+`","got":{"note":"`+masked+`","ok":true}}`, "GET /v1/runs/r")
-	for _, route := range []string{"/v1/runs/r/events", "/v1/runs/r/attempts/1", "/viewer/runs/r/story", "/metrics"} {
+	for _, route := range []string{"/v1/runs/r/events", "/v1/runs/r/attempts/1", "/viewer/runs/r", "/viewer/runs/r/results", "/metrics"} {
 		told += v.want(200, "", "GET "+route)
 	}
 	v.shutDown()

@@ -185,7 +185,8 @@ func (s *site) want(status int, text, line string, headers ...string) string {
 	if response.StatusCode != status || !strings.Contains(body, text) {
 		s.Fatalf("%.200s %v gave %d %.500s\nwant %d with %s", line, headers, response.StatusCode, body, status, text)
 	}
-	if status >= 400 || response.Header.Get("Content-Type") == "application/json" {
+	isViewers := strings.HasPrefix(response.Request.URL.Path, "/viewer/")
+	if status >= 400 || (response.Header.Get("Content-Type") == "application/json" && !isViewers) {
 		if err := documented(response.Request, status).Validate(must(jsonvalue.Parse([]byte(body)))); err != nil {
 			s.Errorf("%s gave %s, which the document does not describe: %v", line, body, err)
 		}

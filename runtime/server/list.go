@@ -20,20 +20,27 @@ func (s *server) listRuns(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	query.Limit++ // to know whether there is another page
-	rows, err := s.Engine.Find(r.Context(), query)
+	page, err := s.pageOfRuns(r.Context(), query)
 	if err != nil {
 		return err
 	}
-	page := struct {
-		Runs []store.Found `json:"runs"`
-		Next *string       `json:"next_cursor"`
-	}{Runs: append([]store.Found{}, rows...)}
+	return writeJSON(w, http.StatusOK, page)
+}
+
+type runsPage struct {
+	Runs []store.Found `json:"runs"`
+	Next *string       `json:"next_cursor"`
+}
+
+func (s *server) pageOfRuns(ctx context.Context, query store.Query) (runsPage, error) {
+	query.Limit++ // to know whether there is another page
+	rows, err := s.Engine.Find(ctx, query)
+	page := runsPage{Runs: append([]store.Found{}, rows...)}
 	if len(rows) == query.Limit {
 		last := rows[len(rows)-2]
 		page.Runs, page.Next = rows[:len(rows)-1], new(strconv.FormatInt(last.Created.UnixMicro(), 10)+"_"+last.ID)
 	}
-	return writeJSON(w, http.StatusOK, page)
+	return page, err
 }
 
 // indexOldRuns spares the first search after an upgrade the wait. If it fails, that search tries again.

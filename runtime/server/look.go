@@ -42,38 +42,42 @@ func (s *server) planOf(ctx context.Context, id string) (*plan.Plan, error) {
 	return p, err
 }
 
-// getAttempt replays the run, since a journal keeps no requests. An expression
-// that names a secret stands in the request as its source.
 func (s *server) getAttempt(w http.ResponseWriter, r *http.Request) error {
-	runID := r.PathValue("id")
-	p, err := s.planOf(r.Context(), runID)
+	a, err := s.findAttempt(r.Context(), r.PathValue("id"), r.PathValue("attempt"))
 	if err != nil {
 		return err
 	}
-	id, _ := strconv.Atoi(r.PathValue("attempt"))
-	var found object
+	return writeJSON(w, http.StatusOK, object{"attempt_id": a.ID, "node": a.Node, "label": a.Label, "action": a.Kind, "request": a.Request.Value})
+}
+
+// findAttempt replays the run, since a journal keeps no requests. An expression
+// that names a secret stands in the request as its source.
+func (s *server) findAttempt(ctx context.Context, runID, attemptID string) (*sched.Attempt, error) {
+	program, err := s.programOf(ctx, runID)
+	if err != nil {
+		return nil, err
+	}
+	id, _ := strconv.Atoi(attemptID)
+	var found *sched.Attempt
 	untilFound := func(yield func([]event.Event, *event.Error) bool) {
-		for step, failure := range sched.Steps(s.Engine.Events(r.Context(), runID, 0)) {
+		for step, failure := range sched.Steps(s.Engine.Events(ctx, runID, 0)) {
 			if !yield(step, failure) || found != nil {
 				return
 			}
 		}
 	}
-	program, failure := sched.Load(p)
-	if failure == nil {
-		_, failure = sched.RestoreFrom(program, runID, untilFound, sched.RestoreOptions{OnAttempt: func(a *sched.Attempt) {
-			if a.ID == id {
-				found = object{"attempt_id": id, "node": a.Node, "label": a.Label, "action": a.Kind, "request": a.Request.Value}
-			}
-		}})
-	}
+	_, failure := sched.RestoreFrom(program, runID, untilFound, sched.RestoreOptions{OnAttempt: func(a *sched.Attempt) {
+		if a.ID == id {
+			found = new(*a) // the machine may use it again
+		}
+	}})
 	switch {
 	case failure != nil:
-		return failure
+		return nil, failure
 	case found == nil:
-		return refuse(http.StatusNotFound, "not_found", "the run has no attempt %.40q", r.PathValue("attempt"))
+		return nil, refuse(http.StatusNotFound, "not_found", "the run has no attempt %.40q", attemptID)
 	}
-	return writeJSON(w, http.StatusOK, found)
+	return found, nil
 }
 
 func (s *server) drawRun(w http.ResponseWriter, r *http.Request) error {
@@ -81,14 +85,25 @@ func (s *server) drawRun(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	overlay, err := story.OverlayEach(s.Engine.Events(r.Context(), r.PathValue("id"), 0))
+	row, err := s.Engine.Row(r.Context(), r.PathValue("id"))
 	if err != nil {
 		return err
 	}
-	overlay.Run = r.PathValue("id")
-	if row, err := s.Engine.Row(r.Context(), overlay.Run); err == nil && row.Status == event.Killed {
-		overlay.Status = string(event.Killed)
+	overlay, err := story.OverlayEach(func(yield func(event.Event, error) bool) {
+		var last int64
+		for e, err := range s.Engine.Events(r.Context(), row.ID, 0) {
+			if last = e.Seq; !yield(e, err) {
+				return
+			}
+		}
+		if row.Status == event.Killed && last == row.Seq { // its history cannot say that nothing runs any more
+			yield(event.Event{Type: event.RunFinished, Outcome: &event.Outcome{Status: event.Killed}}, nil)
+		}
+	})
+	if err != nil {
+		return err
 	}
+	overlay.Run = row.ID
 	return s.draw(w, r, p, overlay)
 }
 

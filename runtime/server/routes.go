@@ -1,8 +1,6 @@
 package server
 
 import (
-	"embed"
-	"io/fs"
 	"net/http"
 	"slices"
 	"strings"
@@ -58,19 +56,20 @@ func routes() []route {
 func viewerRoutes() []route {
 	return []route{
 		{http.MethodGet, "/{$}", public, showViewer},
-		{http.MethodGet, "/viewer/{file}", public, showViewer},
+		{http.MethodGet, "/viewer/files/{file...}", public, showViewer},
 		{http.MethodGet, "/viewer/graphs/{name}/form", reader, (*server).inputsForm},
 		{http.MethodPost, "/viewer/graphs/{name}/form", reader, (*server).inputsForm},
 		{http.MethodGet, "/viewer/runs/{id}/form", reader, (*server).answerForm},
 		{http.MethodPost, "/viewer/runs/{id}/form", reader, (*server).answerForm},
 		{http.MethodGet, "/viewer/graphs", reader, (*server).listGraphRows},
 		{http.MethodGet, "/viewer/graphs/{name}", reader, (*server).getGraphPage},
-		{http.MethodGet, "/viewer/runs/{id}/story", reader, (*server).streamStory},
+		{http.MethodGet, "/viewer/session", reader, (*server).getSession},
+		{http.MethodGet, "/viewer/runs/{id}", reader, (*server).getRunPage},
+		{http.MethodGet, "/viewer/runs/{id}/results", reader, (*server).getResults},
+		{http.MethodGet, "/viewer/runs/{id}/moment", reader, (*server).getMoment},
+		{http.MethodGet, "/viewer/runs/{id}/list", reader, (*server).listRunsFrom},
 	}
 }
-
-//go:embed viewer
-var viewer embed.FS
 
 func (s *server) handler() http.Handler {
 	mux := http.NewServeMux()
@@ -80,7 +79,6 @@ func (s *server) handler() http.Handler {
 		methods[r.path] = append(methods[r.path], r.method)
 	}
 	// The mux's own refusals are plain text, and would pass the guard by.
-	delete(methods, "/viewer/graphs") // it would clash with the viewer's files, whose refusal fits it too
 	for path, allowed := range methods {
 		mux.Handle(path, s.serving(route{path: path, handle: func(_ *server, w http.ResponseWriter, r *http.Request) error {
 			w.Header().Set("Allow", strings.Join(slices.Sorted(slices.Values(allowed)), ", "))
@@ -129,18 +127,3 @@ func (w *response) Write(data []byte) (int, error) {
 }
 
 func (w *response) Unwrap() http.ResponseWriter { return w.ResponseWriter }
-
-func showViewer(_ *server, w http.ResponseWriter, r *http.Request) error {
-	name := "viewer/index.html"
-	if file := r.PathValue("file"); file != "" {
-		name = "viewer/" + file
-	}
-	if _, err := fs.Stat(viewer, name); err != nil {
-		return errNoRoute
-	}
-	if strings.HasSuffix(name, ".js") { // Windows' registry may call it plain text, which no browser runs
-		w.Header().Set("Content-Type", "text/javascript; charset=utf-8")
-	}
-	http.ServeFileFS(w, r, viewer, name)
-	return nil
-}

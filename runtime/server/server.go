@@ -65,6 +65,7 @@ type server struct {
 	runs, streams, drawings         chan struct{}
 	working                         sync.WaitGroup
 	listeners                       listeners
+	chronicles                      chronicles
 	callers                         callers
 	meters                          *meters
 	storeDown                       atomic.Bool

@@ -83,18 +83,13 @@ type follower struct {
 	w        io.Writer
 	id       string
 	sent     int64
-	story    *storyFeed    // nil if the client gets the events themselves
 	tokens   []event.Event // taken from the listener, and not yet sent
 	killedAt time.Time
 	err      error // of the first write that failed
 }
 
 func (s *server) stream(w http.ResponseWriter, r *http.Request) error {
-	return s.follow(w, r, nil)
-}
-
-func (s *server) follow(w http.ResponseWriter, r *http.Request, story *storyFeed) error {
-	f := &follower{server: s, w: w, id: r.PathValue("id"), story: story}
+	f := &follower{server: s, w: w, id: r.PathValue("id")}
 	row, err := s.Engine.Row(r.Context(), f.id)
 	if err != nil {
 		return err
@@ -152,25 +147,15 @@ func (f *follower) catchUp(r *http.Request, l *listener) bool {
 	var late []event.Event
 	ended := err == nil && row.Status != event.Running && row.Status != event.Killed
 	if err == nil && (row.Seq > f.sent || ended) { // the last event has the outcome, sent or not
-		after := min(f.sent, row.Seq-1)
-		if f.story != nil && row.Seq > f.sent { // only news is worth folding the past for
-			after = f.story.seq
-		}
-		for e, failure := range f.Engine.Events(r.Context(), f.id, after) {
+		for e, failure := range f.Engine.Events(r.Context(), f.id, min(f.sent, row.Seq-1)) {
 			if err = failure; err != nil || f.err != nil {
 				break
 			}
 			outcome = e.Outcome
-			if f.story != nil {
-				f.sendStory(&e)
-			} else {
-				late = f.sendEvent(&e, append(late, l.takeTokens()...))
-			}
+			late = f.sendEvent(&e, append(late, l.takeTokens()...))
 		}
 	}
-	if f.story == nil { // the viewer shows no tokens
-		f.sendTokens(f.tokens, func(event.Event) bool { return true })
-	}
+	f.sendTokens(f.tokens, func(event.Event) bool { return true })
 	f.tokens = late
 	if row.Status != event.Killed {
 		f.killedAt = time.Time{}

@@ -149,7 +149,7 @@ func TestTheNightlySyncKeepsToItsRateAndKeepsNoToken(t *testing.T) {
 		}
 	}
 	_, url := s.serve()
-	paths := []string{"/v1/runs/r", "/v1/runs/r/events", "/viewer/runs/r/story"}
+	paths := []string{"/v1/runs/r", "/v1/runs/r/events", "/viewer/runs/r", "/viewer/runs/r/results"}
 	for _, e := range events {
 		if e.Type == event.AttemptStarted {
 			paths = append(paths, fmt.Sprint("/v1/runs/r/attempts/", e.AttemptID))

@@ -72,6 +72,7 @@ func (j *job) run(m *Machine) {
 }
 
 func (j *job) start(m *Machine) {
+	m.place(j, 0)
 	if j.operation != nil {
 		j.operation.start(m)
 		return

@@ -72,6 +72,7 @@ type Machine struct {
 
 	mockedGraphs map[string]bool // by path; nil outside a scenario
 	observer     func(Request)   // may be nil
+	onPlacement  func(Placement) // may be nil
 }
 
 // task is a piece of work that takes no outside result.

@@ -22,6 +22,8 @@ type RestoreOptions struct {
 	OnRequest func(Request)
 	// OnAttempt is given each attempt that the run made, with its request.
 	OnAttempt func(*Attempt)
+	// OnPlacement is called while a step is taken, for as long as the machine is used.
+	OnPlacement func(Placement)
 	// OnStep is given the events of each step, once it has been taken.
 	OnStep func([]event.Event)
 	// ReadEvent, if set, reads a recorded event again, for as long as the machine
@@ -52,6 +54,7 @@ func Restore(program *Program, runID string, journal []event.Event, options Rest
 func RestoreFrom(program *Program, runID string, journal Journal, options RestoreOptions) (*Machine, *event.Error) {
 	m := New(program, runID)
 	m.Observe(options.OnRequest)
+	m.onPlacement = options.OnPlacement
 	if options.ForRerun {
 		m.rerun = newRerun()
 		m.rerun.gathered = map[*callRecall]candidate{}

@@ -79,6 +79,9 @@ func (v *visit) start(m *Machine) {
 }
 
 func (v *visit) announce(m *Machine) {
+	if owner := v.frame.owner; owner != nil {
+		m.place(owner.job, v.id)
+	}
 	started := v.emit(m, event.NodeStarted)
 	started.Skipped = v.skipped
 	if v.turn.pass.outer != nil {

@@ -1,177 +1,160 @@
-import { get, post, readStory } from "./api.js";
-import { drawing } from "./diagram.js";
-import { badge, coalesce, el, fill, moment, notify, pause, report, table, value } from "./dom.js";
-import { History } from "./history.js";
-import { typed } from "./list.js";
-import { nodePanel } from "./node.js";
+// A run's page.
+
+import { get } from "./api.js";
+import { Controls } from "./controls.js";
+import { Diagram } from "./diagram.js";
+import { html, nothing } from "./lib/lit-html/lit-html.js";
+import { Panel } from "./panel.js";
+import { badge, cost, time } from "./parts.js";
+import { graphLink, keepQuery, link, runLink } from "./place.js";
+import { Poll } from "./poll.js";
+import { Questions } from "./questions.js";
 import { timeline } from "./timeline.js";
+import { troubles } from "./troubles.js";
+import { value } from "./value.js";
 
-/** @import { Failure, Question, Run } from "./api.js" */
-/** @import { Child } from "./dom.js" */
-/** @typedef {(verb: string, body?: object) => Promise<void>} Act */
+/** @import { Page } from "./app.js" */
+/** @import { Results, RunPage } from "./types.js" */
 
 /**
- * @param {HTMLElement} main
+ * What the parts of the page can do. Each changes the page's query, which says what the server is to show.
+ * @typedef {object} Steering
+ * @property {URLSearchParams} query
+ * @property {(list: string, from: number) => void} turn shows another part of a list
+ * @property {(name: string, value: string) => void} toggle adds a parameter, or takes it away
+ * @property {(kind: "step" | "node", which: string | number) => void} pick fills the panel
+ * @property {() => void} close empties it
+ */
+
+/**
  * @param {string} id
+ * @param {URLSearchParams} query
  * @param {AbortSignal} signal
+ * @returns {Page}
  */
-export async function showRun(main, id, signal) {
-  const path = `runs/${encodeURIComponent(id)}`, history = new History();
-  /** @type {Run} */
-  let run = await get(path, signal);
-  let wake = () => {};
-  /** @type {(name: string, attributes?: Record<string, string>) => HTMLElement} */
-  const part = (name, attributes) => el("section", { id: name, ...attributes });
-  const head = el("div", { class: "bar", "aria-live": "polite" }), trouble = part("trouble"), questions = part("questions"), results = part("results");
-  const picture = part("diagram", { class: "card", "aria-label": "Diagram" }), lanes = el("div"), side = el("aside", { id: "node", class: "card" });
-  main.append(head, questions, trouble,
-    el("div", { class: "split" }, el("div", {}, picture, el("section", { id: "timeline", class: "card" }, el("h2", {}, "Timeline"), lanes), results), side));
+export function runPage(id, query, signal) {
+  const path = `runs/${encodeURIComponent(id)}`;
+  /** @type {RunPage | undefined} */
+  let page;
+  /** @type {Results | undefined} */
+  let results;
+  let resultsAreOf = "";
 
-  const panel = nodePanel(side, path, history, signal);
-  const redraw = coalesce(drawing(picture, path, panel.select, signal), 200);
-  /** @type {Act} */
-  const act = (verb, body) => post(`${path}/${verb}`, body).then(() => { notify(null); wake(); }, report);
-  // A part is rebuilt only when what it shows has changed, so that typing and selections survive.
-  const drawn = new Map();
-  /** @type {(element: HTMLElement, from: unknown[], build: () => Child[]) => void} */
-  const show = (element, from, build) => {
-    const key = JSON.stringify(from);
-    if (drawn.get(element) !== key) fill(element, build());
-    drawn.set(element, key);
+  const poll = new Poll(async (interrupt) => {
+    /** @type {RunPage} */
+    const latest = await get(`viewer/${path}?${query}`, interrupt);
+    const { status, seq } = latest.run, version = `${status} ${seq}`, ending = status === "running" ? status : version;
+    if (resultsAreOf !== ending) results = await get(`viewer/${path}/results`, interrupt);
+    [page, resultsAreOf] = [latest, ending];
+    if (query.has("node") && page.panel?.step) { // a later pass of the node must not take this one's place
+      query.delete("node");
+      query.set("step", String(page.panel.step.id));
+      keepQuery(query);
+    }
+    diagram.show(version);
+    panel.take(page.panel);
+    return status === "running" ? 400 : 2000;
+  }, signal);
+
+  function steer() {
+    keepQuery(query);
+    return poll.now();
+  }
+  const emptyPanel = () => ["step", "node", "from.panel", "from.moments"].forEach((name) => query.delete(name));
+  /** @type {Element | null} */
+  let pickedWith = null;
+  /** @type {Steering} */
+  const steering = {
+    query,
+    turn(list, from) {
+      query.set(`from.${list}`, String(from));
+      steer();
+    },
+    toggle(name, text) {
+      if (query.has(name, text)) query.delete(name, text);
+      else query.append(name, text);
+      steer();
+    },
+    async pick(kind, which) {
+      if (!document.activeElement?.closest("#panel")) pickedWith = document.activeElement;
+      emptyPanel();
+      query.set(kind, String(which));
+      await steer();
+      document.getElementById("panel-title")?.focus();
+    },
+    close() {
+      emptyPanel();
+      steer();
+      if (pickedWith instanceof HTMLElement || pickedWith instanceof SVGElement) pickedWith.focus();
+    },
   };
-  /** @type {Map<string, HTMLElement>} */
-  const forms = new Map(); // by question, so that what is typed in one outlasts the answer to another
-  /** @param {Question[]} open */
-  function showQuestions(open) {
-    for (const [id, form] of forms) {
-      if (open.some((question) => question.id === id)) continue;
-      form.remove();
-      forms.delete(id);
-    }
-    for (const question of open.filter(({ id }) => !forms.has(id))) {
-      forms.set(question.id, questions.appendChild(question.approval ? approving(question, act) : asking(question, act)));
-    }
-  }
-  const drawLanes = () => fill(lanes, timeline(history, run.status === "running", panel.select));
-  const clock = setInterval(() => run.status === "running" && !document.hidden && drawLanes(), 1000);
-  signal.addEventListener("abort", () => clearInterval(clock));
-  function render() {
-    document.title = `${run.status} · ${run.run_id} · graphc`;
-    show(head, [run.status, run.dead_letters.length], () => heading(run, act));
-    showQuestions(run.interrupts);
-    show(trouble, [run.error, run.dead_letters, run.failures], () => troubles(run, panel.select));
-    show(results, [run.outputs, run.usage, history.inputs, history.env], () => [
-      values("Outputs", run.outputs), spending(run), values("Inputs", history.inputs), values("Settings", history.env),
-    ]);
-    drawLanes();
-    panel.update();
-  }
-  const refresh = coalesce(async () => {
-    redraw();
-    run = await get(path, signal);
-    render();
-  }, 200);
+  const diagram = new Diagram(`v1/${path}/diagram`, signal, (node) => steering.pick("node", node));
+  const controls = new Controls(path, poll), questions = new Questions(path, poll), panel = new Panel(path, steering, signal);
 
-  render();
-  // A stream ends with its run, which someone else may then resume or repair.
-  for (let lost = false; !signal.aborted;) {
-    try {
-      await readStory(path, history.seq, signal, (change) => { history.update(change); refresh(); });
-      if (lost || run.status === "running") refresh();
-      lost = false;
-    } catch (error) {
-      lost = true;
-      report(error);
-    }
-    await Promise.race([pause(3000), new Promise((resolve) => { wake = () => resolve(null); })]);
-  }
+  const view = () => page && html`
+    <div class="bar">
+      <h1><a href=${graphLink(page.run.graph)}>${page.run.graph}</a> <span class="quiet">${id}</span></h1>
+      <span id="status" role="status">${badge(page.run.status)}</span>
+      ${controls.buttons(page)}
+    </div>
+    ${facts(page)}
+    ${controls.notices(page)}
+    ${questions.view(page, steering)}
+    ${troubles(page, steering)}
+    <div class="split">
+      <div>
+        ${page.run.status === "running" ? nothing : values("outputs", "Outputs", results?.outputs)}
+        ${diagram.view()}
+        ${timeline(page.walks, steering)}
+        ${usage(page)}
+        ${values("inputs", "Inputs", results?.inputs)}
+        ${values("settings", "Settings", results?.env)}
+      </div>
+      ${panel.view(page.panel)}
+    </div>`;
+  return { title: () => page ? `${page.run.status} · ${id}` : id, view, loaded: () => poll.now().then(() => diagram.ready) };
+}
+
+/** @param {RunPage} page */
+function facts({ run, fork_of: forked, rerun_of: rerun }) {
+  const thread = run.thread_id;
+  return html`<p class="facts quiet">
+    <span>Started ${time(run.created_at)}</span>
+    ${thread === undefined ? nothing : html`<a id="thread" href=${link("/", { graph: run.graph, thread })}>thread ${thread}</a>`}
+    ${forked ? html`<span>A fork of <a href=${runLink(forked)}>${forked}</a></span>` : nothing}
+    ${rerun ? html`<span>A rerun of <a href=${runLink(rerun)}>${rerun}</a></span>` : nothing}
+    ${run.wakes_at && run.status === "running" ? html`<span>Asleep until ${time(run.wakes_at)}</span>` : nothing}
+  </p>`;
 }
 
 /**
- * @param {Run} run
- * @param {Act} act
- */
-function heading(run, act) {
-  /** @type {(verb: string, label: string, ...statuses: string[]) => Child} */
-  const button = (verb, label, ...statuses) => statuses.includes(run.status) &&
-    el("button", { id: verb, class: verb === "stop" ? "" : "primary", "data-key": "act", onclick: () => act(verb) }, label);
-  return [
-    el("h1", {}, el("a", { href: `#/?graph=${run.graph}` }, run.graph), " ", el("span", { class: "quiet" }, run.run_id)), badge(run.status),
-    run.thread_id !== undefined && el("span", { id: "thread", class: "quiet" }, `thread ${run.thread_id}`),
-    button("resume", "Resume", "failed", "stopped", "killed"),
-    run.dead_letters.length > 0 && button("repair", "Repair", "degraded", "failed"),
-    button("stop", "Stop", "running", "paused", "killed"),
-  ];
-}
-
-/**
- * @param {Question} question
- * @param {Act} act
- */
-function asking(question, act) {
-  const field = el("input", { class: "answer", required: true, placeholder: 'true, some text, or {"ok": true}' });
-  /** @param {Event} event */
-  const submit = (event) => {
-    event.preventDefault();
-    act("resume", { interrupt: question.id, answer: typed(field.value) });
-  };
-  return el("form", { class: "card question", onsubmit: submit },
-    el("h2", {}, `${question.node} asks`), el("p", {}, question.message), question.data != null && value(question.data),
-    el("label", {}, "Answer (JSON or text)", field), el("button", { class: "primary" }, "Answer"));
-}
-
-/**
- * approving has no form, so that Enter in the note neither approves nor refuses.
- * @param {Question} question
- * @param {Act} act
- */
-function approving(question, act) {
-  const note = el("input", { class: "answer" });
-  /** @param {boolean} approved */
-  const answer = (approved) => () => act("resume", { interrupt: question.id, answer: note.value ? { approved, note: note.value } : approved });
-  return el("div", { class: "card question" },
-    el("h2", {}, `${question.node} waits for approval`), el("p", {}, question.message), value(question.data),
-    el("label", {}, "Note (the model reads it if you refuse)", note),
-    el("button", { class: "primary", onclick: answer(true) }, "Approve"), " ", el("button", { onclick: answer(false) }, "Refuse"));
-}
-
-/**
- * @param {Run} run
- * @param {(node: string, failure: Failure | null) => void} select
- */
-function troubles({ error, failures, dead_letters: gaps }, select) {
-  const most = 100;
-  /** @type {(text: string, node: string, failure: Failure | null) => HTMLElement} */
-  const link = (text, node, failure) => el("button", { class: "link", "data-key": text, onclick: () => select(node, failure) }, text);
-  /** @type {(id: string, style: string, title: string, entries: Failure[]) => Child} */
-  const card = (id, style, title, entries) => entries.length > 0 && el("div", { id, class: `card failures ${style}` }, el("h2", {}, `${title}: ${entries.length}`),
-    table(["Source", "Tier", "Since", "Cause"], entries.slice(0, most).map((entry) => [
-      link(entry.index == null ? entry.source : `${entry.source}[${entry.index}]`, entry.node, entry), entry.tier, moment(entry.at),
-      `${entry.node === entry.source ? "" : `${entry.node} failed too: `}${entry.code}: ${entry.message}`,
-    ])), entries.length > most && el("p", { class: "quiet" }, `and ${entries.length - most} more`));
-  /** @param {Failure} failure */
-  const chain = (failure) => `${failure.source} ${failure.index}`;
-  // A failure that a fallback covered for leaves no dead letter, and may be why a result looks thin.
-  const told = new Set([...gaps, error?.cause].filter((failure) => failure != null).map(chain));
-  return [
-    error && el("div", { class: "card bad" }, el("h2", {}, `Failed: ${error.code}`), el("p", {}, error.message), error.node && link(error.node, error.node, error.cause)),
-    card("dead-letters", "bad", "Dead letters", gaps),
-    card("failures", "covered", told.size ? "Other failures" : "Failures", failures.filter((failure) => !told.has(chain(failure)))),
-  ];
-}
-
-/**
+ * @param {string} id
  * @param {string} title
- * @param {Record<string, unknown>} fields
+ * @param {Record<string, unknown> | null} [fields]
  */
-function values(title, fields) {
-  const entries = Object.entries(fields);
-  return entries.length > 0 && el("div", { class: "card" }, el("h2", {}, title), entries.flatMap(([name, json]) => [el("h4", {}, name), value(json)]));
+function values(id, title, fields) {
+  const entries = Object.entries(fields ?? {});
+  if (entries.length === 0) return nothing;
+  return html`<section id=${id} class="card results"><h2>${title}</h2>${entries.map(([name, json]) => html`<h3>${name}</h3>${value(json)}`)}</section>`;
 }
 
-/** @param {Run} run */
-function spending({ usage }) {
-  return usage !== undefined && el("div", { id: "usage", class: "card" }, el("h2", {}, "Usage"),
-    table(["Model", "Requests", "Tokens in", "Cached", "Tokens out", "Cost"], Object.entries(usage).map(([model, used]) =>
-      [model, used.requests, used.prompt_tokens, used.cached_tokens, used.completion_tokens, used.cost ?? "no price"].map(String))));
+/** @param {RunPage} page */
+function usage(page) {
+  if (!page.usage) return nothing;
+  return html`
+    <section id="usage" class="card">
+      <h2>Models</h2>
+      <table>
+        <thead><tr><th>Model</th><th>Requests</th><th>Tokens in</th><th>Cached</th><th>Tokens out</th><th>Cost</th></tr></thead>
+        <tbody>${Object.entries(page.usage).map(([model, used]) => html`
+          <tr>
+            <td>${model}</td>
+            <td data-label="Requests">${used.requests.toLocaleString()}</td>
+            <td data-label="Tokens in">${used.prompt_tokens.toLocaleString()}</td>
+            <td data-label="Cached">${used.cached_tokens.toLocaleString()}</td>
+            <td data-label="Tokens out">${used.completion_tokens.toLocaleString()}</td>
+            <td data-label="Cost">${used.cost === null ? "not known" : cost(used.cost)}</td>
+          </tr>`)}</tbody>
+      </table>
+    </section>`;
 }
