@@ -2,6 +2,7 @@ package form
 
 import (
 	"cmp"
+	"maps"
 	"net/url"
 	"slices"
 	"strconv"
@@ -26,6 +27,7 @@ type field struct {
 
 	texts    []string // what is typed, or the tokens that are chosen
 	children []*field
+	unnamed  object // the properties of the initial value that no field shows
 	// unchanged says that texts is how the initial value is shown. The field then
 	// gives that very value, even one that a browser cannot send, such as "\r".
 	unchanged bool
@@ -47,6 +49,7 @@ type place struct {
 	inRow    bool // it is a row, or lies inside one
 	isRow    bool
 	isBare   bool // it is the row of an optionalKind
+	isOthers bool // it has the properties that have no field of their own
 }
 
 // initial is the value that a field shows until someone changes it.
@@ -191,15 +194,24 @@ func (b *builder) addMembers(f *field) {
 		f.initial = initial{}
 	}
 	f.given = f.initial.exists
+	f.unnamed = maps.Clone(values)
 	for _, m := range f.shape.members() {
 		if b.isFull() {
 			return
 		}
 		value, exists := values[m.key]
+		delete(f.unnamed, m.key)
 		f.adopt(b.build(place{
 			shape: m.shape, name: memberName(f.name, m.key), key: m.key, label: m.key, required: m.required,
 			initial: initial{value, exists, f.initial.settled}, inRow: f.inRow,
 		}))
+	}
+	if others := f.shape.others(); others != nil {
+		p := place{shape: others, name: f.name + ".*", label: "Other fields", isOthers: true}
+		if len(f.unnamed) > 0 {
+			p.initial, f.unnamed = initial{f.unnamed, true, true}, nil
+		}
+		f.adopt(b.build(p))
 	}
 }
 

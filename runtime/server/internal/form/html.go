@@ -112,7 +112,7 @@ func (w *writer) jsonHint(s *shape) string {
 		w.examples[s] = example
 	}
 	hint := "Write this as JSON"
-	if s.takesText() {
+	if s.takes("") {
 		hint = "Write this as plain text, or as JSON"
 	}
 	if example != "" {

@@ -10,6 +10,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -20,31 +21,51 @@ import (
 
 const curlyQuotes = "“”„«»"
 
+// readJSON also takes plain text, if the schema does. Where both would do, JSON wins, as it does for `-i`.
 func (s *shape) readJSON(text string) (value any, problem string) {
 	text = strings.TrimSpace(text)
 	cleaned := cleanJSON(text)
 	value, err := jsonvalue.Parse([]byte(cleaned))
+	mayBeText := s.takes("") && strings.IndexAny(cleaned, "{[") != 0
 	switch {
+	case mayBeText && (err != nil || !s.takes(value)):
+		return text, ""
 	case err == nil:
 		return value, s.document.unknownField([]any{s.source}, value)
-	case s.takesText() && strings.IndexAny(cleaned, `{["`) != 0:
-		return text, ""
 	}
 	problem = "This is not JSON: " + JSONFault(cleaned, err) + "."
-	if strings.ContainsAny(text, curlyQuotes+"‘’'") {
-		problem += ` Put names and texts in straight double quotes, like "this".`
+	if strings.ContainsAny(text, "‘’'") || s.takes("") {
+		problem += ` Put each name and text in double quotes, like "this".`
 	}
 	return nil, problem
 }
 
-func (s *shape) takesText() bool {
+// takes reports whether the schema allows the type of a value.
+func (s *shape) takes(value any) bool {
+	isAlike := func(other any) bool { return typeOf(other) == typeOf(value) }
 	for _, branch := range s.document.branches(s.keywords, map[string]bool{}) {
-		isText := func(value any) bool { _, ok := value.(string); return ok }
-		if slices.Contains(types(branch), "string") || slices.ContainsFunc(constants(branch), isText) {
+		takesInteger := slices.Contains(types(branch), "integer") && jsonvalue.Describe(value) == "an integer"
+		if takesInteger || slices.Contains(types(branch), any(typeOf(value))) || slices.ContainsFunc(constants(branch), isAlike) {
 			return true
 		}
 	}
-	return types(s.keywords) == nil && !s.has("anyOf") && !s.has("oneOf")
+	return types(s.keywords) == nil && constants(s.keywords) == nil && !s.has("anyOf") && !s.has("oneOf")
+}
+
+func typeOf(value any) string {
+	switch value.(type) {
+	case nil:
+		return "null"
+	case bool:
+		return "boolean"
+	case string:
+		return "string"
+	case []any:
+		return "array"
+	case object:
+		return "object"
+	}
+	return "number"
 }
 
 // cleanJSON undoes what a phone does to JSON: curly quotes around a text, a capital
@@ -106,7 +127,11 @@ func JSONFault(text string, notJSON error) string {
 	}
 	before := text[:max(syntax.Offset-1, 0)]
 	line := before[strings.LastIndexByte(before, '\n')+1:]
-	return fmt.Sprintf("%v, at line %d, column %d", syntax, strings.Count(before, "\n")+1, utf8.RuneCountInString(line)+1)
+	message := syntax.Error()
+	if r, size := utf8.DecodeRuneInString(text[len(before):]); size > 1 { // the message has only its first byte
+		message = strings.Replace(message, strconv.QuoteRune(rune(text[len(before)])), strconv.QuoteRune(r), 1)
+	}
+	return fmt.Sprintf("%s, at line %d, column %d", message, strings.Count(before, "\n")+1, utf8.RuneCountInString(line)+1)
 }
 
 // unknownField gives the error for a field that none of some schemas names, or "".

@@ -74,6 +74,20 @@ func (s *shape) brokenRule(value any) string {
 	return ""
 }
 
+// keyboardsPart names what a phone has put in a text by itself, if that is all that breaks the rules.
+func (s *shape) keyboardsPart(text string) string {
+	straight := strings.NewReplacer("‘", "'", "’", "'", "‚", "'", "“", `"`, "”", `"`, "„", `"`).Replace(text)
+	switch {
+	case s.brokenRule(strings.ToLower(text)) == "":
+		return " Write it with no capitals."
+	case s.brokenRule(straight) == "":
+		return " Write straight quotes, not curly ones."
+	case s.brokenRule(strings.ToLower(straight)) == "":
+		return " Write it with no capitals, and with straight quotes."
+	}
+	return ""
+}
+
 // hint says what a field takes, or is "".
 func (f *field) hint() string {
 	s := f.shape

@@ -47,6 +47,7 @@ type shape struct {
 
 	knownMembers []member
 	knownItem    *shape
+	knownOthers  *shape
 	knownRules   []*rule
 	size         int // 0 until it is measured
 }
@@ -185,6 +186,20 @@ func (s *shape) item() *shape {
 		s.knownItem = newShape(s.document, s.keywords["items"], s.depth+1)
 	}
 	return s.knownItem
+}
+
+// others is the box for the properties that an object takes beside those that it names, or nil.
+func (s *shape) others() *shape {
+	if s.knownOthers == nil && takesOtherFields(s.keywords) {
+		source := object{"type": "object"}
+		for _, keyword := range []string{"additionalProperties", "patternProperties", "propertyNames"} {
+			if s.has(keyword) {
+				source[keyword] = s.keywords[keyword]
+			}
+		}
+		s.knownOthers = newShape(s.document, source, s.depth+1)
+	}
+	return s.knownOthers
 }
 
 func (s *shape) text(keyword string) string {

@@ -86,15 +86,18 @@ func (f *field) read() (value any) {
 	return value
 }
 
+// readText keeps a text as it was typed, but for what nobody can see and the schema does not want.
 func (f *field) readText() string {
-	if f.shape.isCode() { // a phone puts a space after a word that it has completed
-		return strings.TrimSpace(f.text())
-	}
+	text := f.text()
 	// Enter after a single line was meant to send it.
-	if line := strings.TrimRight(f.text(), "\n"); !strings.Contains(line, "\n") {
-		return line
+	if line := strings.TrimRight(text, "\n"); !strings.Contains(line, "\n") {
+		text = line
 	}
-	return f.text()
+	// A phone puts a space after a word that it has completed.
+	if f.shape.has("format") || f.shape.brokenRule(text) != "" {
+		return strings.TrimSpace(text)
+	}
+	return text
 }
 
 func (f *field) readChoice(chosen string) any {
@@ -118,11 +121,18 @@ func (f *field) readTicks() []any {
 
 func (f *field) readMembers() object {
 	values := object{}
-	shown, _ := f.initial.value.(object)
-	maps.Copy(values, shown) // a default may have properties that have no field
+	maps.Copy(values, f.unnamed)
 	for _, child := range f.children {
-		delete(values, child.key)
-		if value, ok := child.value(); ok {
+		value, ok := child.value()
+		switch {
+		case ok && child.isOthers:
+			others, isObject := value.(object)
+			hasOwnField := func(m member) bool { _, found := others[m.key]; return found }
+			if child.problem == "" && (!isObject || slices.ContainsFunc(f.shape.members(), hasOwnField)) {
+				child.problem = "Write an object here, with only the names that have no field above."
+			}
+			maps.Copy(values, others)
+		case ok:
 			values[child.key] = value
 		}
 	}
@@ -153,6 +163,9 @@ func (f *field) givenRows() []*field {
 func (f *field) check(value any) {
 	s := f.shape
 	f.problem = s.brokenRule(value)
+	if text, isText := value.(string); isText && f.problem != "" {
+		f.problem += s.keyboardsPart(text)
+	}
 	if f.problem != "" || s.depth > 0 || s.isInputs {
 		return
 	}
@@ -185,6 +198,10 @@ func (f *field) blame(path []any, message string) {
 		return
 	}
 	for _, child := range f.children {
+		if child.isOthers { // it is the last
+			child.blame(path, message)
+			return
+		}
 		if child.key == path[0] {
 			child.blame(path[1:], message)
 			return
