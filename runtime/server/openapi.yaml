@@ -183,12 +183,17 @@ paths:
     post:
       operationId: answerCallback
       summary: Answer the open or next question of a callback
+      description: >-
+        If the question has `form`, the reply is a page when the request accepts `text/html`, or when the body is from that
+        page, and so starts with `graphc_form=`. Such a body may also only add or remove a row, which answers nothing.
+        A page that has errors at its fields comes with the status 422.
       security: []
       requestBody: {content: {application/json: {}, application/x-www-form-urlencoded: {}, multipart/form-data: {}, text/plain: {}}}
       responses:
         "200":
-          description: The answer is stored, or another was first
+          description: The answer is stored, or another was first, or the page has changed its rows
           content:
+            text/html: {}
             application/json: {schema: {type: object, required: [status], properties: {status: {enum: [accepted, already_answered]}}}}
         default: *error
   /healthz:
