@@ -12,6 +12,11 @@ import (
 // guesses values, and the validator picks among them.
 func (s *shape) example() string {
 	const longest = 300
+	// The validator's time to compile a schema grows with the square of its size, and a hint is not worth that.
+	const largestDocument = 20_000
+	if len(jsonvalue.Text(object(s.document))) > largestDocument {
+		return ""
+	}
 	compiled, err := s.document.compilePart(s.source)
 	if err != nil {
 		return ""
