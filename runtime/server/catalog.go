@@ -28,11 +28,12 @@ type entry struct {
 type version struct {
 	plan   *plan.Plan
 	hash   string
-	faults func() *faults.Analysis
+	faults func() faults.Table
 }
 
 func versionOf(p *plan.Plan) version {
-	return version{p, p.Hash(), sync.OnceValue(func() *faults.Analysis { return faults.Analyze(p) })}
+	plain := func(text string) string { return text }
+	return version{p, p.Hash(), sync.OnceValue(func() faults.Table { return faults.Analyze(p).Table(plain, plain) })}
 }
 
 func catalogOf(plans []*plan.Plan) (catalog, error) {

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/graphc/graphc/compiler/faults"
 	"github.com/graphc/graphc/compiler/plan"
 	"github.com/graphc/graphc/runtime/event"
 )
@@ -117,10 +116,9 @@ func (s *server) listGraphRows(w http.ResponseWriter, _ *http.Request) error {
 type graphPage struct {
 	graphRow
 	// Refusal says why this server will not start the graph.
-	Refusal     string           `json:"refusal"`
-	Inputs      []plan.Input     `json:"inputs"`
-	Faults      *faults.Analysis `json:"faults"`
-	Diagnostics []diagnostic     `json:"diagnostics"`
+	Refusal     string       `json:"refusal"`
+	Inputs      []plan.Input `json:"inputs"`
+	Diagnostics []diagnostic `json:"diagnostics"`
 }
 
 func (s *server) getGraphPage(w http.ResponseWriter, r *http.Request) error {
@@ -137,10 +135,22 @@ func (s *server) getGraphPage(w http.ResponseWriter, r *http.Request) error {
 	}
 	refusal := noPlan(e)
 	if e.plan != nil {
-		page.Inputs, page.Faults, refusal = describe(e.plan).Inputs, e.faults(), s.mayRun(e.plan)
+		page.Inputs, refusal = describe(e.plan).Inputs, s.mayRun(e.plan)
 	}
 	if refusal != nil {
 		page.Refusal = refusal.Error()
 	}
 	return writeJSON(w, http.StatusOK, page)
+}
+
+// getFaults gives the words of `graphc faults`. A page asks for them once for each plan.
+func (s *server) getFaults(w http.ResponseWriter, r *http.Request) error {
+	e, err := s.entry(r)
+	if err != nil {
+		return err
+	}
+	if e.plan == nil {
+		return noPlan(e)
+	}
+	return writeJSON(w, http.StatusOK, e.faults())
 }

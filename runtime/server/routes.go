@@ -63,6 +63,7 @@ func viewerRoutes() []route {
 		{http.MethodPost, "/viewer/runs/{id}/form", reader, (*server).answerForm},
 		{http.MethodGet, "/viewer/graphs", reader, (*server).listGraphRows},
 		{http.MethodGet, "/viewer/graphs/{name}", reader, (*server).getGraphPage},
+		{http.MethodGet, "/viewer/graphs/{name}/faults", reader, (*server).getFaults},
 		{http.MethodGet, "/viewer/session", reader, (*server).getSession},
 		{http.MethodGet, "/viewer/runs/{id}", reader, (*server).getRunPage},
 		{http.MethodGet, "/viewer/runs/{id}/results", reader, (*server).getResults},

@@ -15,9 +15,10 @@ func (r Report) Story(node string) string {
 	if i < 0 {
 		return "It has no action or check that can fail."
 	}
-	f, m := &r.Faults[i], markdown()
+	f := &r.Faults[i]
+	cells := markdownTable(&faults.Analysis{Faults: r.Faults[i : i+1]}).Sections[0].Rows[1]
 	story := fmt.Sprintf("- Attempts: %s\n- Worst case: %s\n- Falls back to: %s\n- If all fail, the run is %s",
-		attemptsCell(f), timeCell(f), chainCell(f, m), endsCell(f, m))
+		cells[1], cells[2], cells[3], cells[4])
 	if f.InFinally {
 		story += "\n\nIt belongs to `finally`, so a run that has failed or was stopped keeps that status."
 	}
