@@ -84,7 +84,7 @@ func (l *loader) sharedFile(name string) (*sharedFile, error) {
 	if way, _ := filepath.Rel(b.root, b.graph); slices.ContainsFunc(strings.Split(filepath.ToSlash(way), "/"), isHidden) {
 		key.hidden = b.graph
 	}
-	lasts := len(l.unsaved) == 0 // in an editor, files change between compilations
+	lasts := l.sharesFiles()
 	if known, ok := l.project.included.Load(key); ok && lasts {
 		return known.(*sharedFile), nil
 	}

@@ -19,6 +19,10 @@ type Project struct {
 	SkipRules bool
 	// FS, if it is set, has all the files, as for [CompileFS]. Root is then a folder in it, by default its top.
 	FS fs.FS
+	// Watch, if it is set, is given each file and folder that a compilation depends on, before
+	// that is read, and also if it is missing. It may get a path twice, and from two goroutines.
+	// Included files and rules are then read anew for each graph.
+	Watch func(path string)
 
 	included  sync.Map // includeKey to *sharedFile
 	folders   sync.Map // folderKey to a function that gives its *folderRules
@@ -35,10 +39,14 @@ func (p *Project) CompileFile(path string) (*Result, error) {
 }
 
 func (p *Project) files() fileSystem {
+	var files fileSystem = osFiles{}
 	if p.FS != nil {
-		return fsFiles{p.FS}
+		files = fsFiles{p.FS}
 	}
-	return osFiles{}
+	if p.Watch != nil {
+		return watchedFiles{files, p.Watch}
+	}
+	return files
 }
 
 // CompileSource is the function of that name, within the project.

@@ -46,7 +46,7 @@ func (l *loader) findRules(f *file) {
 func (l *loader) rulesOf(folder string) *folderRules {
 	key := folderKey{l.system.nameIn(folder, dsl.RulesFileName, l.main), l.limits().root}
 	cache := &l.project.folders
-	if len(l.unsaved) > 0 { // in an editor, files change between compilations
+	if !l.sharesFiles() {
 		cache = &l.folders
 	}
 	read, _ := cache.LoadOrStore(key, sync.OnceValue(func() *folderRules { return l.readRules(folder, key.rulesFile) }))

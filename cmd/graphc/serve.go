@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -28,13 +29,17 @@ func serveCommand() *cobra.Command {
 
 GRAPHC_TOKEN is a bearer token that allows everything, and GRAPHC_READ_TOKEN one
 that only reads. Without a token, the server listens only on loopback.
-Ctrl-C or SIGTERM hands the runs in flight over to the next server.`,
-		Example: `  graphc serve graphs/
+Ctrl-C or SIGTERM hands the runs in flight over to the next server.
+
+With --watch, new runs follow the files as they are edited. A graph with errors
+keeps its last good plan, and its page in the viewer shows what is wrong.`,
+		Example: `  graphc serve graphs/ --watch
   GRAPHC_TOKEN=... graphc serve graphs/ --addr :8080 --production`,
 		Args: cli.Args(1, math.MaxInt),
 	}
 	config, where := server.Config{}, addStoreFlag(cmd)
 	address := cmd.Flags().String("addr", "127.0.0.1:8080", "the `address` to listen on")
+	watching := cmd.Flags().Bool("watch", false, "compile graphs again when their files change")
 	cmd.Flags().BoolVar(&config.AllowExec, "allow-exec", false, "let runs start programs; needs GRAPHC_TOKEN")
 	cmd.Flags().BoolVar(&config.Production, "production", false, "keep internal detail out of errors")
 	cmd.Flags().IntVar(&config.MaxRuns, "max-runs", 1000, "how many runs may be in flight")
@@ -46,9 +51,6 @@ Ctrl-C or SIGTERM hands the runs in flight over to the next server.`,
 			return errors.New("--max-runs and --max-rate are at least 1, and --grace is not negative")
 		}
 		config.Grace = max(config.Grace, 1) // zero would mean the default
-		if config.Graphs, err = loadServed(cmd, paths); err != nil {
-			return err
-		}
 		// A token that is read from a file tends to end in a newline.
 		config.Token, config.ReadToken = strings.TrimSpace(os.Getenv("GRAPHC_TOKEN")), strings.TrimSpace(os.Getenv("GRAPHC_READ_TOKEN"))
 		config.Log = slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil))
@@ -56,7 +58,16 @@ Ctrl-C or SIGTERM hands the runs in flight over to the next server.`,
 			config.Log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
 		}
 		slog.SetDefault(config.Log)
-		warnOfUnset(config.Log, config.Graphs)
+		if *watching {
+			ctx, stop := context.WithCancel(cmd.Context())
+			defer stop()
+			config.Sources, err = watchServed(ctx, cmd, paths, config.Log)
+		} else {
+			config.Graphs, config.Sources, err = loadServed(cmd, paths, config.Log)
+		}
+		if err != nil {
+			return err
+		}
 		// In memory, a server needs a store all the same.
 		return where.with(cmd, where.name() != memoryStore, func(engine *runtime.Engine) error {
 			listener, err := net.Listen("tcp", *address)
@@ -97,25 +108,40 @@ func warnOfUnset(log *slog.Logger, plans []*plan.Plan) {
 	}
 }
 
-// loadServed reports the mistakes of every graph before it gives up.
-func loadServed(cmd *cobra.Command, paths []string) (plans []*plan.Plan, failed error) {
+// loadServed reports the mistakes of every graph before it gives up. It gives the
+// plans that were read as such, and the graphs that it has compiled.
+func loadServed(cmd *cobra.Command, paths []string, log *slog.Logger) ([]*plan.Plan, <-chan []server.Source, error) {
 	files, unreadable := cli.FindGraphs(paths)
 	if len(unreadable) > 0 {
-		return nil, errors.Join(unreadable...)
+		return nil, nil, errors.Join(unreadable...)
 	}
+	var all, read []*plan.Plan
+	var compiled []server.Source
+	var failed error
 	fileOf := map[string]string{}
 	for _, file := range files {
-		p, err := cli.LoadPlanOrExit(cmd, file)
+		p, result, err := cli.LoadResultOrExit(cmd, file)
 		switch {
 		case errors.Is(err, cli.ExitFailed):
 			failed = err
+			continue
 		case err != nil:
-			return nil, err
+			return nil, nil, err
 		case fileOf[p.Main().Name] != "":
-			return nil, fmt.Errorf("%s and %s are both named `%s`", fileOf[p.Main().Name], file, p.Main().Name)
+			return nil, nil, fmt.Errorf("%s and %s are both named `%s`", fileOf[p.Main().Name], file, p.Main().Name)
+		case result == nil:
+			read = append(read, p)
 		default:
-			fileOf[p.Main().Name], plans = file, append(plans, p)
+			compiled = append(compiled, server.Source{File: file, Result: result})
 		}
+		fileOf[p.Main().Name], all = file, append(all, p)
 	}
-	return plans, failed
+	if failed != nil {
+		return nil, nil, failed
+	}
+	warnOfUnset(log, all)
+	sources := make(chan []server.Source, 1)
+	sources <- compiled
+	close(sources)
+	return read, sources, nil
 }

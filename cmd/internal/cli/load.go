@@ -58,41 +58,61 @@ func ReadFile(cmd *cobra.Command, path string) (data []byte, name string, err er
 // standard error. If the file was read but gives no plan, the error is an
 // [event.Error].
 func LoadPlan(cmd *cobra.Command, path string) (*plan.Plan, error) {
+	p, _, err := load(cmd, path)
+	return p, err
+}
+
+// load gives no result for a plan's file.
+func load(cmd *cobra.Command, path string) (*plan.Plan, *compiler.Result, error) {
 	file, name, err := open(cmd, path)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer file.Close()
 	in := bufio.NewReader(file)
 	if strings.HasSuffix(name, ".plan.json") || startsLikePlan(in) {
-		return readPlan(in, name)
+		p, err := readPlan(in, name)
+		return p, nil, err
 	}
 	data, err := readDocument(in)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	result := Project(cmd).CompileSource(name, data)
-	var found report.Report
-	addResult(&found, result)
-	if err := found.WriteText(cmd.ErrOrStderr(), terminal.PainterFor(cmd.ErrOrStderr())); err != nil {
-		return nil, err
+	errorCount, err := PrintDiagnostics(cmd, result)
+	if err != nil {
+		return nil, nil, err
 	}
 	for _, d := range result.Diagnostics {
 		if d.Severity == diag.Error {
-			return nil, refusal(event.InvalidGraph, name, found.Errors, d)
+			return nil, nil, refusal(event.InvalidGraph, name, errorCount, d)
 		}
 	}
-	return result.Plan()
+	p, err := result.Plan()
+	return p, result, err
+}
+
+// PrintDiagnostics writes on standard error.
+func PrintDiagnostics(cmd *cobra.Command, result *compiler.Result) (errorCount int, _ error) {
+	var found report.Report
+	addResult(&found, result)
+	return found.Errors, found.WriteText(cmd.ErrOrStderr(), terminal.PainterFor(cmd.ErrOrStderr()))
 }
 
 // LoadPlanOrExit is [LoadPlan] for a command that starts no run.
 func LoadPlanOrExit(cmd *cobra.Command, path string) (*plan.Plan, error) {
-	p, err := LoadPlan(cmd, path)
+	p, _, err := LoadResultOrExit(cmd, path)
+	return p, err
+}
+
+// LoadResultOrExit is [LoadPlanOrExit] with the compiler's result, which a plan's file does not have.
+func LoadResultOrExit(cmd *cobra.Command, path string) (*plan.Plan, *compiler.Result, error) {
+	p, result, err := load(cmd, path)
 	if refused := new(event.Error); errors.As(err, &refused) {
 		PrintError(cmd, errors.New(refused.Message))
-		return nil, ExitFailed
+		return nil, nil, ExitFailed
 	}
-	return p, err
+	return p, result, err
 }
 
 // refusal sums up a file's errors for a reader who sees only the run's JSON.
