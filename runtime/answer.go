@@ -2,6 +2,8 @@ package runtime
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -52,6 +54,23 @@ func (e *Engine) tryResume(ctx context.Context, run *Run, options ResumeOptions)
 	}
 	outcome, err := e.carryOn(ctx, run, event.RunResumed, options)
 	return outcome, err != nil && err.Code == event.StaleState && !began, err
+}
+
+// StoreAnswer checks an answer and puts it in the run's mailbox, and does not go on with
+// the run. Whoever holds the run takes it, or else a server or the next [Engine.Resume].
+// It gives [errors.ErrUnsupported] for a store without [store.Mailboxes].
+func (e *Engine) StoreAnswer(ctx context.Context, id string, answer Answer) error {
+	if !hasMailboxes(e.store) {
+		return fmt.Errorf("the store has no mailboxes: %w", errors.ErrUnsupported)
+	}
+	row, err := e.row(ctx, id)
+	if err == nil {
+		_, err = e.postAnswer(ctx, row, &answer)
+	}
+	if err != nil {
+		return err
+	}
+	return nil
 }
 
 // postAnswer is for a run that another has just been holding. It returns the question's id.

@@ -73,7 +73,13 @@ func (s *server) goOn(w http.ResponseWriter, r *http.Request, schemaName string,
 	} else if b.text("interrupt") != "" {
 		return invalid("`interrupt` says which question an `answer` is for, and there is no `answer`")
 	}
-	launch := func() (*job, error) { return s.relaunch(r.Context(), r.PathValue("id"), how, options) }
+	launch := func() (*job, error) {
+		j, err := s.relaunch(r.Context(), r.PathValue("id"), how, options)
+		if isFull(err) && isOnlyAnswer(options) {
+			return s.leaveAnswer(r.Context(), r.PathValue("id"), *options.Answer, b["wait"] == true || wantsStream(r))
+		}
+		return j, err
+	}
 	if wantsStream(r) {
 		row, err := s.Engine.Row(r.Context(), r.PathValue("id"))
 		if err != nil {

@@ -25,7 +25,7 @@ type job struct {
 
 func (s *server) launch(ctx context.Context, id, graph string, drive func(context.Context, func(event.Event)) (*runtime.Run, error)) (*job, error) {
 	if !take(s.runs) {
-		return nil, refuse(http.StatusTooManyRequests, "too_many_runs", "this server has its %d runs in flight", s.MaxRuns)
+		return nil, s.noRoom()
 	}
 	j := &job{id: id, graph: graph, accepted: make(chan struct{}), done: make(chan struct{})}
 	s.working.Go(func() {
@@ -56,6 +56,10 @@ func (s *server) launch(ctx context.Context, id, graph string, drive func(contex
 		}
 	})
 	return j, nil
+}
+
+func (s *server) noRoom() error {
+	return refuse(http.StatusTooManyRequests, "too_many_runs", "this server has its %d runs in flight", s.MaxRuns)
 }
 
 // refusal waits until the run is safely stored, or says why it never was.
