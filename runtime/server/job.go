@@ -32,6 +32,7 @@ func (s *server) launch(ctx context.Context, id, graph string, drive func(contex
 		defer close(j.done)
 		defer func() { <-s.runs }()
 		var began time.Time
+		finished := false // whether the store has the run's end
 		j.run, j.err = drive(context.WithoutCancel(ctx), func(e event.Event) {
 			if began.IsZero() {
 				began = time.Now()
@@ -39,6 +40,7 @@ func (s *server) launch(ctx context.Context, id, graph string, drive func(contex
 				j.threadID = s.threadID(ctx, id, &e)
 				close(j.accepted)
 			}
+			finished = finished || e.Type == event.RunFinished
 			s.meters.event(graph, &e)
 			s.logEvent(j, &e)
 			s.listeners.tell(id, &e)
@@ -50,6 +52,9 @@ func (s *server) launch(ctx context.Context, id, graph string, drive func(contex
 		case began.IsZero():
 		case j.run.Status == event.Running:
 			s.meters.fellAsleep()
+		case j.err != nil && !finished: // the failure is this server's, and the run is killed
+			s.meters.ended(graph, event.Killed, time.Since(began))
+			s.Log.Error("run cut short, and left for a takeover", "run_id", id, "graph", graph, "code", string(j.run.Error.Code), "error", j.run.Error.Message)
 		default:
 			s.meters.ended(graph, j.run.Status, time.Since(began))
 			s.logEnd(j, time.Since(began))

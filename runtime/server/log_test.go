@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/graphc/graphc/compiler/plan"
@@ -47,4 +48,31 @@ nodes: {a: {foreach: "['fine', 'broken']", call: {func: work, with: {mood: "${{ 
 	s.awaitLog(`chooses a URL's host" graph=open in="a, b"`)
 	s.want(202, "", "POST /v1/graphs/items/runs")
 	s.awaitLog(`unexpected EOF" index=1`)
+}
+
+// fillingUp refuses one write, after a run's first.
+type fillingUp struct {
+	store.Store
+	refused atomic.Bool
+}
+
+func (f *fillingUp) Append(ctx context.Context, commit store.Commit) error {
+	if !f.refused.Swap(true) {
+		return errors.New("no space left")
+	}
+	return f.Store.Append(ctx, commit)
+}
+
+func TestARunThatTheStoreCutsShortIsNotCalledFailed(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.store = &fillingUp{Store: w.store}
+	s := w.serve(Config{})
+	s.want(202, "", `POST /v1/graphs/strict/runs {"run_id": "r"}`)
+	s.awaitLog(`msg="run cut short, and left for a takeover" run_id=r graph=strict code=storage`)
+	s.awaitLog(`msg="run ended" run_id=r graph=strict status=completed`)
+	s.want(200, `graphc_runs_total{graph="strict",status="killed"} 1`, "GET /metrics")
+	s.want(200, `graphc_runs_total{graph="strict",status="failed"} 0`, "GET /metrics")
+	s.want(500, "", `POST /v1/graphs/strict/runs {"run_id": "bad", "inputs": {"mood": "broken"}, "wait": true}`)
+	s.awaitLog(`msg="run ended" run_id=bad graph=strict status=failed`)
 }
