@@ -132,7 +132,9 @@ func (m *Machine) CheckLetter(id string, answer any, at time.Time) (*Letter, *ev
 	q := m.questionWith(answered.Interrupt.ID)
 	switch {
 	case m.hasLetter(q.spot(), q):
-		return nil, &event.Error{Code: event.StaleState, Node: q.asked.Node, Message: fmt.Sprintf("another answer to `%s` was first", q.asked.ID)}
+		// The process that stored it may have been killed before it could use it.
+		const hint = "if the run does not go on with it, resume the run without an answer"
+		return nil, &event.Error{Code: event.StaleState, Node: q.asked.Node, Message: fmt.Sprintf("another answer to `%s` was first: %s", q.asked.ID, hint)}
 	case q.expired(at):
 		return nil, &event.Error{Code: event.Timeout, Node: q.asked.Node, Message: fmt.Sprintf("the time to answer `%s` has passed", q.asked.ID)}
 	}
