@@ -72,7 +72,9 @@ func TestTheViewerShowsUsage(t *testing.T) {
 	s.want(200, "paused", `POST /v1/graphs/sings/runs {"run_id": "sung", "wait": true}`)
 	b := s.open()
 	b.press("a", "sung")
-	b.see("#usage tr", "p/m17030.125")
+	for label, figure := range map[string]string{"Requests": "1", "Tokens in": "7", "Cached": "0", "Tokens out": "3", "Cost": "0.125"} {
+		b.see(`#usage [data-label="`+label+`"]`, figure)
+	}
 }
 
 func TestModelsThatInputsNameCannotFloodTheMetrics(t *testing.T) {

@@ -46,8 +46,9 @@ func testGraphs() []*plan.Plan {
 
 // world is a store, and the service behind the function `work`.
 type world struct {
-	*testing.T
-	store store.Store
+	testing.TB
+	store   store.Store
+	onPhone bool
 
 	mu     sync.Mutex
 	healed bool
@@ -56,8 +57,8 @@ type world struct {
 	open   chan struct{} // lets a "slow" call end
 }
 
-func newWorld(t *testing.T) *world {
-	return &world{T: t, store: store.NewMemory(), open: make(chan struct{})}
+func newWorld(t testing.TB) *world {
+	return &world{TB: t, store: store.NewMemory(), open: make(chan struct{})}
 }
 
 func (w *world) work(ctx context.Context, with object) (any, error) {

@@ -171,7 +171,11 @@ func (t *tree) addToVisit(e *event.Event, change story.Change) {
 	if change.Item != nil && change.Item.Ended {
 		s.item = change.Item
 	}
-	for around := range s.outwards() {
+	busy := s
+	if e.Type == event.NodeFailed { // an item's failure is told only when all items have ended
+		busy = visit
+	}
+	for around := range busy.outwards() {
 		around.latest = e.At
 	}
 	if change.FellBack {
