@@ -21,6 +21,7 @@ import (
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/internal/action"
 	"github.com/graphc/graphc/runtime/internal/journal"
+	"github.com/graphc/graphc/runtime/internal/mocking"
 	"github.com/graphc/graphc/runtime/internal/recent"
 	"github.com/graphc/graphc/runtime/internal/sched"
 	"github.com/graphc/graphc/runtime/store"
@@ -59,6 +60,9 @@ type Config struct {
 	TracerProvider trace.TracerProvider
 	// Propagator, if set, puts the trace into the headers of actions' requests.
 	Propagator propagation.TextMapPropagator
+	// Mocks, if set, may give new runs the mocks of a scenario. Package scenario makes one.
+	// Give mocked runs a store of their own: they write to threads as real runs do.
+	Mocks mocking.Source
 }
 
 // Engine runs plans. It is safe for concurrent use.
@@ -68,7 +72,8 @@ type Engine struct {
 	env      func(name string) string
 	runDirs  string
 	store    store.Store
-	tracer   trace.Tracer // nil without tracing
+	tracer   trace.Tracer   // nil without tracing
+	mocks    mocking.Source // may be nil
 	leases   leases
 	desks    desks
 	indexing chan struct{}            // full while old runs are being read
@@ -78,7 +83,7 @@ type Engine struct {
 
 // New returns an engine.
 func New(config Config) *Engine {
-	e := &Engine{executor: action.NewExecutor(maps.Clone(config.Funcs), config.Transport), secret: config.Secret, store: config.Store}
+	e := &Engine{executor: action.NewExecutor(maps.Clone(config.Funcs), config.Transport), secret: config.Secret, store: config.Store, mocks: config.Mocks}
 	e.leases.store, e.indexing = config.Store, make(chan struct{}, 1)
 	if e.secret == nil {
 		e.secret = os.Getenv
@@ -110,6 +115,7 @@ type loadedPlan struct {
 	asks      string // a node with an `interrupt`, if there is one
 	hasFolder bool
 	stored    store.NewRun // without Dir; zero without a store
+	refusal   *event.Error // why no real run can be made of it, if none can
 	err       *event.Error
 }
 
@@ -128,7 +134,7 @@ func (e *Engine) load(p *plan.Plan) (*loadedPlan, *event.Error) {
 	l := cached.(*loadedPlan)
 	l.once.Do(func() {
 		if l.program, l.err = sched.Load(p); l.err == nil {
-			l.err, l.asks, l.hasFolder = e.executor.Check(p), askingNode(p), p.FolderUse() != ""
+			l.refusal, l.asks, l.hasFolder = e.executor.Check(p), askingNode(p), p.FolderUse() != ""
 		}
 		if l.err == nil && e.store != nil {
 			l.stored = store.NewRun{Graph: l.program.Name(), PlanHash: p.Hash()}

@@ -39,9 +39,9 @@ func (e *Engine) newFolder(id string) (string, *event.Error) {
 	return folder, nil
 }
 
-// folderOf returns the folder that a journal records, or "".
+// folderOf returns the folder that a journal records, or "". That of a mocked run is only a name.
 func folderOf(events []event.Event) string {
-	if len(events) == 0 || events[0].Settings == nil {
+	if len(events) == 0 || events[0].Settings == nil || sched.IsMocked(events[0].Settings) {
 		return ""
 	}
 	return events[0].Settings.Folder
@@ -96,7 +96,7 @@ func inNewFolder(id string, events []event.Event) ([]event.Event, *event.Error) 
 
 // copyFolder does nothing if there is none to copy.
 func copyFolder(from, to string) *event.Error {
-	if _, err := os.Stat(from); errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(from); from == "" || errors.Is(err, fs.ErrNotExist) { // WebAssembly has another error for ""
 		return nil
 	}
 	err := os.Mkdir(to, 0o700)

@@ -117,7 +117,7 @@ func (h *hold) attendMail(d *driver.Driver) {
 		return
 	}
 	d.Collect = func(now time.Time) *event.Error { return h.collect(d.Machine, now) }
-	commit, provided := d.Commit, !d.Machine.Program().UsesCallback()
+	commit, provided := d.Commit, d.Mocks != nil || !d.Machine.Program().UsesCallback()
 	d.Commit = func(batch []event.Event) *event.Error {
 		if err := commit(batch); err != nil || provided {
 			return err

@@ -23,6 +23,7 @@ type origin struct {
 	rerun  *event.Rerun
 	graph  string
 	thread *event.Thread // nil if it had none
+	mocked bool
 }
 
 // Rerun starts a new run of a plan, as a rule an edited one, with the inputs of a
@@ -36,6 +37,9 @@ func (e *Engine) Rerun(ctx context.Context, id string, p *plan.Plan, options Rer
 
 func (e *Engine) rerun(ctx context.Context, run *Run, id string, p *plan.Plan, options RerunOptions) (*event.Outcome, *event.Error) {
 	loaded, err := e.load(p)
+	if err == nil && e.mocks == nil {
+		err = loaded.refusal
+	}
 	for _, path := range options.From {
 		if err == nil {
 			err = loaded.program.CheckPath(path)
@@ -56,7 +60,7 @@ func (e *Engine) rerun(ctx context.Context, run *Run, id string, p *plan.Plan, o
 	maps.Copy(inputs, earlier.settings.Inputs)
 	maps.Copy(inputs, options.Inputs)
 	options.Inputs = inputs
-	from := &origin{&event.Rerun{Of: id, Outcomes: m.Reusable(options.From)}, earlier.program.Name(), m.Thread()}
+	from := &origin{&event.Rerun{Of: id, Outcomes: m.Reusable(options.From)}, earlier.program.Name(), m.Thread(), sched.IsMocked(&earlier.settings)}
 	return e.start(ctx, run, p, options.Options, from)
 }
 
@@ -64,6 +68,8 @@ func (e *Engine) rerun(ctx context.Context, run *Run, id string, p *plan.Plan, o
 func (o *origin) handOver(program *sched.Program, run *Run, settings *event.Settings) *event.Error {
 	settings.Rerun = o.rerun
 	switch {
+	case o.mocked && !sched.IsMocked(settings):
+		return admit.InvalidInput("run `%s` was mocked, so a real run cannot build on it", o.rerun.Of)
 	case !program.HasThread():
 		return nil
 	case o.thread == nil || o.graph != program.Name():

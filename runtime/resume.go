@@ -109,7 +109,7 @@ func (e *Engine) carryOn(ctx context.Context, run *Run, how event.Type, options 
 		return nil, err
 	}
 	d, err := e.driverToGoOn(h, stored, sched.RestoreOptions{ForRepair: how == event.RepairStarted}, options.OnEvent)
-	if err == nil {
+	if err == nil && d.Mocks == nil {
 		err = e.checkCallbacks(stored.program)
 	}
 	if err != nil {
@@ -138,6 +138,9 @@ func (e *Engine) carryOn(ctx context.Context, run *Run, how event.Type, options 
 
 // driverToGoOn readies a run that is held for more work, or says what that lacks.
 func (e *Engine) driverToGoOn(h *hold, stored *storedRun, options sched.RestoreOptions, onEvent func(event.Event)) (*driver.Driver, *event.Error) {
+	if sched.IsMocked(&stored.settings) {
+		return e.mockedDriverToGoOn(stored, options, onEvent)
+	}
 	if err := e.executor.Check(stored.plan.Plan); err != nil {
 		return nil, err
 	}

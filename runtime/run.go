@@ -76,6 +76,9 @@ func (e *Engine) start(ctx context.Context, run *Run, p *plan.Plan, options Opti
 	if err != nil {
 		return nil, err
 	}
+	if loaded.refusal != nil && e.mocks == nil { // it comes before any complaint about the inputs
+		return nil, loaded.refusal
+	}
 	if loaded.asks != "" && e.store == nil {
 		return nil, &event.Error{
 			Code: event.InvalidGraph, Node: loaded.asks,
@@ -88,18 +91,7 @@ func (e *Engine) start(ctx context.Context, run *Run, p *plan.Plan, options Opti
 	if err != nil {
 		return nil, err
 	}
-	if settings.Env, err = admit.Env(loaded.program, e.env); err != nil {
-		return nil, err
-	}
-	if loaded.hasFolder {
-		if settings.Folder, err = e.newFolder(id); err != nil {
-			return nil, err
-		}
-	}
-	if err := e.checkCallbacks(loaded.program); err != nil {
-		return nil, err
-	}
-	d, err := e.newDriver(id, loaded.program, sched.New(loaded.program, id), p.Dir, options.OnEvent)
+	d, err := e.driverToStart(id, p, loaded, settings, options.OnEvent)
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +107,7 @@ func (e *Engine) start(ctx context.Context, run *Run, p *plan.Plan, options Opti
 	d.Run.Folder = settings.Folder
 	first := event.Event{Type: event.RunStarted, Label: options.Label, Settings: settings}
 	if e.store == nil {
-		if loaded.hasFolder {
+		if loaded.hasFolder && d.Mocks == nil {
 			defer os.RemoveAll(settings.Folder) // no prune will
 		}
 		err = d.Drive(ctx, nil, first)
@@ -133,6 +125,37 @@ func (e *Engine) start(ctx context.Context, run *Run, p *plan.Plan, options Opti
 		h.allowSleep(d, 0)
 	}
 	return h.drive(ctx, d, first)
+}
+
+// driverToStart completes the settings of a new run, or says what the run lacks.
+func (e *Engine) driverToStart(id string, p *plan.Plan, loaded *loadedPlan, settings *event.Settings, onEvent func(event.Event)) (d *driver.Driver, err *event.Error) {
+	if e.mocks != nil {
+		if err := e.mocks.Choose(p, settings); err != nil {
+			return nil, err
+		}
+	}
+	machine := sched.New(loaded.program, id)
+	if sched.IsMocked(settings) {
+		if d, err = e.mockedDriver(id, p, settings, onEvent); err == nil {
+			d.Machine = machine
+		}
+		return d, err
+	}
+	if loaded.refusal != nil {
+		return nil, loaded.refusal
+	}
+	if settings.Env, err = admit.Env(loaded.program, e.env); err != nil {
+		return nil, err
+	}
+	if loaded.hasFolder {
+		if settings.Folder, err = e.newFolder(id); err != nil {
+			return nil, err
+		}
+	}
+	if err := e.checkCallbacks(loaded.program); err != nil {
+		return nil, err
+	}
+	return e.newDriver(id, loaded.program, machine, p.Dir, onEvent)
 }
 
 func (e *Engine) newDriver(id string, program *sched.Program, machine *sched.Machine, dir string, onEvent func(event.Event)) (*driver.Driver, *event.Error) {

@@ -140,7 +140,7 @@ func (e *Engine) stopHeld(ctx context.Context, h *hold) *event.Error {
 // does. It finishes a `finally` that a kill cut off.
 func (e *Engine) stopWithFinally(ctx context.Context, h *hold, stored *storedRun) *event.Error {
 	d, err := e.driverToGoOn(h, stored, sched.RestoreOptions{}, nil)
-	if err == nil && slices.ContainsFunc(stored.plan.Graphs, finallyUsesCallback) {
+	if err == nil && d.Mocks == nil && slices.ContainsFunc(stored.plan.Graphs, finallyUsesCallback) {
 		err = e.checkCallbacks(stored.program)
 	}
 	if err != nil {

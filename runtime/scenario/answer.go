@@ -54,14 +54,14 @@ func (r *run) consult(key, id string, scope expression.Scope) *answer {
 			continue
 		}
 		for _, group := range m.groups {
-			e := group.entries[min(r.used[group], len(group.entries)-1)]
+			e := r.nextEntry(group)
 			holds, err := true, error(nil)
 			if group.when != nil {
 				holds, err = group.when.Test(scope)
 			}
 			var a *answer
 			if holds && err == nil {
-				r.used[group]++
+				r.take(group, e)
 				a, err = e.render(scope)
 			}
 			if err != nil {
@@ -73,6 +73,28 @@ func (r *run) consult(key, id string, scope expression.Scope) *answer {
 		}
 	}
 	return nil
+}
+
+// takenEntry is an entry that an attempt has used. The zero value is none.
+type takenEntry struct {
+	group *sequence
+	entry *entry
+}
+
+func (r *run) nextEntry(group *sequence) *entry {
+	if again := r.again[group]; len(again) > 0 {
+		return again[0]
+	}
+	return group.entries[min(r.used[group], len(group.entries)-1)]
+}
+
+func (r *run) take(group *sequence, next *entry) {
+	r.lastTaken = takenEntry{group, next}
+	if again := r.again[group]; len(again) > 0 {
+		r.again[group] = again[1:]
+	} else {
+		r.used[group]++
+	}
 }
 
 func (e *entry) render(scope expression.Scope) (*answer, error) {

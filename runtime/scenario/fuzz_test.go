@@ -22,7 +22,7 @@ func FuzzRead(f *testing.F) {
 		f.Add(uint(i), data)
 	}
 	f.Fuzz(func(t *testing.T, example uint, data []byte) {
-		suite := read(new(compiler.Project), paths[example%uint(len(paths))], data)
+		suite := Read(new(compiler.Project), paths[example%uint(len(paths))], data)
 		for _, d := range suite.Diagnostics {
 			if d.Line < 1 || d.Column < 1 || d.Message == "" {
 				t.Errorf("%+v", d)

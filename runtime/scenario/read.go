@@ -19,9 +19,10 @@ import (
 
 const fileHelp = "a file of scenarios has `graph`, the path of a graph, and `tests`, a list"
 
-func read(project *compiler.Project, path string, data []byte) *Suite {
+// Read is [LoadIn] for a file whose text is in memory.
+func Read(project *compiler.Project, path string, data []byte) *Suite {
 	root, source, diagnostics := dsl.ParseData(path, data)
-	s := &Suite{Diagnostics: diagnostics, sources: map[string]*dsl.Source{path: source}}
+	s := &Suite{Diagnostics: diagnostics, sources: map[string]*dsl.Source{path: source}, text: string(data)}
 	if len(diagnostics) == 0 {
 		(&reader{project: project, suite: s, source: source}).file(root)
 	}
@@ -47,7 +48,7 @@ func (r *reader) file(root *dsl.Value) {
 			r.report(codeSchema, top, fileHelp, "`%s` is missing", key)
 		}
 	}
-	if !r.compile(fields["graph"]) {
+	if !r.hasPlan && !r.compile(fields["graph"]) {
 		return
 	}
 	r.suite.shared = r.setting(fields)
@@ -144,7 +145,7 @@ func (r *reader) env(section dsl.Field) map[string]string {
 	declared := r.suite.envNames
 	env := map[string]string{}
 	for _, f := range r.entries(section, "env: {NAME: value}") {
-		if !slices.Contains(declared, f.Key.Text) {
+		if !r.hasPlan && !slices.Contains(declared, f.Key.Text) { // a plan does not have all those names
 			r.report(codeUnknownName, f.Key.Span, didYouMean(f.Key.Text, declared), "`%s` uses no setting `%s`", r.suite.program.Name(), f.Key.Text)
 		}
 		env[f.Key.Text] = r.variable(f.Value)

@@ -27,6 +27,8 @@ type reader struct {
 	project *compiler.Project
 	suite   *Suite
 	source  *dsl.Source
+	// hasPlan says that the suite was given its plan, so that no graph is compiled.
+	hasPlan bool
 }
 
 func (r *reader) line(span dsl.Span) int { return r.source.Locate(span).Line }

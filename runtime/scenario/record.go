@@ -162,7 +162,7 @@ func (c *recording) write(timed bool) (data []byte, differing int, err error) {
 }
 
 func (c *recording) read(data []byte) (*Suite, error) {
-	suite := read(c.project, c.path, data)
+	suite := Read(c.project, c.path, data)
 	if len(suite.Diagnostics) > 0 {
 		return nil, fmt.Errorf("its scenario would have a mistake: %s", suite.Diagnostics[0].Message)
 	}

@@ -38,6 +38,8 @@ type run struct {
 	answers   map[string]*answer // by question; nil for one that has no mock
 	timed     []timedAnswer      // in the order of their times
 	used      map[*sequence]int
+	again     map[*sequence][]*entry // given back, to be used first; only a [player] has any
+	lastTaken takenEntry
 
 	calls     map[string][]any // the requests of each node and tool
 	approvals map[string][]any // the arguments that were asked about, by [approvalKey]
@@ -163,9 +165,13 @@ func (r *run) step(input event.Event) {
 		r.schedule(ended, r.now.Add(takes))
 	}
 	for _, id := range commands.Cancel {
-		r.pending = slices.DeleteFunc(r.pending, func(e event.Event) bool { return e.AttemptID == id })
-		r.schedule(event.Event{Type: event.AttemptLost, AttemptID: id}, r.now)
+		r.cutOff(id)
 	}
+}
+
+func (r *run) cutOff(attemptID int) {
+	r.pending = slices.DeleteFunc(r.pending, func(e event.Event) bool { return e.AttemptID == attemptID })
+	r.schedule(event.Event{Type: event.AttemptLost, AttemptID: attemptID}, r.now)
 }
 
 func (r *run) schedule(ended event.Event, at time.Time) {

@@ -26,6 +26,7 @@ type Suite struct {
 	// any runs nothing.
 	Diagnostics []diag.Diagnostic
 
+	text       string
 	sources    map[string]*dsl.Source
 	plan       *plan.Plan
 	graphFiles []string // by the graph's index in the plan
@@ -94,7 +95,7 @@ func LoadIn(project *compiler.Project, path string) (*Suite, error) {
 	if err != nil {
 		return nil, err
 	}
-	return read(project, path, data), nil
+	return Read(project, path, data), nil
 }
 
 // Source returns the text of a file that a diagnostic names, or nil.

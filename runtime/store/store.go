@@ -1,5 +1,5 @@
 // Package store keeps runs: a row for each, its plan, and a journal of opaque
-// records. It has the store in memory; sqlite and postgres are below it.
+// records. It has the stores in memory and in a browser; sqlite and postgres are below it.
 package store
 
 import (

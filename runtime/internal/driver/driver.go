@@ -15,6 +15,7 @@ import (
 
 	"github.com/graphc/graphc/runtime/event"
 	"github.com/graphc/graphc/runtime/internal/action"
+	"github.com/graphc/graphc/runtime/internal/mocking"
 	"github.com/graphc/graphc/runtime/internal/sched"
 	"github.com/graphc/graphc/runtime/internal/tracing"
 )
@@ -24,6 +25,8 @@ type Driver struct {
 	Machine  *sched.Machine
 	Executor *action.Executor
 	Run      *action.Run
+	// Mocks, if set, answers in place of the Executor.
+	Mocks mocking.Player
 	// Commit records a batch before anything acts on it. It may be nil.
 	Commit func(batch []event.Event) *event.Error
 	// Collect shows the machine its mail, before it takes inputs at that time. It may be nil.
@@ -53,6 +56,7 @@ type Driver struct {
 	begun bool // the machine has had an input
 	timer *time.Timer
 	wake  time.Time
+	clock mockedClock
 }
 
 // phase is how near a driver is to its end. It only ever rises.
@@ -209,7 +213,7 @@ func (d *Driver) take(inputs []event.Event) (cancels []int, wake, taken time.Tim
 		}
 	}()
 	d.batch, d.starts = d.batch[:0], d.starts[:0]
-	now := Now()
+	now := d.now()
 	wake = d.wake
 	step := func(input *event.Event) {
 		if input.Type == event.TimerFired {
@@ -219,6 +223,9 @@ func (d *Driver) take(inputs []event.Event) (cancels []int, wake, taken time.Tim
 			input.At, d.begun = now, true
 		}
 		commands := d.Machine.Step(input)
+		if d.Mocks != nil {
+			d.Mocks.Follow(d.Machine, commands)
+		}
 		d.batch, d.starts = append(d.batch, commands.Events...), append(d.starts, commands.Start...)
 		cancels, wake = append(cancels, commands.Cancel...), commands.Wake
 	}
@@ -277,6 +284,10 @@ func (d *Driver) act(cancels []int, wake, now time.Time) {
 		d.phase, d.err = max(d.phase, over), nil
 	}
 	if d.phase != driving {
+		return
+	}
+	if d.Mocks != nil {
+		d.actMocked(wake)
 		return
 	}
 	for _, attempt := range d.starts {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/graphc/graphc/dsl/expression"
 	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/runtime/internal/sched"
 	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
@@ -17,12 +18,17 @@ const (
 	// that the first release would round. A record with such a number needs it too,
 	// as does one that replaces timeouts.
 	semanticsFormat = 2
-	latestFormat    = semanticsFormat
+	// mocksFormat starts a mocked run, which an earlier release would resume with real calls.
+	mocksFormat  = 3
+	latestFormat = mocksFormat
 )
 
 // formatOf returns the lowest format that suffices for a batch. An event or
 // field that an earlier release would misread says here which format it needs.
 func formatOf(batch []event.Event) byte {
+	if len(batch) > 0 && batch[0].Settings != nil && sched.IsMocked(batch[0].Settings) {
+		return mocksFormat
+	}
 	wide := false
 	numbers := visitor{
 		func(value *any) { wide = wide || jsonvalue.NeedsDigits(*value) },

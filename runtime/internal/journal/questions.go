@@ -46,7 +46,7 @@ func EncodeLean(batch []event.Event) (store.Record, *event.Error) {
 	}
 	record, err := Encode(lean)
 	if err == nil {
-		record.Data[4] = semanticsFormat
+		record.Data[4] = max(record.Data[4], semanticsFormat)
 		record.Data[5] |= withoutData
 		sign(record.Data)
 	}

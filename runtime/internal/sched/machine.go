@@ -173,6 +173,9 @@ func (m *Machine) accept(input *event.Event) {
 	case event.RunStarted:
 		m.settings, m.started = *input.Settings, m.now
 		m.program = m.program.under(m.settings.Semantics)
+		if IsMocked(&m.settings) {
+			m.MockGraphs(MocksOf(&m.settings).Graphs)
+		}
 		m.echo(input)
 		m.beginRerun()
 		m.walk()

@@ -26,6 +26,8 @@ type RestoreOptions struct {
 	OnPlacement func(Placement)
 	// OnStep is given the events of each step, once it has been taken.
 	OnStep func([]event.Event)
+	// Follow is given the machine and its commands just after each step.
+	Follow func(*Machine, *Commands)
 	// ReadEvent, if set, reads a recorded event again, for as long as the machine
 	// is used. Large results then need not stay in memory for a repair.
 	ReadEvent func(seq int64) (*event.Event, *event.Error)
@@ -148,6 +150,9 @@ func (m *Machine) retake(step []event.Event, options RestoreOptions) *event.Erro
 		for _, attempt := range commands.Start {
 			options.OnAttempt(attempt)
 		}
+	}
+	if options.Follow != nil {
+		options.Follow(m, commands)
 	}
 	if options.OnStep != nil {
 		options.OnStep(step)
