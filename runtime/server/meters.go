@@ -1,3 +1,5 @@
+//go:build !js
+
 package server
 
 import (
@@ -76,6 +78,8 @@ func (m *meters) expect(graph string) {
 		}
 	}
 }
+
+func (m *meters) gaveUp(runs int) { m.givenUp.Set(float64(runs)) }
 
 func (m *meters) takeover() { m.takeovers.Inc() }
 

@@ -130,7 +130,7 @@ func (s *server) withoutStalled(rows []store.Run, seen sightings) (ready []store
 			ready = append(ready, row)
 		}
 	}
-	s.meters.givenUp.Set(float64(abandoned))
+	s.meters.gaveUp(abandoned)
 	return ready
 }
 

@@ -15,7 +15,7 @@ import (
 // Check refuses a plan with an action that this executor could not perform,
 // before any node has run.
 func (x *Executor) Check(p *plan.Plan) *event.Error {
-	var problems []string
+	problems := unsupported(p)
 	for user, action := range All(p) {
 		name, _ := action.Args["func"].(string)
 		if action.Kind != plan.Call || x.funcs[name] != nil {

@@ -65,11 +65,7 @@ type Run struct {
 func (r *Run) Close() { r.servers.close() }
 
 // HasSessions reports whether Close would end a session.
-func (r *Run) HasSessions() bool {
-	r.servers.mu.Lock()
-	defer r.servers.mu.Unlock()
-	return len(r.servers.current) > 0
-}
+func (r *Run) HasSessions() bool { return r.servers.hasSessions() }
 
 func (r *Run) isLost() bool { return r.IsOurs != nil && !r.IsOurs() }
 

@@ -21,13 +21,7 @@ import (
 
 func newClient(transport http.RoundTripper) *http.Client {
 	if transport == nil {
-		transport = http.DefaultTransport
-		if standard, ok := transport.(*http.Transport); ok {
-			// The default of two idle connections would make a fan-out reconnect.
-			standard = standard.Clone()
-			standard.MaxIdleConns, standard.MaxIdleConnsPerHost = 1024, 256
-			transport = standard
-		}
+		transport = defaultTransport()
 	}
 	return &http.Client{Transport: transport, CheckRedirect: redirectPolicy{}.check}
 }
@@ -98,8 +92,12 @@ func connectionFailure(what string, err error) reply {
 	}
 	got := failed(event.Connection, "%s: %v", what, err)
 	got.fault.Err = err
+	_, got.fault.Final = errors.AsType[blockedError](err)
 	return got
 }
+
+// blockedError is a request that a browser will never make, so that a retry is of no use.
+type blockedError struct{ error }
 
 func statusFailure(what string, response *http.Response, secrets *Secrets) reply {
 	got := failed(event.HTTPStatus, "%s: %s", what, statusLine(response.StatusCode))

@@ -1,3 +1,5 @@
+//go:build !js
+
 package action
 
 // The MCP SDK reads every number in a result as a float, and so rounds an id.

@@ -1,3 +1,5 @@
+//go:build !js
+
 package action
 
 // A session over HTTP outlives attempts, and runs too if it is shared. So each

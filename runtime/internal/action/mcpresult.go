@@ -1,3 +1,5 @@
+//go:build !js
+
 package action
 
 // What a tool's result is to a node, to a model, and in a failure's message.

@@ -7,7 +7,7 @@ import (
 	"os/exec"
 )
 
-// WebAssembly starts no program. These let scenarios build for it.
+// WebAssembly starts no program. These let the runtime build for it.
 
 func inOwnGroup(*exec.Cmd) {}
 

@@ -1,3 +1,5 @@
+//go:build !js
+
 package action
 
 import (
@@ -84,6 +86,12 @@ func (all *servers) find(ctx context.Context, x *Executor, r *request) *session 
 		s.secrets.Learn(secret)
 	}
 	return s
+}
+
+func (all *servers) hasSessions() bool {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	return len(all.current) > 0
 }
 
 // retire has the next call start a new session.
