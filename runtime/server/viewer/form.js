@@ -1,14 +1,14 @@
 // A form whose fields the server makes from a schema, and reads again. This file only carries them to and fro.
 
-import { parse, request } from "./api.js";
+import { parse, Refusal, request } from "./api.js";
+import { recall, remember } from "./memory.js";
 
 /** The name of the buttons, as the server has it. */
 const action = "graphc_do";
 const retryMilliseconds = 1000;
-/** A form rests after it was sent, so that a second press does not send it again. */
-const restMilliseconds = 1000;
 
 /**
+ * schemaForm is busy from a press until the reply, and for good once its value was taken. So it sends no value twice.
  * @param {object} options
  * @param {string} options.path the form's route
  * @param {string} options.draft the key under which what is typed is kept
@@ -23,8 +23,9 @@ export function schemaForm({ path, draft, send }) {
   form.append(fields, alert);
 
   // Only what a person has touched is kept, so that the other fields follow a change of their defaults.
-  const touched = new Set([...readDraft(draft).keys()].map(outerName));
-  const keepDraft = () => writeDraft(draft, new URLSearchParams([...entries(form)].filter(([name]) => touched.has(outerName(name)))));
+  const readDraft = () => new URLSearchParams(recall(draft) ?? "");
+  const touched = new Set([...readDraft().keys()].map(outerName));
+  const keepDraft = () => remember(draft, String(new URLSearchParams([...entries(form)].filter(([name]) => touched.has(outerName(name))))));
 
   /** @param {string} html from the server, which has escaped every value in it */
   function show(html) {
@@ -34,7 +35,7 @@ export function schemaForm({ path, draft, send }) {
 
   async function load() {
     try {
-      const kept = readDraft(draft);
+      const kept = readDraft();
       show(await (await (kept.size > 0 ? post(path, kept) : request(path))).text());
       alert.textContent = "";
     } catch (error) {
@@ -44,7 +45,10 @@ export function schemaForm({ path, draft, send }) {
     }
   }
 
-  /** @param {string} pressed the value of a button */
+  /**
+   * @param {string} pressed the value of a button
+   * @returns {Promise<boolean>} whether a value was taken
+   */
   async function submit(pressed) {
     const sent = entries(form);
     const response = await post(path, new URLSearchParams([...sent, [action, pressed]]));
@@ -54,39 +58,44 @@ export function schemaForm({ path, draft, send }) {
       const changedList = pressed.split(":")[1];
       if (changedList) touched.add(outerName(changedList));
       show(text);
-      keepDraft();
+      if (form.isConnected) keepDraft(); // or the person may have signed out meanwhile
       fields.querySelector(/** @type {"input"} */ ("[autofocus]"))?.focus();
-      return;
+      return false;
     }
-    fields.querySelectorAll(".form-error, .form-alert").forEach((mended) => mended.remove());
-    fields.querySelectorAll("[aria-invalid]").forEach((mended) => mended.removeAttribute("aria-invalid"));
+    clearErrors(fields);
     await send(exactValue(text));
-    touched.clear();
-    keepDraft();
-    await new Promise((resolve) => setTimeout(resolve, restMilliseconds));
+    remember(draft, null);
+    return true;
   }
 
-  form.addEventListener("submit", (event) => {
+  form.addEventListener("submit", async (event) => {
     event.preventDefault();
     if (form.ariaBusy === "true" || !(event.submitter instanceof HTMLButtonElement)) return;
     form.ariaBusy = "true"; // a disabled button would lose the focus
     alert.textContent = "";
-    submit(event.submitter.value)
-      .catch((error) => { alert.textContent = messageOf(error); })
-      .finally(() => { form.ariaBusy = "false"; });
-  });
-  form.addEventListener("click", (event) => {
-    // After the first click of two, another row's button may be under the pointer.
-    if (event.detail > 1 && event.target instanceof HTMLButtonElement) event.preventDefault();
+    try {
+      if (await submit(event.submitter.value)) return;
+    } catch (error) {
+      alert.textContent = messageOf(error);
+    }
+    form.ariaBusy = "false";
   });
   form.addEventListener("input", (event) => {
     const control = /** @type {HTMLInputElement | HTMLTextAreaElement} */ (event.target);
     touched.add(outerName(control.name));
     keepDraft();
     if (control instanceof HTMLTextAreaElement) grow(control);
+    // The error of a text stays, to be read while the text is mended.
+    if (["radio", "select-one"].includes(control.type)) clearErrors(control.closest(".form-field") ?? fields);
   });
   load();
   return form;
+}
+
+/** @param {Element} part of a form */
+function clearErrors(part) {
+  part.querySelectorAll(".form-error, .form-alert").forEach((mended) => mended.remove());
+  part.querySelectorAll("[aria-invalid]").forEach((mended) => mended.removeAttribute("aria-invalid"));
 }
 
 /**
@@ -111,10 +120,7 @@ const messageOf = (error) => error instanceof Error ? error.message : String(err
  * isPassing tells an error that may go away by itself, as when the server is away.
  * @param {unknown} error
  */
-function isPassing(error) {
-  const { status } = /** @type {{status?: number}} */ (error);
-  return !status || status === 429 || status >= 500;
-}
+const isPassing = (error) => !(error instanceof Refusal) || error.status === 429 || error.status >= 500;
 
 /**
  * exactValue refuses to round a long number, as an older browser would.
@@ -155,33 +161,4 @@ function retryButton(retry) {
 function grow(area) {
   const hidden = area.scrollHeight - area.clientHeight;
   if (hidden > 0 && !CSS.supports("field-sizing", "content")) area.style.height = `${area.offsetHeight + hidden}px`;
-}
-
-/**
- * Drafts last as long as the tab. The map has them too, in case the browser's storage is full or forbidden.
- * @type {Map<string, string>}
- */
-const drafts = new Map();
-
-/** @param {string} key */
-function readDraft(key) {
-  try {
-    return new URLSearchParams(drafts.get(key) ?? sessionStorage.getItem(`draft:${key}`) ?? "");
-  } catch {
-    return new URLSearchParams();
-  }
-}
-
-/**
- * @param {string} key
- * @param {URLSearchParams} draft
- */
-function writeDraft(key, draft) {
-  drafts.set(key, String(draft));
-  try {
-    sessionStorage.removeItem(`draft:${key}`); // or an older draft would stay, if this one does not fit
-    if (draft.size > 0) sessionStorage.setItem(`draft:${key}`, String(draft));
-  } catch {
-    // The draft is then lost with a reload, and nothing else changes.
-  }
 }

@@ -19,8 +19,8 @@ export function recall(key) {
 export function remember(key, text) {
   inPage.set(key, text);
   try {
-    if (text === null) sessionStorage.removeItem(key);
-    else sessionStorage.setItem(key, text);
+    sessionStorage.removeItem(key); // or the old text would stay, if the new one does not fit
+    if (text !== null) sessionStorage.setItem(key, text);
   } catch {
     // The page has it.
   }
