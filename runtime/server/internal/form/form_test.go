@@ -61,7 +61,7 @@ func TestWhatIsTypedInOneField(t *testing.T) {
 		{number, "-.5", "-0.5"},
 		{number, "1.250", "1.25"},
 		{number, "1 234,567", "1234.567"},
-		{number, "1,250", "v: The comma can be read in two ways. Write 1250 or 1.250."},
+		{number, "1,250", "v: The comma can be read in two ways. Write 1250 if it marks thousands, and 1,2500 if it marks decimals."},
 		{number, "1,250.50", "v: Write the number with no commas or points between the thousands."},
 		{number, "1e999", "v: This number is too large."},
 		{number, "NaN", "v: Write a number in digits, such as 42 or 1.5."},

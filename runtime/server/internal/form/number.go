@@ -37,7 +37,8 @@ func readNumber(text string, integer bool) (value any, problem string) {
 	case mayBeThousands && integer:
 		return nil, fmt.Sprintf("Write a whole number with no comma or point, such as %s.", sign+whole+fraction)
 	case mayBeThousands && mark == ",":
-		return nil, fmt.Sprintf("The comma can be read in two ways. Write %s or %s.", sign+whole+fraction, sign+whole+"."+fraction)
+		return nil, fmt.Sprintf("The comma can be read in two ways. Write %s if it marks thousands, and %s if it marks decimals.",
+			sign+whole+fraction, sign+whole+","+fraction+"0") // a phone's keys for numbers may have no point
 	}
 	value, err := jsonvalue.From(json.Number(sign + "0" + whole + "." + fraction + "0" + exponent))
 	if err != nil {
