@@ -235,7 +235,7 @@ func (w *writer) boxes(c *control) {
 	for i, o := range options {
 		w.Add(`<label><input type="%s" value="%s"`, inputType, o.token)
 		w.common(c, i == 0)
-		w.flag("checked", slices.Contains(c.texts, o.token))
+		w.flag("checked", slices.Contains(c.texts, o.token) || (o.token == "" && c.text() == ""))
 		w.Add(`> %s</label>`, o.label)
 	}
 	w.Add(`</div></fieldset>`)
