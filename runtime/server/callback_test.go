@@ -49,7 +49,7 @@ func newVendor(t *testing.T, form bool, config Config) *vendor {
 }
 
 // listen starts the service, and returns its address.
-func (v *vendor) listen(t *testing.T) string {
+func (v *vendor) listen(t testing.TB) string {
 	service := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		url := strings.Trim(string(must(io.ReadAll(r.Body))), "\"\n")
 		v.urls <- url
