@@ -46,12 +46,12 @@ const checksIntro = `<!-- Generated from the checks by: go test ./compiler -run 
 # Checks
 
 'graphc validate' reports every mistake in one run, each once. An error keeps a graph from compiling; a warning does
-only with '--strict'. 'graphc explain CODE' prints an entry of this page.
+only with '--strict'. 'graphc explain CODE' prints an entry of this page. The [glossary](glossary.md) explains its terms.
 
 The checks assume that any action can fail, and give any result that fits its schema. [Values](values.md) says what they
 can tell of conditions and values, and what a clean graph is promised. To silence a warning,
 or an 'unset-read' that you know cannot happen, put a comment on or above its line. For a line inside a block of text,
-put it above the key that starts the block:
+put it above the key that starts the block. Separate several codes with commas.
 
 '''yaml
 # graphc:ignore unset-read the first pass always takes the other route

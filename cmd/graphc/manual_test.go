@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/spf13/pflag"
 
 	"github.com/graphc/graphc/cmd/internal/report"
@@ -62,6 +63,47 @@ func TestTheManualsGraphsAreClean(t *testing.T) {
 	if graphs == 0 {
 		t.Error("the manual has no graph")
 	}
+}
+
+// examples has the manual's graphs as NAME.graph.yaml, and its scenarios as NAME.test.yaml.
+// Of two with one name, the later counts.
+func examples(t *testing.T) map[string]string {
+	graph := regexp.MustCompile(`^name: ([\w-]+)\n`)
+	scenarios := regexp.MustCompile(`^graph: ([\w-]+)\.graph\.yaml`)
+	files, pages := map[string]string{}, manual(t)
+	for _, path := range slices.Sorted(maps.Keys(pages)) {
+		for _, block := range blocks(pages[path], "yaml") {
+			if match := graph.FindStringSubmatch(block); match != nil {
+				files[match[1]+".graph.yaml"] = block
+			}
+			if match := scenarios.FindStringSubmatch(block); match != nil {
+				files[match[1]+".test.yaml"] = block
+			}
+		}
+	}
+	return files
+}
+
+// Each script starts in a folder with the manual's examples, and tries what the manual says of them.
+func TestTheManualsExamplesGoAsItSays(t *testing.T) {
+	root, err := filepath.Abs("../..")
+	if err != nil {
+		t.Fatal(err)
+	}
+	files := examples(t)
+	testscript.Run(t, testscript.Params{
+		Dir:  "testdata/manual",
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("ROOT", root)
+			for name, text := range files {
+				if err := os.WriteFile(filepath.Join(env.WorkDir, name), []byte(text), 0o600); err != nil {
+					return err
+				}
+			}
+			return nil
+		},
+	})
 }
 
 func TestTheManualsLinksLeadSomewhere(t *testing.T) {

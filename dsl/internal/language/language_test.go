@@ -28,7 +28,7 @@ func TestThePublishedSchemaIsTheTable(t *testing.T) {
 
 func TestEveryKeyIsExplainedAndEveryReferenceHolds(t *testing.T) {
 	var manual strings.Builder
-	for _, page := range []string{"language.md", "actions.md", "services.md", "sharing.md", "endpoints.md"} {
+	for _, page := range []string{"language.md", "actions.md", "agents.md", "services.md", "sharing.md", "endpoints.md"} {
 		text, err := os.ReadFile("../../../docs/" + page)
 		if err != nil {
 			t.Fatal(err)
