@@ -41,7 +41,7 @@ export class Diagram {
   /** @param {string} version changes whenever the diagram may have */
   show(version) {
     this.#wanted = version;
-    if (version === this.#drawn || this.#isBusy || this.#excuse) return;
+    if (version === this.#drawn || this.#isBusy || (this.#excuse && this.#pick)) return; // a run keeps its plan, but a graph may be edited
     this.#isBusy = true;
     this.ready = this.#poll.now();
   }
@@ -62,6 +62,7 @@ export class Diagram {
       this.#excuse = error.code === "too_large" ? "This graph is too large to draw." : "Install Graphviz on the server to see the diagram.";
       return;
     }
+    this.#excuse = "";
     if (source === this.#source) return;
     const text = host.layOut ? await host.layOut(source).catch(() => "") : source;
     const svg = new DOMParser().parseFromString(text || "<none/>", "image/svg+xml").documentElement;
