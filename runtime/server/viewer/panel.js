@@ -91,7 +91,8 @@ export class Panel {
    */
   #stepView({ node, runs, item, moments }, step) {
     return html`
-      <p>${verdict(step)} <span class="quiet">${duration(step.end - step.start)}, from ${time(step.start)}</span></p>
+      <p>${verdict(step)}</p>
+      <p class="quiet">${duration(step.end - step.start)}, from ${time(step.start)}</p>
       ${runs > 1 ? html`<p><button class="link" @click=${() => this.#steering.pick("node", node)}>All ${runs.toLocaleString()} runs of ${node}</button></p>` : nothing}
       ${item ? html`<h3>Item</h3><p class="value text">${item}</p>` : nothing}
       ${pager(moments, this.#steering.turn)}
