@@ -79,7 +79,7 @@ func TestInstallFromArchive(t *testing.T) {
 	}
 	s := shell{T: t, dir: out}
 	s.run("", "tar", "-xf", name)
-	for _, file := range []string{"README.md", "docs/install.md", "licences/github.com/spf13/cobra/LICENSE.txt"} {
+	for _, file := range []string{"README.md", "docs/install.md", "licences/github.com/spf13/cobra/LICENSE.txt", "licences/lit-html/LICENSE"} {
 		_, err := os.Stat(filepath.Join(out, folder, file))
 		check(t, err)
 	}

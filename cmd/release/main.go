@@ -109,7 +109,8 @@ func (r release) build(platform string) (name string, archive []byte, err error)
 		return "", nil, err
 	}
 	files := contents{}
-	err = cmp.Or(files.add("", bin, "*", 0o755), files.add("", r.root, "README.md", 0o644), files.add("", r.root, "docs/*", 0o644), files.addLicences(modules))
+	err = cmp.Or(files.add("", bin, "*", 0o755), files.add("", r.root, "README.md", 0o644), files.add("", r.root, "docs/*", 0o644),
+		files.addLicences(modules), files.add("licences/lit-html", filepath.Join(r.root, "runtime/server/viewer/lib/lit-html"), "LICENSE", 0o644))
 	if err != nil {
 		return "", nil, err
 	}

@@ -152,8 +152,9 @@ func TestTheNightlySyncKeepsToItsRateAndKeepsNoToken(t *testing.T) {
 	paths := []string{"/v1/runs/r", "/v1/runs/r/events", "/viewer/runs/r", "/viewer/runs/r/results"}
 	for _, e := range events {
 		if e.Type == event.AttemptStarted {
-			paths = append(paths, fmt.Sprint("/v1/runs/r/attempts/", e.AttemptID))
+			paths = append(paths, fmt.Sprint("/v1/runs/r/attempts/", e.AttemptID), fmt.Sprint("/viewer/runs/r/moment?attempt=", e.AttemptID))
 		}
+		paths = append(paths, fmt.Sprint("/viewer/runs/r/moment?value_at=", e.Seq))
 	}
 	for _, path := range paths {
 		response := must(http.Get(url + path)) //nolint:bodyclose // it is closed below
