@@ -133,7 +133,7 @@ func (e *Engine) checkCallbacks(program *sched.Program) *event.Error {
 		return nil
 	}
 	if !hasMailboxes(e.store) {
-		return &event.Error{Code: event.InvalidGraph, Message: "`callback()` needs a store that has mailboxes"}
+		return &event.Error{Code: event.InvalidGraph, Message: "`callback()` needs a store that has mailboxes, such as SQLite or PostgreSQL"}
 	}
 	if _, err := e.PublicURL(); err != nil {
 		return admit.InvalidInput("`%s` uses `callback()`, but %v", program.Name(), err)

@@ -186,11 +186,6 @@ func (b *tab) clickAt(at point, number int, meanwhile func()) {
 	b.do(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseReleased, at.X, at.Y, chromedp.ButtonLeft, chromedp.ClickCount(number)))
 }
 
-func (b *tab) click(selector, text string) {
-	b.Helper()
-	b.clickAt(b.aimAt(selector, text), 1, func() {})
-}
-
 // doubleClick calls between after the first click, so that a test can let the page change under the pointer.
 func (b *tab) doubleClick(selector, text string, between func()) {
 	b.Helper()

@@ -26,7 +26,7 @@ func TestFindingRunsInTheViewer(t *testing.T) {
 			`asks/runs {"run_id": "question"`,
 			`chat/runs {"run_id": "turn", "inputs": {"chat": "u-77"}`,
 		} {
-			s.send("POST /v1/graphs/"+start+`, "wait": true}`).Body.Close()
+			s.send("POST /v1/graphs/" + start + `, "wait": true}`).Body.Close()
 		}
 		b := s.open()
 		b.seeRuns("turn question gap failed fine")

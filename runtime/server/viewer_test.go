@@ -306,7 +306,7 @@ nodes:
 		b := s.openAt("#/runs/stay")
 		b.see(".question", "<b>grand</b>")
 		b.see("#status", "running")
-		b.see(".lane", "waits for approval")
+		b.see(".lane", "waiting for approval")
 		s.want(200, `"approval":true`, "GET /v1/runs/stay")
 
 		b.tabTo(".question:last-of-type :is(textarea, [type=text])", "")

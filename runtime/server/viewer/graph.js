@@ -5,7 +5,7 @@ import { Diagram } from "./diagram.js";
 import { repeat } from "./lib/lit-html/directives/repeat.js";
 import { html, nothing } from "./lib/lit-html/lit-html.js";
 import { runTable } from "./list.js";
-import { count } from "./parts.js";
+import { count, withCode } from "./parts.js";
 import { graphLink, link } from "./place.js";
 import { Poll } from "./poll.js";
 import { isReadOnly } from "./session.js";
@@ -153,12 +153,6 @@ function diagnostic({ severity, code, message, help, notes = [], file, line, col
       ${help ? html`<p class="text">Help: ${withCode(help)}</p>` : nothing}
     </li>`;
 }
-
-/**
- * withCode sets off what a message has between backticks.
- * @param {string} text
- */
-const withCode = (text) => text.split(/`([^`]+)`/).map((part, at) => at % 2 ? html`<code>${part}</code>` : part);
 
 /**
  * startCard lists the inputs for whoever cannot start a run.

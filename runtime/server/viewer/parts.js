@@ -34,6 +34,12 @@ export function duration(ms) {
  */
 export const count = (number, thing) => `${number.toLocaleString()} ${thing}${number === 1 ? "" : "s"}`;
 
+/**
+ * withCode sets off what a message has between backticks.
+ * @param {string} text
+ */
+export const withCode = (text) => text.split(/`([^`]+)`/).map((part, at) => at % 2 ? html`<code>${part}</code>` : part);
+
 /** @param {number} amount in the currency of the graph's prices */
 export const cost = (amount) => amount.toLocaleString(undefined, amount < 1 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 2 });
 

@@ -2,7 +2,7 @@ import { post, Refusal } from "./api.js";
 import { schemaForm } from "./form.js";
 import { repeat } from "./lib/lit-html/directives/repeat.js";
 import { html, nothing } from "./lib/lit-html/lit-html.js";
-import { pager, time } from "./parts.js";
+import { pager, time, withCode } from "./parts.js";
 import { isReadOnly, signInButton } from "./session.js";
 import { value } from "./value.js";
 
@@ -77,7 +77,7 @@ export class Questions {
         ${repeat(questions.entries, (question) => question.id, (question) => html`
           <section class="card question">
             <p class="quiet">${question.place} ${question.approval ? "waits for approval" : "asks"}${question.until ? html`, until ${time(question.until)}` : nothing}</p>
-            <h2 class="text">${question.message}</h2>
+            <h2 class="text">${question.approval ? withCode(question.message) : question.message}</h2>
             ${question.data === null ? nothing : value(question.data)}
             ${answered.includes(question.id) ? html`<p><strong>It has been answered.</strong> The run takes the answer when it goes on.</p>` : this.#way(question)}
           </section>`)}

@@ -133,17 +133,17 @@ func (v *view) summary(s *step) string {
 		case m.kind == event.OutcomeReused:
 			reused = true
 		case v.open[m] && m.label != "":
-			asks = "waits for approval"
+			asks = "for approval"
 		case v.open[m]:
-			asks = "waits for an answer"
+			asks = "for an answer"
 		}
 	}
 	failed, cutOff := attempts[story.Failed], attempts[story.CutOff]
+	say(asks != "", "%s", asks) // it follows the word "waiting"
 	say(failed > 0 && count > 1, "%d of %d attempts failed", failed, count)
 	say(failed == 0 && count > 1, "%d attempts", count)
 	say(cutOff > 0 && count > 1, "%d cut off", cutOff)
 	say(reused, "reused")
-	say(asks != "", "%s", asks)
 	if s.ending() == story.FellBack {
 		say(true, "↳ %s", strings.Join(s.visit.Fallback, ", "))
 	}
