@@ -25,14 +25,15 @@ type entryKeeper interface {
 }
 
 // Find is [Engine.List] with more ways to pick runs, and with their inputs.
-// A query that looks at inputs or questions first waits for [Engine.IndexOldRuns], so that it misses no run.
+// A query that looks at inputs or questions first reads the runs that earlier
+// releases have stored, so that it misses none. Each is read only once.
 func (e *Engine) Find(ctx context.Context, query store.Query) ([]store.Found, error) {
 	if err := admit.CheckQuery(query); err != nil {
 		return nil, err
 	}
 	needsEntries := query.Search != "" || len(query.Inputs) > 0 || query.NeedsPerson
 	if needsEntries {
-		if err := e.IndexOldRuns(ctx); err != nil {
+		if err := e.indexOldRuns(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -73,9 +74,8 @@ func (e *Engine) find(ctx context.Context, finder store.Finder, query store.Quer
 	return orNoError(found, err)
 }
 
-// IndexOldRuns reads the runs that earlier releases have stored, so that [Engine.Find]
-// can find them. Once that is done, it costs one query. A server calls it in the background.
-func (e *Engine) IndexOldRuns(ctx context.Context) error {
+// indexOldRuns costs one query once every run has its entry.
+func (e *Engine) indexOldRuns(ctx context.Context) error {
 	keeper, can := e.store.(entryKeeper)
 	for more := can; more; {
 		var err error

@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
 	"net/url"
 	"slices"
@@ -43,9 +44,12 @@ func (s *server) pageOfRuns(ctx context.Context, query store.Query) (runsPage, e
 	return page, err
 }
 
-// indexOldRuns spares the first search after an upgrade the wait. If it fails, that search tries again.
+// indexOldRuns makes the first search after an upgrade, so that no person has to wait for it.
+// If it fails, the next search tries again.
 func (s *server) indexOldRuns(ctx context.Context) {
-	if err := s.Engine.IndexOldRuns(ctx); err != nil && ctx.Err() == nil {
+	_, err := s.Engine.Find(ctx, store.Query{NeedsPerson: true, Filter: store.Filter{Limit: 1}})
+	cannotSearch := errors.Is(err, event.InvalidInput)
+	if err != nil && !cannotSearch && ctx.Err() == nil {
 		s.Log.Warn("cannot read the runs of earlier releases, so a search will have to", "error", err.Error())
 	}
 }
