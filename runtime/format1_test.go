@@ -53,6 +53,7 @@ func TestFormat1OnPostgreSQL(t *testing.T) {
 
 func carryOnWithFormat1(t *testing.T, s store.Store) {
 	defer s.Close()
+	findInFormat1(t, s)
 	var mu sync.Mutex
 	var calls []string
 	keys := map[string]string{}
