@@ -155,6 +155,8 @@ func testNeedsPerson(s subject) {
 	sleep("overslept", -time.Hour)
 	s.finds(store.Query{NeedsPerson: true}, "overslept asleep-asking asking stopped-with-gap paused failed degraded killed-asking killed")
 	s.finds(store.Query{NeedsPerson: true, Filter: store.Filter{Statuses: []event.Status{event.Running}}}, "asleep-asking asking")
+	s.finds(store.Query{NeedsPerson: true, Filter: store.Filter{Graph: "g", Limit: 2}}, "overslept asleep-asking")
+	s.finds(store.Query{NeedsPerson: true, Filter: store.Filter{Graph: "h"}}, "")
 
 	goOn("running", event.Running, 3)
 	goOn("asking", event.Running, 0)

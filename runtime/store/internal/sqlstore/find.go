@@ -95,8 +95,15 @@ func (s *sqlStore) Find(ctx context.Context, query store.Query) ([]store.Found, 
 
 // find takes a condition in place of the query's NeedsPerson.
 func (s *sqlStore) find(ctx context.Context, query store.Query, condition string) (found []store.Found, err error) {
+	graph, hasBetterIndex := query.Graph, query.Thread != "" || query.NeedsPerson
+	if hasBetterIndex {
+		query.Graph = ""
+	}
 	where := s.conditionsOf(query.Filter)
 	where.add(condition)
+	if hasBetterIndex && graph != "" {
+		where.add("graph || '' = " + where.param(graph)) // or SQLite would go through all the graph's runs, by their index
+	}
 	if query.Thread != "" {
 		where.add("thread IN (SELECT t.key FROM graphc_threads t WHERE t.id = " + where.param(query.Thread) + ")")
 	}
@@ -105,7 +112,7 @@ func (s *sqlStore) find(ctx context.Context, query store.Query, condition string
 
 	// As a rule, an index of the runs leads to a few entries. A search has to start with the entries.
 	from, time := "graphc_runs LEFT JOIN graphc_entries ON started = created AND run = key", "created"
-	if (len(search.Text) > 0 || len(search.Inputs) > 0) && query.Thread == "" && !query.NeedsPerson {
+	if (len(search.Text) > 0 || len(search.Inputs) > 0) && !hasBetterIndex {
 		from, time = "graphc_entries CROSS JOIN graphc_runs", "started" // SQLite keeps the order of a CROSS JOIN
 		where.add("key = run")
 		if query.After != nil {
