@@ -19,7 +19,10 @@ func TestAWatchingServerFollowsItsFiles(t *testing.T) {
 	ask := func(method, path string) string {
 		request := must(http.NewRequest(method, url+path, strings.NewReader(`{"wait": true}`)))
 		request.Header.Set("Content-Type", "application/json")
-		response := must(http.DefaultClient.Do(request))
+		response, err := http.DefaultClient.Do(request)
+		if err != nil {
+			t.Fatal(err)
+		}
 		defer response.Body.Close()
 		return string(must(io.ReadAll(response.Body)))
 	}
