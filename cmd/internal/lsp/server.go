@@ -26,6 +26,7 @@ const typingPause = 40 * time.Millisecond
 
 type server struct {
 	version string
+	pause   time.Duration
 
 	mu                    sync.Mutex // between messages and the timer
 	initialized, shutDown bool
@@ -37,11 +38,17 @@ type server struct {
 // Serve answers one editor until it leaves, and reports whether it asked for
 // a shutdown first.
 func Serve(ctx context.Context, in io.Reader, out io.Writer, version string, project *compiler.Project) (orderly bool) {
-	s := &server{version: version, workspace: workspace{map[string]*document{}, project}}
 	stream := jsonrpc2.NewBufferedStream(struct {
 		io.ReadCloser
 		io.Writer
 	}{io.NopCloser(in), out}, jsonrpc2.VSCodeObjectCodec{})
+	return ServeStream(ctx, stream, version, project, typingPause)
+}
+
+// ServeStream is [Serve] for messages that arrive whole, as in a browser. A change
+// waits as long as pause for the next, before it is checked.
+func ServeStream(ctx context.Context, stream jsonrpc2.ObjectStream, version string, project *compiler.Project, pause time.Duration) (orderly bool) {
+	s := &server{version: version, pause: pause, workspace: workspace{map[string]*document{}, project}}
 	<-jsonrpc2.NewConn(ctx, stream, jsonrpc2.HandlerWithError(s.handle).SuppressErrClosed()).DisconnectNotify()
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -147,10 +154,10 @@ func paramsOf(request *jsonrpc2.Request) (*params, error) {
 
 func (s *server) publishSoon(ctx context.Context, conn *jsonrpc2.Conn) {
 	if s.timer != nil {
-		s.timer.Reset(typingPause)
+		s.timer.Reset(s.pause)
 		return
 	}
-	s.timer = time.AfterFunc(typingPause, func() {
+	s.timer = time.AfterFunc(s.pause, func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		defer survive(new(error))

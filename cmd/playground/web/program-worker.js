@@ -1,0 +1,20 @@
+// Runs graphc. The first message has the compiled module, and Go takes all the others.
+
+import "go-wasm-exec";
+
+/** @type {unknown[]} */
+const early = [];
+
+self.onmessage = async ({ data: { module } }) => {
+  self.onmessage = (event) => early.push(event.data);
+  try {
+    const go = new Go();
+    const ended = go.run(await WebAssembly.instantiate(module, go.importObject));
+    self.onmessage = null;
+    for (const data of early.splice(0)) self.dispatchEvent(new MessageEvent("message", { data }));
+    await ended;
+    postMessage({ channel: "crash", text: "it ended, and the browser's console may say why" });
+  } catch (error) {
+    postMessage({ channel: "crash", text: String(error) });
+  }
+};
