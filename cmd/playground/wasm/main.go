@@ -27,12 +27,16 @@ func main() {
 	// The heap is small, and a collection has no second core to run on.
 	debug.SetGCPercent(400)
 	ctx, files := context.Background(), new(folder)
+	runs := newRunner(files)
 	methods := map[string]method{
 		"ping":          methodOf(func(context.Context, struct{}) (bool, error) { return true, nil }),
 		"setFiles":      methodOf(files.set),
 		"describe":      methodOf(files.describe),
 		"listScenarios": methodOf(files.listScenarios),
 		"test":          methodOf(files.test),
+		"setActions":    methodOf(runs.setActions),
+		"serve":         methodOf(runs.serve),
+		"fetch":         methodOf(runs.fetch),
 	}
 	go lsp.ServeStream(ctx, openChannel("lsp"), "playground", &compiler.Project{FS: files}, typingPause)
 	handler := jsonrpc2.HandlerWithError(func(ctx context.Context, _ *jsonrpc2.Conn, request *jsonrpc2.Request) (any, error) {
@@ -42,7 +46,8 @@ func main() {
 		}
 		return answer(ctx, *request.Params)
 	})
-	<-jsonrpc2.NewConn(ctx, openChannel("calls"), jsonrpc2.AsyncHandler(handler)).DisconnectNotify()
+	runs.page = jsonrpc2.NewConn(ctx, openChannel("calls"), jsonrpc2.AsyncHandler(handler))
+	<-runs.page.DisconnectNotify()
 }
 
 type method func(context.Context, json.RawMessage) (any, error)

@@ -2,7 +2,11 @@
 
 import "go-wasm-exec";
 
-/** @type {unknown[]} */
+// Go cannot set these two. A call must reach its service, and tell it nothing of this page.
+const plainFetch = self.fetch;
+self.fetch = (url, options) => plainFetch(url, { ...options, cache: "no-store", referrerPolicy: "no-referrer" });
+
+/** @type {unknown[]} The messages that come before Go listens. */
 const early = [];
 
 self.onmessage = async ({ data: { module } }) => {

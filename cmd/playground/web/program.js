@@ -17,6 +17,9 @@ const patientSeconds = 10;
  * @property {[{file: string, topDown: boolean}, Description | null]} describe null for a graph with errors
  * @property {[{}, Suite[]]} listScenarios
  * @property {[{sweep: boolean}, {report: string, tally: string, ok: boolean}]} test
+ * @property {[{real?: boolean, secrets?: Record<string, string>, settings?: Record<string, string>, file?: string, scenario?: string}, {}]} setActions
+ * @property {[{}, {}]} serve
+ * @property {[{method: string, path: string, headers: Record<string, string>, body: string}, {status: number, headers: Record<string, string>, body: string}]} fetch
  */
 
 /** @param {(bytes: number) => void} onProgress */
@@ -58,13 +61,16 @@ export class Program {
   #stopped = false;
   #name;
   #restart;
+  #storage;
 
   /**
    * @param {WebAssembly.Module} module
    * @param {string} name what the page calls it when it is in trouble
    * @param {() => void} restart
+   * @param {(request: string) => Promise<string>} [storage] answers the store of runs
    */
-  constructor(module, name, restart) {
+  constructor(module, name, restart, storage) {
+    this.#storage = storage;
     this.#name = name;
     this.#restart = restart;
     this.#worker.onerror = (event) => {
@@ -96,8 +102,13 @@ export class Program {
       if (this.#stopped) throw new Stopped(`The ${this.#name} has stopped.`);
       const id = ++this.#lastId;
       this.#calls.set(id, { resolve, reject });
-      this.#worker.postMessage({ channel: "calls", text: JSON.stringify({ jsonrpc: "2.0", id, method, params }) });
+      this.#send({ id, method, params });
     });
+  }
+
+  /** @param {object} message */
+  #send(message) {
+    this.#worker.postMessage({ channel: "calls", text: JSON.stringify({ jsonrpc: "2.0", ...message }) });
   }
 
   stop() {
@@ -122,12 +133,21 @@ export class Program {
     } else if (channel === "lsp") {
       for (const editor of this.#editors) editor(text);
     } else {
-      const { id, result, error } = JSON.parse(text);
-      const call = this.#calls.get(id);
-      this.#calls.delete(id);
-      if (error) call?.reject(new Error(error.message));
-      else call?.resolve(/** @type {never} */ (result));
+      this.#receiveCall(text);
     }
+  }
+
+  /** @param {string} text a reply, or a request of the store */
+  async #receiveCall(text) {
+    const { id, method, params, result, error } = JSON.parse(text);
+    if (method === "storage") {
+      this.#send({ id, result: await this.#storage?.(params[0]) });
+      return;
+    }
+    const call = this.#calls.get(id);
+    this.#calls.delete(id);
+    if (error) call?.reject(new Error(error.message));
+    else call?.resolve(/** @type {never} */ (result));
   }
 
   // Ticks are counted, and not time, so that a computer that has slept raises no alarm.

@@ -1,0 +1,99 @@
+// Runs graphs: a worker with graphc's server in it, and the viewer in a frame.
+
+import { deleteRuns, openStorage } from "../../../runtime/store/local.js";
+import { awaitsPermission, chosenActions, wantsRealCalls } from "./actions.js";
+import { byId, dismiss, make, notify } from "./dom.js";
+import { Layout } from "./layout.js";
+import { place, savePlace } from "./place.js";
+import { Program } from "./program.js";
+
+/** @typedef {{fetch(path: string, options?: RequestInit): Promise<Response>, layOut(dot: string): Promise<string>}} Host */
+
+const holder = byId("viewer", HTMLElement);
+const layout = new Layout();
+
+/** @type {{program: Program, isReal: boolean} | null} */
+let runner = null;
+/** @type {HTMLIFrameElement | null} */
+let frame = null;
+let graphPage = "#/graphs";
+
+export function stopRunner() {
+  runner?.program.stop();
+  runner = null;
+  frame = null;
+  holder.replaceChildren();
+}
+
+/** Ends a runner whose kind of actions is no longer the chosen one. */
+export function followChoice() {
+  if (runner && (runner.isReal !== wantsRealCalls() || awaitsPermission())) stopRunner();
+}
+
+/**
+ * Starts the runner if it may, and gives it the files and the choice of actions.
+ * @param {WebAssembly.Module} module
+ * @param {import("./files.js").File[]} files
+ * @param {() => void} restart
+ */
+export async function updateRunner(module, files, restart) {
+  if (awaitsPermission()) return;
+  if (!runner) {
+    dismiss("runs");
+    const storage = openStorage((message) => notify("runs", message, { trouble: true, button: "Close" }));
+    runner = { program: new Program(module, "runner", restart, storage), isReal: wantsRealCalls() };
+  }
+  const { program } = runner;
+  await Promise.all([program.call("setFiles", files), program.call("setActions", chosenActions()), program.call("serve", {})]);
+  frame ??= openViewer(program);
+}
+
+export async function sendActions() {
+  await runner?.program.call("setActions", chosenActions());
+}
+
+export async function deleteAllRuns() {
+  stopRunner();
+  place.address = "";
+  savePlace();
+  await deleteRuns();
+}
+
+/**
+ * If the viewer is on the page of a graph, it follows.
+ * @param {string} name "" while it is not known
+ */
+export function setGraphName(name) {
+  const old = graphPage;
+  graphPage = name ? `#/graphs/${encodeURIComponent(name)}` : "#/graphs";
+  if (graphPage !== old && place.address.startsWith("#/graphs")) openGraphPage();
+}
+
+export function openGraphPage() {
+  place.address = graphPage;
+  savePlace();
+  frame?.contentWindow?.location.replace(new URL(`viewer.html${graphPage}`, location.href));
+}
+
+/** @param {Program} program */
+function openViewer(program) {
+  /** @type {Host} */
+  const host = {
+    layOut: (dot) => layout.layOut(dot),
+    async fetch(path, { method = "GET", headers, body } = {}) {
+      const request = { method, path, headers: Object.fromEntries(new Headers(headers)), body: await new Response(body).text() };
+      const reply = await program.call("fetch", request);
+      return new Response(reply.body || null, reply);
+    },
+  };
+  place.address ||= graphPage;
+  const opened = make("iframe", { title: "Runs", src: `viewer.html${place.address}` });
+  // viewer.js sends these.
+  opened.addEventListener("hostwanted", (event) => /** @type {CustomEvent<(host: Host) => void>} */ (event).detail(host));
+  opened.addEventListener("moved", () => {
+    place.address = opened.contentWindow?.location.hash ?? "";
+    savePlace();
+  });
+  holder.replaceChildren(opened);
+  return opened;
+}
