@@ -46,7 +46,7 @@ func (s site) writeLicences() error {
 
 // bundledFolders has the folder of each library in the site, by the library's name.
 func (s site) bundledFolders() (map[string]string, error) {
-	folders := map[string]string{"Go": s.goRoot}
+	folders := map[string]string{"Go": s.goRoot, "lit-html": filepath.Join(s.root, "runtime", "server", "viewer", "lib", "lit-html")}
 	modules, err := output(s.root, forWasm, "go", "list", "-deps", "-f", "{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}", wasmPackage)
 	if err != nil {
 		return nil, err

@@ -129,10 +129,30 @@ func (r *runner) serve(context.Context, struct{}) (struct{}, error) {
 	project, sources := &compiler.Project{FS: r.files.snapshot()}, []server.Source{}
 	for _, name := range r.files.named("graph") {
 		result, err := project.CompileFile(name)
+		if err == nil {
+			r.suggestInputs(result)
+		}
 		sources = append(sources, server.Source{File: name, Result: result, Err: err})
 	}
 	r.sources <- sources
 	return struct{}{}, nil
+}
+
+// suggestInputs makes the chosen scenario's inputs the graph's defaults, so that the start form begins with them.
+func (r *runner) suggestInputs(result *compiler.Result) {
+	p, err := result.Plan()
+	if err != nil {
+		return
+	}
+	chosen, _ := r.chooseScenario(p.Main().Name) // a start would say what is wrong
+	if chosen == nil {
+		return
+	}
+	for i, input := range p.Main().Inputs {
+		if value := chosen.Inputs[input.Name]; value != nil {
+			p.Main().Inputs[i].Default, p.Main().Inputs[i].Required = value, false
+		}
+	}
 }
 
 type viewerRequest struct {

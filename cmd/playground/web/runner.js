@@ -1,13 +1,14 @@
 // Runs graphs: a worker with graphc's server in it, and the viewer in a frame.
 
-import { deleteRuns, openStorage } from "../../../runtime/store/local.js";
+import { deleteRuns } from "../../../runtime/store/local.js";
 import { awaitsPermission, chosenActions, wantsRealCalls } from "./actions.js";
-import { byId, dismiss, make, notify } from "./dom.js";
+import { byId, dismiss, make } from "./dom.js";
 import { Layout } from "./layout.js";
 import { place, savePlace } from "./place.js";
 import { Program } from "./program.js";
+import { releaseStorage, storageIn } from "./storage.js";
 
-/** @typedef {{fetch(path: string, options?: RequestInit): Promise<Response>, layOut(dot: string): Promise<string>}} Host */
+/** @import { Host } from "../../../runtime/server/viewer/api.js" */
 
 const holder = byId("viewer", HTMLElement);
 const layout = new Layout();
@@ -19,7 +20,9 @@ let frame = null;
 let graphPage = "#/graphs";
 
 export function stopRunner() {
-  runner?.program.stop();
+  if (!runner) return;
+  runner.program.stop();
+  releaseStorage();
   runner = null;
   frame = null;
   holder.replaceChildren();
@@ -40,8 +43,9 @@ export async function updateRunner(module, files, restart) {
   if (awaitsPermission()) return;
   if (!runner) {
     dismiss("runs");
-    const storage = openStorage((message) => notify("runs", message, { trouble: true, button: "Close" }));
-    runner = { program: new Program(module, "runner", restart, storage), isReal: wantsRealCalls() };
+    const isReal = wantsRealCalls();
+    const storage = storageIn(`${place.project}/${isReal ? "real" : "mocked"}/`);
+    runner = { program: new Program(module, "runner", restart, storage), isReal };
   }
   const { program } = runner;
   await Promise.all([program.call("setFiles", files), program.call("setActions", chosenActions()), program.call("serve", {})]);
@@ -80,7 +84,9 @@ function openViewer(program) {
   /** @type {Host} */
   const host = {
     layOut: (dot) => layout.layOut(dot),
-    async fetch(path, { method = "GET", headers, body } = {}) {
+    async fetch(path, { method = "GET", headers, body }) {
+      // The server's token is the runner's own affair, so there is nothing to sign out of.
+      if (path === "viewer/session") return Response.json({ has_tokens: false, may_write: true });
       const request = { method, path, headers: Object.fromEntries(new Headers(headers)), body: await new Response(body).text() };
       const reply = await program.call("fetch", request);
       return new Response(reply.body || null, reply);
