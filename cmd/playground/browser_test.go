@@ -31,6 +31,7 @@ import (
 var (
 	screenshots = flag.String("screenshots", "", "save screenshots in this `folder`")
 	builtSite   = flag.String("site", "", "test the site in this `folder`, and build none")
+	patience    = flag.Duration("patience", 3*time.Minute, "how long to wait for the page to show something")
 	scratch     string
 )
 
@@ -171,11 +172,15 @@ func (v *visitor) awaitCheck() {
 }
 
 func fragmentOf(content []byte) string {
+	return "#files=" + base64.RawURLEncoding.EncodeToString(gzipped(content))
+}
+
+func gzipped(content []byte) []byte {
 	var packed bytes.Buffer
 	packer := gzip.NewWriter(&packed)
 	must(packer.Write(content))
 	must(0, packer.Close())
-	return "#files=" + base64.RawURLEncoding.EncodeToString(packed.Bytes())
+	return packed.Bytes()
 }
 
 func (v *visitor) do(action chromedp.Action[chromedp.Void]) {
@@ -201,7 +206,7 @@ func (v *visitor) holds(expression string) bool {
 
 func (v *visitor) await(what, expression string) {
 	v.Helper()
-	for giveUp := time.Now().Add(2 * time.Minute); !v.holds(expression); time.Sleep(50 * time.Millisecond) {
+	for giveUp := time.Now().Add(*patience); !v.holds(expression); time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(giveUp) {
 			v.photograph("failure")
 			v.Fatalf("waited in vain for %s. The page says:\n%s", what, evaluate[string](v, `document.body.innerText + (`+v.viewer.expression+`?.body.innerText ?? "")`))

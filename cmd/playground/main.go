@@ -40,11 +40,7 @@ func run(out, address string) error {
 	if err := s.build(); err != nil {
 		return err
 	}
-	size, err := s.download()
-	if err != nil {
-		return err
-	}
-	fmt.Printf("%s: a visitor downloads at most %d bytes\n", out, size)
+	fmt.Println("the site is in", out)
 	if address == "" {
 		return nil
 	}

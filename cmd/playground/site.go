@@ -1,21 +1,20 @@
 package main
 
 import (
-	"bytes"
-	"compress/gzip"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"github.com/klauspost/compress/zstd"
 )
 
 const (
 	module      = "github.com/graphc/graphc"
 	wasmPackage = module + "/cmd/playground/wasm"
-	// A static host may compress nothing, so the page unpacks this itself. Under a name
-	// that ends in .gz, some hosts would have the browser unpack it first.
+	// The page unpacks this itself, since a static host may compress nothing, and Zstandard
+	// makes it smaller than gzip does. Under a name that ends in .zst, a host might unpack it first.
 	programFile = "graphc.wasm.bin"
 )
 
@@ -105,29 +104,11 @@ func (s site) writeProgram(scratch string) error {
 	if err != nil {
 		return err
 	}
-	var packed bytes.Buffer
-	packer := gzip.NewWriter(&packed)
-	_, err = packer.Write(program)
-	if err := errors.Join(err, packer.Close()); err != nil {
+	packer, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedBestCompression), zstd.WithEncoderConcurrency(1))
+	if err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(s.out, programFile), packed.Bytes(), 0o666)
-}
-
-// download is the size of all that the pages load, from a host that compresses nothing.
-func (s site) download() (size int64, err error) {
-	names := []string{programFile}
-	for name := range entries {
-		names = append(names, name)
-	}
-	for _, name := range names {
-		info, err := os.Stat(filepath.Join(s.out, name))
-		if err != nil {
-			return 0, err
-		}
-		size += info.Size()
-	}
-	return size, nil
+	return os.WriteFile(filepath.Join(s.out, programFile), packer.EncodeAll(program, nil), 0o666)
 }
 
 func output(dir string, env []string, program string, args ...string) (string, error) {

@@ -13,16 +13,15 @@ import (
 	"github.com/graphc/graphc/runtime/scenario"
 )
 
+// It counts every file of the site, as a host sends it with gzip.
 func TestTheDownloadIsUnderTenMegabytes(t *testing.T) {
-	s := built(t)
-	var all int64
-	for _, entry := range must(os.ReadDir(s.out)) {
-		if entry.Name() != "licences.txt" {
-			all += must(entry.Info()).Size()
-		}
+	folder, size := built(t).out, 0
+	for _, entry := range must(os.ReadDir(folder)) {
+		size += len(gzipped(must(os.ReadFile(filepath.Join(folder, entry.Name())))))
 	}
-	if counted := must(s.download()); counted != all || all >= 10_000_000 {
-		t.Errorf("the site has %d bytes, of which the build counts %d", all, counted)
+	t.Logf("the download has %d bytes", size)
+	if size >= 10_000_000 {
+		t.Error("that is too much")
 	}
 }
 

@@ -1,5 +1,6 @@
 // graphc as WebAssembly: its download, and a worker that runs it. ../wasm has the other side.
 
+import { decompress } from "fzstd";
 import { dismiss, notify } from "./dom.js";
 
 /** A worker that has answered nothing for this long is reported. */
@@ -34,11 +35,13 @@ export async function download(onProgress) {
       out.enqueue(chunk);
     },
   });
-  const unpacked = response.body.pipeThrough(counter).pipeThrough(new DecompressionStream("gzip"));
-  const wasm = await new Response(unpacked).arrayBuffer().catch(() => {
-    throw new Error("graphc.wasm.bin was cut off or damaged on its way");
-  });
-  return WebAssembly.compile(wasm);
+  let wasm;
+  try {
+    wasm = decompress(new Uint8Array(await new Response(response.body.pipeThrough(counter)).arrayBuffer()));
+  } catch (error) {
+    throw new Error("graphc.wasm.bin was cut off or damaged on its way", { cause: error });
+  }
+  return WebAssembly.compile(/** @type {Uint8Array<ArrayBuffer>} */ (wasm));
 }
 
 /** What a call throws once its worker is gone. The page has then said why, or has ended it on purpose. */
