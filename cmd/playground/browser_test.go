@@ -1,4 +1,8 @@
+//go:build !race
+
 package main
+
+// What these tests try runs in the browser, where the race detector sees nothing. So it leaves them out.
 
 import (
 	"bytes"
@@ -6,13 +10,16 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
+	"io/fs"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -59,8 +66,19 @@ func need(t testing.TB, what string, err error) {
 var (
 	testSite      = sync.OnceValue(func() site { return must(newSite(scratch)) })
 	checkPackages = sync.OnceValue(func() error { return testSite().checkPackages() })
-	buildOnce     = sync.OnceValue(func() error { return testSite().build() })
+	buildOnce     = sync.OnceValue(func() error { return errors.Join(noteSources(), testSite().build()) })
 )
+
+// noteSources lists the folders that the site is made from. Other programs read them, so
+// `go test` would not otherwise know that a change there outdates its cached result.
+func noteSources() error {
+	return filepath.WalkDir(testSite().root, func(_ string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && slices.Contains([]string{".git", "node_modules", "testdata", "docs", "dist"}, entry.Name()) {
+			return fs.SkipDir
+		}
+		return nil // another package's test may have just removed a file
+	})
+}
 
 func built(t testing.TB) site {
 	if *builtSite != "" {
@@ -95,13 +113,17 @@ type document struct {
 }
 
 func newVisitor(t testing.TB, options ...chromedp.ExecAllocatorOption) *visitor {
+	return newVisitorAt(t, httptest.NewServer, options...)
+}
+
+func newVisitorAt(t testing.TB, newHost func(http.Handler) *httptest.Server, options ...chromedp.ExecAllocatorOption) *visitor {
 	chromium, err := exec.LookPath("chromium")
 	need(t, "Chromium", err)
 	v := &visitor{TB: t}
 	v.document = document{v, "document"}
 	v.viewer = document{v, `document.querySelector("iframe")?.contentDocument`}
 	files := http.StripPrefix("/some/where/", http.FileServer(http.Dir(built(t).out)))
-	host := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	host := newHost(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if other := v.host.Load(); other != nil && strings.HasSuffix(r.URL.Path, programFile) {
 			(*other)(w, r)
 			return

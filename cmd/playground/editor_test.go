@@ -1,3 +1,5 @@
+//go:build !race
+
 package main
 
 import (
@@ -55,17 +57,21 @@ func TestTabLeavesTheEditorAndLeadsToAProblem(t *testing.T) {
 	v.see(".cm-focused .cm-activeLine", "next: secondx")
 }
 
-func TestEveryExampleIsCleanAndDrawnAndItsScenariosPass(t *testing.T) {
-	v := visit(t)
-	graphs := must(filepath.Glob("../../examples/*/*.graph.yaml"))
-	if len(graphs) == 0 {
+func exampleNames(t *testing.T) (names []string) {
+	for _, graph := range must(filepath.Glob("../../examples/*/*.graph.yaml")) {
+		if name := filepath.Base(filepath.Dir(graph)); filepath.Base(graph) == name+".graph.yaml" {
+			names = append(names, name)
+		}
+	}
+	if len(names) == 0 {
 		t.Fatal("there are no examples")
 	}
-	for _, graph := range graphs {
-		name := filepath.Base(filepath.Dir(graph))
-		if filepath.Base(graph) != name+".graph.yaml" {
-			continue
-		}
+	return names
+}
+
+func TestEveryExampleIsCleanAndDrawnAndItsScenariosPass(t *testing.T) {
+	v := visit(t)
+	for _, name := range exampleNames(t) {
 		v.choose("#projects", name)
 		v.press("#panes button", "Diagram")
 		v.see("#diagram:not(.stale) svg", name)

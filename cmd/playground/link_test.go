@@ -1,7 +1,12 @@
+//go:build !race
+
 package main
 
 import (
+	"compress/gzip"
+	"encoding/base64"
 	"encoding/json"
+	"io"
 	"strings"
 	"testing"
 
@@ -16,7 +21,12 @@ func TestALinkCarriesTheFilesAndRunsNothing(t *testing.T) {
 	sender.press("#share", "")
 	sender.see("#sharing", "")
 	link := evaluate[string](sender, `document.querySelector("#link").value`)
-	fragment := link[strings.Index(link, "#"):]
+	page, code, _ := strings.Cut(link, "#files=")
+	content := must(io.ReadAll(must(gzip.NewReader(base64.NewDecoder(base64.RawURLEncoding, strings.NewReader(code))))))
+	if page != sender.url || !strings.Contains(string(content), "secrets.KEY") || strings.Contains(string(content), "sesame") {
+		t.Errorf("the link leads to %s, and holds %s", page, content)
+	}
+	fragment := "#files=" + code
 
 	// The reader has work of their own, and was last at the runner.
 	v := visit(t)
