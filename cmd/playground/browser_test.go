@@ -135,7 +135,7 @@ func newVisitorAt(t testing.TB, newHost func(http.Handler) *httptest.Server, opt
 
 	options = append(append(chromedp.DefaultExecAllocatorOptions[:], options...),
 		chromedp.ExecPath(chromium), chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.WindowSize(1400, 950), chromedp.WSURLReadTimeout(2*time.Minute),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
+		chromedp.Flag("host-resolver-rules", "MAP service.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
 	ctx, cancel := chromedp.NewExecAllocator(context.Background(), options...)
 	t.Cleanup(cancel)
 	v.ctx, cancel = chromedp.NewContext(ctx, chromedp.WithListener(v.listen))

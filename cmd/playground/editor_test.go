@@ -151,7 +151,7 @@ func TestWhatWasTypedIsKept(t *testing.T) {
 func TestMarkupStaysText(t *testing.T) {
 	const markup = `<img src=x onerror=alert(1)><b>bold</b> ![a](x) & "so"`
 	graph := fmt.Sprintf("name: marked\ndescription: %[1]q\nstart: ask\nnodes:\n  ask:\n    description: %[1]q\n    interrupt: {message: %[1]q}\n"+
-		"    returns: string\n    next:\n      - {when: result == '<b>bold</b>', to: end}\n      - else: fail\n", markup)
+		"    returns: string\n    next:\n      - {when: result == '<b>bold</b>', to: end}\n      - else: stop\n  stop: {fail: No}\n", markup)
 	tests := fmt.Sprintf("graph: m.graph.yaml\ntests:\n  - {name: %q, mocks: {ask: {result: nothing}}, expect: {status: completed}}\n", markup)
 	v := visit(t, file{"m.graph.yaml", graph}, file{"m.test.yaml", tests})
 	isText := func(d document, selector, text string) {

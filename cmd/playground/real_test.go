@@ -112,7 +112,7 @@ func TestWhatTheBrowserBlocksIsAnOrdinaryFailure(t *testing.T) {
 	}{
 		{`url: SERVICE/closed`, "must allow calls from https://127.0.0.1", 2},
 		{`url: SERVICE/open/moved`, "the reply is a redirect", 1},
-		{`url: "http://service.invalid/"`, "mixed content", 0},
+		{"url: " + strings.Replace(service.url, "127.0.0.1", "service.test", 1) + "/open", "mixed content", 0},
 		{`url: SERVICE/open, headers: {Cookie: a=b}`, "forbids a page to set the header Cookie", 0},
 		{`url: SERVICE/open, headers: {X-City: 東京}`, "a character in the value of the header X-City", 0},
 		{`url: SERVICE/open, method: GET, json: {a: 1}`, "forbids a body with GET", 0},
@@ -182,7 +182,7 @@ nodes:
   approve:
     interrupt: {message: Go on}
     returns: {type: object, properties: {approved: boolean}, required: [approved]}
-    next: [{when: result.approved, to: greet}, {else: fail}]
+    next: [{when: result.approved, to: greet}, {else: end}]
   greet: {llm: {model: main/small, prompt: Hello}, set: {reply: "${{ result }}"}, next: end}
 outputs: {reply: "${{ state.reply }}"}
 `})

@@ -13,7 +13,7 @@ self.onmessage = async ({ data: { module } }) => {
   self.onmessage = (event) => early.push(event.data);
   try {
     const go = new Go();
-    const ended = go.run(await WebAssembly.instantiate(module, go.importObject));
+    const ended = go.run(await WebAssembly.instantiate(/** @type {WebAssembly.Module} */ (module), go.importObject));
     self.onmessage = null;
     for (const data of early.splice(0)) self.dispatchEvent(new MessageEvent("message", { data }));
     await ended;
