@@ -176,7 +176,7 @@ secrets: [KEY]
 env: {MODELS: string}
 providers:
   main: {base_url: "${{ env.MODELS }}", api_key: "${{ secrets.KEY }}"}
-state: {reply: string}
+state: {reply: {type: string, default: ""}}
 start: approve
 nodes:
   approve:

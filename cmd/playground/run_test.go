@@ -76,3 +76,16 @@ func TestEveryExampleStartsWithItsMocks(t *testing.T) {
 		v.photograph("run-" + name)
 	}
 }
+
+func TestARunHasTheLastKeyThatWasTyped(t *testing.T) {
+	v := visit(t, file{"say.graph.yaml", "name: say\nstart: a\nnodes: {a: {wait: 1s, next: end}}\noutputs:\n  said: old"})
+	v.press("#panes button", "Run")
+	v.viewer.see("#start button", "Start")
+	v.typeAtEnd("")
+	// From here on, the pause after a key never ends.
+	v.holds(`window.setTimeout = (later, ms) => ms ? 0 : queueMicrotask(later)`)
+	v.insert("er")
+	v.see(".cm-line", "older")
+	v.viewer.press("#start button", "Start")
+	v.viewer.see("#outputs", "older")
+}

@@ -48,7 +48,7 @@ function allow(allowed) {
   isAllowed = allowed;
   realForm.hidden = !wantsRealCalls();
   realForm.classList.toggle("allowed", allowed);
-  byId("allow", HTMLElement).textContent = allowed ? "Real calls are allowed" : "Allow real calls";
+  byId("allow", HTMLElement).textContent = allowed ? "Real calls are allowed." : "Allow real calls";
 }
 
 function scenarios() {

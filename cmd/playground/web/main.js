@@ -103,7 +103,7 @@ async function refreshPanes() {
     setGraphName(description.name);
   }
   // The checker does not wait for the runner, which may be busy.
-  if (place.pane === "run") updateRunner(module, workspace.editor.files(), restartRunner).catch(report);
+  if (place.pane === "run") updateRunner(module, () => workspace.editor.files(), restartRunner).catch(report);
   if (place.pane === "scenarios" && wantsScenarios) {
     outdateScenarios("Running…");
     const results = await checker.call("test", { sweep: sweep.checked });

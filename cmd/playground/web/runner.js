@@ -36,7 +36,7 @@ export function followChoice() {
 /**
  * Starts the runner if it may, and gives it the files and the choice of actions.
  * @param {WebAssembly.Module} module
- * @param {import("./files.js").File[]} files
+ * @param {() => import("./files.js").File[]} files gives them as they are at that moment
  * @param {() => void} restart
  */
 export async function updateRunner(module, files, restart) {
@@ -48,8 +48,9 @@ export async function updateRunner(module, files, restart) {
     runner = { program: new Program(module, "runner", restart, storage), isReal };
   }
   const { program } = runner;
-  await Promise.all([program.call("setFiles", files), program.call("setActions", chosenActions()), program.call("serve", {})]);
-  frame ??= openViewer(program);
+  const update = () => Promise.all([program.call("setFiles", files()), program.call("setActions", chosenActions()), program.call("serve", {})]);
+  await update();
+  frame ??= openViewer(program, update);
 }
 
 export async function sendActions() {
@@ -79,14 +80,19 @@ export function openGraphPage() {
   frame?.contentWindow?.location.replace(new URL(`viewer.html${graphPage}`, location.href));
 }
 
-/** @param {Program} program */
-function openViewer(program) {
+/**
+ * @param {Program} program
+ * @param {() => Promise<unknown>} update gives it the latest files
+ */
+function openViewer(program, update) {
   /** @type {Host} */
   const host = {
     layOut: (dot) => layout.layOut(dot),
     async fetch(path, { method = "GET", headers, body }) {
       // The server's token is the runner's own affair, so there is nothing to sign out of.
       if (path === "viewer/session") return Response.json({ has_tokens: false, may_write: true });
+      // A run may be started before the pause after the last key is over.
+      if (method === "POST" && path.startsWith("v1/graphs/")) await update();
       const request = { method, path, headers: Object.fromEntries(new Headers(headers)), body: await new Response(body).text() };
       const reply = await program.call("fetch", request);
       return new Response(reply.body || null, reply);
