@@ -120,9 +120,12 @@ func timeLists(b *testing.B, s store.Store) {
 	} {
 		b.Run(list.name, func(b *testing.B) {
 			for b.Loop() {
-				response := must(http.Get("http://" + listener.Addr().String() + "/v1/runs?" + list.query))
+				response, err := http.Get("http://" + listener.Addr().String() + "/v1/runs?" + list.query)
+				if err != nil {
+					b.Fatal(err)
+				}
 				var page struct{ Runs []store.Found }
-				err := json.NewDecoder(response.Body).Decode(&page)
+				err = json.NewDecoder(response.Body).Decode(&page)
 				_ = response.Body.Close()
 				if err != nil || response.StatusCode != http.StatusOK || len(page.Runs) != list.rows {
 					b.Fatalf("%s with %d rows: %v", response.Status, len(page.Runs), err)

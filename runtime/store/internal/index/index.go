@@ -125,10 +125,10 @@ func fold(text string) string {
 }
 
 func foldLetter(r rune) rune {
-	switch {
-	case r == '‘' || r == '’':
+	switch r {
+	case '‘', '’':
 		return '\''
-	case r == '“' || r == '”' || r == '„':
+	case '“', '”', '„':
 		return '"'
 	}
 	return unicode.ToLower(unicode.ToUpper(r)) // some capitals, such as Σ, have two small letters
