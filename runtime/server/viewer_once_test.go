@@ -9,8 +9,10 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
@@ -133,23 +135,37 @@ func TestNoClickIsLostWhileEventsFlow(t *testing.T) {
 	atBothWidths(t, func(w *world) {
 		s := w.serve(Config{Graphs: []*plan.Plan{compile(busyGraph)}})
 		s.want(202, "", `POST /v1/graphs/busy/runs {"run_id": "r"}`)
-		var looks atomic.Int32
+		var gate sync.Mutex
+		var atGate atomic.Int32
 		b := s.behind(func(out http.ResponseWriter, r *http.Request, server http.Handler) {
+			if strings.HasSuffix(r.URL.Path, "/diagram") {
+				atGate.Add(1)
+				gate.Lock()
+				defer gate.Unlock()
+				defer atGate.Add(-1)
+			}
 			server.ServeHTTP(out, r)
-			looks.Add(1)
 		}).openAt("#/runs/r")
 		b.see("#failures .pager", "") // from here on the page's top keeps its height
 		b.see("#timeline .pager", "")
 		for click := range 40 {
 			node, selector := []string{"first", "second"}[click%2], []string{".lane button", ".step"}[click/2%2]
-			b.clickAt(b.aimAt(selector, node), 1, func() {
-				if click%5 == 0 { // news comes while the button is down
-					before := looks.Load()
-					w.await("news", func() bool { return looks.Load() > before })
-				}
-			})
+			b.clickAt(b.aimAt(selector, node), 1, func() {})
 			b.see("#panel-title", node)
 		}
+
+		// A new diagram comes just while the button is down.
+		gate.Lock()
+		open := sync.OnceFunc(gate.Unlock)
+		defer open()
+		w.await("a request for the diagram", func() bool { return atGate.Load() > 0 })
+		b.clickAt(b.aimAt(".step", "first"), 1, func() {
+			b.holds("performance.clearResourceTimings()")
+			open()
+			w.await("the diagram", func() bool { return b.holds(`performance.getEntries().some(e => e.name.includes("/diagram"))`) })
+			time.Sleep(300 * time.Millisecond) // for a page that would draw it now
+		})
+		b.see("#panel-title", "first")
 	})
 }
 

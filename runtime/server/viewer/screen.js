@@ -24,7 +24,7 @@ export async function redraw() {
 
 // What moves between the press and the release would lose the click.
 function holdStillUnderThePointer() {
-  const longest = 2000; // a menu may swallow the release
+  const longest = 10_000;
   addEventListener("pointerdown", () => {
     held ??= new Promise((resolve) => {
       const over = new AbortController();
@@ -34,7 +34,9 @@ function holdStillUnderThePointer() {
         held = undefined;
         resolve();
       };
-      for (const type of ["pointerup", "pointercancel"]) addEventListener(type, () => setTimeout(release), { signal: over.signal });
+      // A menu swallows the release. Then the next thing that the person does ends the wait.
+      for (const type of ["pointerup", "pointercancel", "change", "keydown"]) addEventListener(type, () => setTimeout(release), { signal: over.signal });
+      addEventListener("pointermove", (event) => event.buttons === 0 && release(), { signal: over.signal });
       setTimeout(release, longest);
     });
   }, { capture: true });
