@@ -48,14 +48,18 @@ func (e *Engine) Callback(ctx context.Context, token string) (*Callback, error) 
 // open. It gives [event.InvalidInput] for one that does not fit. Whoever holds the
 // run takes the answer. If the run is paused, call [Engine.Resume] next.
 func (e *Engine) AnswerCallback(ctx context.Context, token string, answer any) (*Callback, error) {
-	value, err := jsonvalue.From(answer)
-	if err != nil {
+	given, isAimed := answer.(callback.AnswerTo)
+	if !isAimed {
+		given.Value = answer
+	}
+	var err error
+	if given.Value, err = jsonvalue.From(given.Value); err != nil {
 		return nil, admit.InvalidInput("the answer is not a JSON value: %v", err)
 	}
-	return orNoError(e.callBack(ctx, token, &value))
+	return orNoError(e.callBack(ctx, token, &given))
 }
 
-func (e *Engine) callBack(ctx context.Context, token string, answer *any) (*Callback, *event.Error) {
+func (e *Engine) callBack(ctx context.Context, token string, answer *callback.AnswerTo) (*Callback, *event.Error) {
 	unknown := &event.Error{Code: event.RunNotFound, Message: "there is no such callback"}
 	if !hasMailboxes(e.store) || !callback.WellFormed(token) {
 		return nil, unknown
@@ -83,8 +87,11 @@ func (e *Engine) callBack(ctx context.Context, token string, answer *any) (*Call
 			if stranded || err != nil || answer == nil {
 				return nil, err
 			}
+			if answer.Question != "" && (found.Question == nil || found.Question.ID != answer.Question) {
+				return nil, nil
+			}
 			found.Status = CallbackAccepted
-			return d.machine.CheckCallback(ticket, e.withoutSecrets(*answer, address, d.machine.Program()), at)
+			return d.machine.CheckCallback(ticket, e.withoutSecrets(answer.Value, address, d.machine.Program()), at)
 		})
 	}
 	switch {

@@ -101,23 +101,31 @@ func (s *server) takePost(w http.ResponseWriter, r *http.Request, token string, 
 		}
 		return nil, s.takeAnswer(r, token, c, answer)
 	}
-	filled, err := form.ForAnswer(c.Returns).Submit(data)
+	// A person answers what the page showed. A question that is still to come may say something else.
+	if c.Question == nil {
+		return &form.Filled{Problem: form.QuestionChanged}, nil
+	}
+	filled, err := formOf(c).Submit(data)
 	if err != nil {
 		return nil, invalid("%v", err)
 	}
-	if filled.Done {
-		err = s.takeAnswer(r, token, c, filled.Value)
+	if !filled.Done {
+		return filled, nil
+	}
+	err = s.takeAnswer(r, token, c, callback.AnswerTo{Question: c.Question.ID, Value: filled.Value})
+	if err == nil && (c.Status == runtime.CallbackOpen || c.Status == runtime.CallbackEarly) {
+		filled.Problem = form.QuestionChanged
 	}
 	return filled, err
 }
 
-// takeAnswer brings the status of c up to date.
+// takeAnswer brings the status and the question of c up to date.
 func (s *server) takeAnswer(r *http.Request, token string, c *runtime.Callback, answer any) error {
 	after, err := s.Engine.AnswerCallback(r.Context(), token, answer)
 	if err != nil {
 		return s.tellCaller(r, err)
 	}
-	if c.Status = after.Status; c.Status == runtime.CallbackAccepted {
+	if c.Status, c.Question = after.Status, after.Question; c.Status == runtime.CallbackAccepted {
 		s.Log.Info("callback accepted", "run_id", c.RunID)
 		s.carryOnAnswered(r, c.RunID)
 	}

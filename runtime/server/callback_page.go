@@ -54,6 +54,9 @@ func showCallback(w http.ResponseWriter, r *http.Request, c *runtime.Callback, f
 		addQuestion(&p, r, c, filled)
 	case runtime.CallbackEarly:
 		p.Add(`<h1>This question is not open at the moment. Load the page again later.</h1>`)
+		if filled != nil {
+			p.Add(`<p class="form-alert" role="alert">Your answer was not taken.</p>`)
+		}
 	case runtime.CallbackAccepted:
 		p.Add(`<h1>Thank you. Your answer was taken.</h1>`)
 	case runtime.CallbackAnswered:
@@ -70,6 +73,11 @@ func showCallback(w http.ResponseWriter, r *http.Request, c *runtime.Callback, f
 	return nil
 }
 
+// formOf needs a callback that is open.
+func formOf(c *runtime.Callback) *form.Form {
+	return form.ForQuestion(c.Question.Message, c.Question.Data, c.Returns)
+}
+
 func addQuestion(p *form.Page, r *http.Request, c *runtime.Callback, filled *form.Filled) {
 	p.Add(`<h1>%s</h1>`, c.Question.Message)
 	if c.Question.Data != nil {
@@ -81,7 +89,7 @@ func addQuestion(p *form.Page, r *http.Request, c *runtime.Callback, filled *for
 		if whole, found := r.PostForm[wholeAnswer]; found {
 			r.PostForm[""] = whole
 		}
-		filled = form.ForAnswer(c.Returns).Refill(r.PostForm)
+		filled = formOf(c).Refill(r.PostForm)
 	}
 	p.Add(`<form class="schema-form" method="post">`)
 	p.AddForm(filled)

@@ -5,11 +5,14 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/graphc/graphc/compiler/plan"
+	"github.com/graphc/graphc/runtime"
+	"github.com/graphc/graphc/runtime/internal/callback"
 	"github.com/graphc/graphc/schema/jsonvalue"
 )
 
@@ -222,4 +225,46 @@ func TestTheFormShowsItsQuestionAndNothingElse(t *testing.T) {
 	page(200, "already been answered", "GET "+path)
 	v.awaitStatus("private-id", "completed")
 	v.want(200, `"got":{"note":"fine","ok":true}`, "GET /v1/runs/private-id")
+}
+
+func TestAPageAnswersOnlyTheQuestionThatItShowed(t *testing.T) {
+	t.Setenv("GRAPHC_PUBLIC_URL", publicURL)
+	v := &vendor{urls: make(chan string, 1)}
+	source := strings.NewReplacer("VENDOR", v.listen(t), "FORM", "true", "<b>Ready?</b>", "Is it ${{ inputs.mood }}?").Replace(callingBack)
+	v.site = newWorld(t).serve(Config{Graphs: []*plan.Plan{compile(source)}})
+	sendFrom := func(page string) string {
+		return " graphc_form=" + regexp.MustCompile(`name="graphc_form" value="(\w+)"`).FindStringSubmatch(page)[1] + "&v.ok=true&graphc_do=send"
+	}
+	// Another run's page stands for that of an earlier pass.
+	earlier := v.submit("earlier", "fine")
+	v.awaitStatus("earlier", "paused")
+	stale := sendFrom(v.want(200, "Is it fine?", "GET "+earlier))
+	post := func(status int, text, line string) string {
+		t.Helper()
+		response := v.send(line)
+		defer response.Body.Close()
+		body := string(must(io.ReadAll(response.Body)))
+		if response.StatusCode != status || !strings.Contains(body, text) {
+			t.Fatalf("%s gave %d\n%s", line, response.StatusCode, body)
+		}
+		return body
+	}
+
+	path := v.submit("r", "slow")
+	post(422, "Your answer was not taken", "POST "+path+stale)
+	close(v.world.open)
+	v.awaitStatus("r", "paused")
+	page := post(422, "the question has changed", "POST "+path+stale)
+	if !strings.Contains(page, "Is it slow?") {
+		t.Errorf("the new question is not shown:\n%s", page)
+	}
+
+	// The question may also change between the server's look at it and the answer.
+	late := callback.AnswerTo{Question: "done-0", Value: object{"ok": false}}
+	if c := must(v.engine().AnswerCallback(t.Context(), strings.TrimPrefix(path, callback.Path), late)); c.Status != runtime.CallbackOpen {
+		t.Errorf("an answer to another question is %s", c.Status)
+	}
+	post(200, "Thank you", "POST "+path+sendFrom(page))
+	v.awaitStatus("r", "completed")
+	v.want(200, `"got":{"ok":true}`, "GET /v1/runs/r")
 }

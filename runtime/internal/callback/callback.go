@@ -95,3 +95,9 @@ func ParsePublicURL(text string) (*url.URL, error) {
 	}
 	return public, nil
 }
+
+// AnswerTo is an answer that only one open question may take. It is never kept for the next.
+type AnswerTo struct {
+	Question string // its id, or "" for any
+	Value    any
+}

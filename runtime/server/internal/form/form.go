@@ -44,8 +44,15 @@ const (
 type Form struct {
 	root    *shape
 	version string
+	changed string // what it means if the version differs
 	buttons []button
 }
+
+const (
+	fieldsChanged = "Nothing was sent, because the fields have changed. Check them, and try again."
+	// QuestionChanged is the problem of a form that was filled in for another question.
+	QuestionChanged = "Nothing was sent, because the question has changed. Read it again before you answer."
+)
 
 type button struct{ action, label string }
 
@@ -59,7 +66,7 @@ func ForInputs(inputs []plan.Input) *Form {
 		}
 		root.knownMembers = append(root.knownMembers, member{input.Name, s, input.Required})
 	}
-	return &Form{root, digest(inputs), []button{{send, "Start"}}}
+	return &Form{root, digest(inputs), fieldsChanged, []button{{send, "Start"}}}
 }
 
 // ForAnswer asks for the answer to a question. With no schema, that is any text.
@@ -67,7 +74,14 @@ func ForAnswer(returns map[string]any) *Form {
 	if len(returns) == 0 {
 		returns = object{"type": "string", "default": ""}
 	}
-	return &Form{newDocumentShape(returns), digest(returns), []button{{send, "Send"}}}
+	return &Form{newDocumentShape(returns), digest(returns), fieldsChanged, []button{{send, "Send"}}}
+}
+
+// ForQuestion is [ForAnswer] for an address at which the question may change. It takes no answer to another.
+func ForQuestion(message string, data any, returns map[string]any) *Form {
+	f := ForAnswer(returns)
+	f.version, f.changed = digest([]any{message, data, f.version}), QuestionChanged
+	return f
 }
 
 // ForApproval asks whether a tool may be called. The note is a text area, so Enter in it presses no button.
@@ -135,7 +149,7 @@ func (f *Form) Submit(body []byte) (*Filled, error) {
 	switch {
 	case !f.sendsOn(action):
 	case sent.Get(versionName) != f.version:
-		filled.Problem = "Nothing was sent, because the fields have changed. Check them, and try again."
+		filled.Problem = f.changed
 	default:
 		filled.read(action)
 	}
