@@ -362,6 +362,9 @@ func attemptFailed(f *Fold, v *Visit, e *event.Event) {
 	n := v.Node
 	n.Attempts++
 	n.Faults++
+	if n.Fault != nil && (n.Label != e.Label || cause(n.Fault.Code, n.Fault.Status) != cause(e.Fault.Code, e.Fault.Status)) {
+		n.causesDiffer = true
+	}
 	n.Fault, n.Label = e.Fault, e.Label
 	if e.Label != "" {
 		p := n.part(e.Label)

@@ -151,7 +151,11 @@ func (n *Node) note() string {
 	case n.Failure != nil && n.Failure.Code == event.Budget && n.Items == 0: // no attempt is behind it
 		parts = append(parts, string(event.Budget))
 	case n.Fault != nil && (n.Items == 0 || n.Failures == 0):
-		parts = append(parts, fmt.Sprintf("%d× %s", n.Faults, cause(n.Fault.Code, n.Fault.Status)))
+		wording := "%d× %s"
+		if n.causesDiffer {
+			wording = "%d failed, last %s"
+		}
+		parts = append(parts, fmt.Sprintf(wording, n.Faults, cause(n.Fault.Code, n.Fault.Status)))
 		if n.Label != "" {
 			parts = append(parts, n.Label)
 		}

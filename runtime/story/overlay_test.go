@@ -25,10 +25,11 @@ name: night
 inputs: {api: string}
 providers: {p: {base_url: "${{ inputs.api }}"}}
 defaults: {retry: {max_attempts: 2, delay: 1ms}}
-start: [fine, flaky, vendor, each, never, model, sub]
+start: [fine, flaky, moody, vendor, each, never, model, sub]
 nodes:
   fine: {call: {func: fine}, next: end}
   flaky: {call: {func: flaky}, next: end}
+  moody: {call: {func: moody}, next: end, fallback: dead_letter}
   vendor: {call: {func: broken}, next: end, fallback: backup}
   backup: {call: {func: fine}, next: end}
   each: {foreach: "[1, 2, 3]", call: {func: fine}, expect: item != 2, retry: false, next: end, fallback: dead_letter}
@@ -56,10 +57,14 @@ func TestOverlayOfARealRun(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	tries := 0
+	tries, moods := 0, 0
 	engine := runtime.New(runtime.Config{Store: store.NewMemory(), Funcs: map[string]runtime.Func{
 		"fine":   func(context.Context, map[string]any) (any, error) { return 1, nil },
 		"broken": func(context.Context, map[string]any) (any, error) { return nil, errors.New("broken") },
+		"moody": func(context.Context, map[string]any) (any, error) {
+			moods++
+			return nil, []error{event.Timeout, event.Connection}[moods%2]
+		},
 		"flaky": func(context.Context, map[string]any) (any, error) {
 			if tries++; tries == 1 {
 				return nil, event.Connection
@@ -76,6 +81,7 @@ func TestOverlayOfARealRun(t *testing.T) {
 	if diff := cmp.Diff(&diagram.Overlay{Status: "degraded", Steps: map[string]diagram.Step{
 		"fine":   {State: diagram.Succeeded, First: true, Next: end},
 		"flaky":  {State: diagram.Retried, Note: "1× connection", First: true, Next: end},
+		"moody":  {State: diagram.DeadLetter, Note: "2 failed, last timeout", First: true, Next: end, Fallback: [][]string{{"dead_letter"}}},
 		"vendor": {State: diagram.FellBack, Note: "1× failed", First: true, Fallback: [][]string{{"backup"}}},
 		"backup": {State: diagram.Succeeded, Next: end},
 		"each":   {State: diagram.DeadLetter, Note: "1 of 3 · bad_result", First: true, Next: end, Fallback: [][]string{{"dead_letter"}}},

@@ -84,8 +84,9 @@ type Node struct {
 	// Next and Fallback have the targets that it went on to.
 	Next, Fallback []string
 
-	settled   State // how the latest run that left along an edge did so
-	ofFinally bool  // it is in the main graph's `finally`, or in a subgraph of that
+	causesDiffer bool  // of its failed attempts
+	settled      State // how the latest run that left along an edge did so
+	ofFinally    bool  // it is in the main graph's `finally`, or in a subgraph of that
 }
 
 // Part sums up a node's attempts at one model, tool or MCP server.
