@@ -19,7 +19,8 @@ type Finder interface {
 // Query picks runs. Each field that is set narrows it. docs/runs.md has the exact rules.
 type Query struct {
 	Filter
-	// Search is the start of a run's id, or text within its thread's id or an input's value. Case does not count.
+	// Search is the start of a run's id, or text after its last hyphen, or within its thread's id or an
+	// input's value. Case does not count.
 	Search string
 	// Inputs are of the form NAME=VALUE. A run must have each of them exactly.
 	Inputs []string

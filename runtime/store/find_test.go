@@ -61,6 +61,9 @@ func testSearch(s subject) {
 	} {
 		s.finds(store.Query{Search: text}, want)
 	}
+	s.startWith("20260101-093000-k3v9x1qa", 7, nil)
+	s.finds(store.Query{Search: "K3V9"}, "20260101-093000-k3v9x1qa")
+	s.finds(store.Query{Search: "0930"}, "")
 	for inputs, want := range map[string]string{
 		"company=acme": "order_8", "company=Acme": "", "company=Acme GmbH": "Order-7", "company=": "", "text=acme": "",
 		"number=4711": "Order-7", "number=471": "", "rush=true&number=4711": "Order-7", "rush=true&company=acme": "",

@@ -28,14 +28,18 @@ const (
 // Entry is written once for each run. None of its fields is nil.
 type Entry struct {
 	ID      []byte // folded
-	Texts   []byte // the thread's id and the inputs' values, folded, each on a line
+	Texts   []byte // the thread's id, the end of the run's and the inputs' values, folded, each on a line
 	Digests []byte // of each NAME=VALUE that finds the run
 	Shown   []byte // the inputs as a JSON object, shortened
 }
 
 // New makes a run's entry. The inputs are JSON values, and thread may be empty.
 func New(id, thread string, inputs map[string]any) Entry {
-	lines, digests, shown := []string{fold(thread)}, []byte{}, map[string]any{}
+	tail := "" // the part that tells apart the ids that graphc makes
+	if at := strings.LastIndex(id, "-"); at >= 0 {
+		tail = id[at+1:]
+	}
+	lines, digests, shown := []string{fold(thread), fold(tail)}, []byte{}, map[string]any{}
 	for _, name := range slices.Sorted(maps.Keys(inputs)) {
 		whole := jsonvalue.Text(inputs[name])
 		digests = append(digests, digest(name, whole)...)
