@@ -74,7 +74,7 @@ func TestStartingAgainAfterALostReplyFindsTheRun(t *testing.T) {
 			server.ServeHTTP(out, r)
 		}).openAt("#/graphs/strict")
 		b.press("#start .primary", "Start")
-		b.see("#start [role=alert]", "does not answer")
+		b.see("#start [role=alert]", "No reply came")
 		w.wantRuns(1)
 
 		losing.Store(false)
@@ -121,13 +121,15 @@ nodes:
   again: {call: {func: work, with: {mood: broken}}, next: rest, fallback: rest}
   rest: {wait: 20ms, set: {rounds: 1}, next: [{when: state.rounds > 0, to: again}, {else: end}]}`
 
-// awaitNews waits until the page has shown more of the busy run.
+// awaitNews waits until the page has shown more of the busy run, in its lists and in its diagram.
 func (b *tab) awaitNews() {
 	b.Helper()
-	b.see("#failures h2", "")
-	const heading = `document.querySelector("#failures h2").textContent`
-	before := evaluate[string](b, heading)
-	b.await("more failures", func() bool { return evaluate[string](b, heading) != before })
+	for _, selector := range []string{"#failures h2", "#diagram svg"} {
+		b.see(selector, "")
+		text := matching(selector, "") + ".textContent"
+		before := evaluate[string](b, text)
+		b.await("news in "+selector, func() bool { return evaluate[string](b, text) != before })
+	}
 }
 
 func TestNoClickIsLostWhileEventsFlow(t *testing.T) {
@@ -180,7 +182,6 @@ func TestScrollingSelectionAndFocusStayWhileEventsFlow(t *testing.T) {
 		stays := func(what, expression string) {
 			before := evaluate[string](b, expression)
 			b.awaitNews()
-			b.awaitNews()
 			if after := evaluate[string](b, expression); after != before || before == "" {
 				w.Errorf("%s was %q, and is %q", what, before, after)
 			}
@@ -228,19 +229,73 @@ nodes:
 	})
 }
 
-func TestAnAnswerThatComesTooLateSaysSo(t *testing.T) {
-	w := newWorld(t)
-	s := w.serve(Config{})
-	s.want(200, "paused", `POST /v1/graphs/asks/runs {"run_id": "r", "wait": true}`)
-	b := s.behind(func(out http.ResponseWriter, r *http.Request, server http.Handler) {
-		if strings.HasSuffix(r.URL.Path, "/resume") { // someone else is quicker
-			s.want(200, "completed", `POST /v1/runs/r/resume {"answer": false, "wait": true}`)
+// longQuestions asks again after a pause. Each question is longer than a screen.
+const longQuestions = `
+name: review
+state: {round: {type: integer, reducer: sum}}
+start: ask
+nodes:
+  ask:
+    interrupt: {message: "Publish draft ${{ state.round + 1 }}?", data: "${{ repeat('A line.\\n', 90) }}"}
+    returns: string
+    set: {round: 1}
+    next: rest
+  rest: {wait: 700ms, next: [{when: state.round < 9, to: ask}, {else: end}]}`
+
+// seeOnScreen waits for an element whose top is in view.
+func (b *tab) seeOnScreen(selector, text string) {
+	b.Helper()
+	b.see(selector, text)
+	b.await(text+" on the screen", func() bool {
+		return b.holds("(top => top >= 0 && top < innerHeight)(" + matching(selector, text) + "?.getBoundingClientRect().top)")
+	})
+}
+
+func TestAPersonSeesWhatCameOfAnAnswer(t *testing.T) {
+	atBothWidths(t, func(w *world) {
+		s := w.serve(Config{Graphs: []*plan.Plan{compile(longQuestions)}})
+		s.want(200, "paused", `POST /v1/graphs/review/runs {"run_id": "r", "wait": true}`)
+		someoneElseAnswers := func() { s.send(`POST /v1/runs/r/resume {"answer": "theirs", "wait": true}`).Body.Close() }
+		var isSlower, losesReply atomic.Bool
+		b := s.behind(func(out http.ResponseWriter, r *http.Request, server http.Handler) {
+			if isAnswer := strings.HasSuffix(r.URL.Path, "/resume"); isAnswer && isSlower.Swap(false) {
+				someoneElseAnswers()
+			} else if isAnswer && losesReply.Load() {
+				server.ServeHTTP(httptest.NewRecorder(), r)
+				panic(http.ErrAbortHandler)
+			}
+			server.ServeHTTP(out, r)
+		}).openAt("#/runs/r")
+		write := func(draft, text string) {
+			b.see(".question", draft)
+			b.retype(".question textarea", text)
 		}
-		server.ServeHTTP(out, r)
-	}).openAt("#/runs/r")
-	b.sayYes()
-	b.see("#too-late", "Your answer to “<b>Ship?</b>” was not taken")
-	b.see("#outputs", "false")
+
+		write("draft 1", "Shorter.")
+		b.press(".question .primary", "")
+		b.seeOnScreen(".receipt", "Your answer was taken")
+		b.seeOnScreen(".question h2", "draft 2")
+
+		isSlower.Store(true)
+		write("draft 2", "Too late.")
+		b.press(".question .primary", "")
+		b.seeOnScreen(".receipt", "Your answer was not taken")
+		b.see(".receipt pre", "Too late.")
+
+		write("draft 3", "Half writ")
+		someoneElseAnswers()
+		b.seeOnScreen(".receipt", "Your answer was not sent")
+		b.see(".receipt pre", "Half writ")
+
+		losesReply.Store(true)
+		write("draft 4", "Lost.")
+		b.press(".question .primary", "")
+		b.seeOnScreen(".receipt", "No reply came to your answer")
+		b.see(".question", "draft 5")
+		b.photograph("receipts")
+		b.press(".lane button", "ask, pass 4")
+		b.see("#panel .try[open]", "Lost.")
+	})
 }
 
 // A browser has six connections to a server, for all its tabs.
@@ -280,10 +335,4 @@ func TestAPageOpenedWhileTheServerIsAwayFillsWhenItIsBack(t *testing.T) {
 			b.see("#notice[hidden]", "")
 		}
 	})
-}
-
-func (b *tab) sayYes() {
-	b.Helper()
-	b.tabTo(".question [type=radio]", "")
-	b.keys(" " + kb.Enter)
 }

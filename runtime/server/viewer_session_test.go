@@ -83,3 +83,9 @@ func TestSigningInDoesNotRepeatAStartThatWasRefused(t *testing.T) {
 	b.await("the typed text", func() bool { return b.holds(`document.querySelector('[name="v.mood"]')?.value.includes("glad")`) })
 	w.wantRuns(0)
 }
+
+func (b *tab) sayYes() {
+	b.Helper()
+	b.tabTo(".question [type=radio]", "")
+	b.keys(" " + kb.Enter)
+}

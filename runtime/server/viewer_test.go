@@ -140,6 +140,8 @@ func TestEachFailedItemOpensItsOwnRequest(t *testing.T) {
 		b.press(`.opener[aria-label="Inside each"]`, "")
 		b.press(`.opener[aria-label="Inside torn"]`, "")
 		b.see(".lane:has(.attempt.failed)", "fetch_archived")
+		b.see("#usage tr:last-child", "All models")
+		b.see(`#usage tr:last-child [data-label="Tokens in"]`, "4,000")
 		b.photograph("items")
 
 		w.heal()
@@ -268,7 +270,7 @@ nodes:
 			b.see(".lane:has(.wait):has(.state.waiting)", node)
 		}
 		b.press(".lane button", "again")
-		b.see("#panel .note", "Tries again at")
+		b.see("#panel .note", "Set its next attempt for")
 		b.photograph("waits")
 		b.press("#controls button", "Stop")
 		b.see("#status", "stopped")

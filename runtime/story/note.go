@@ -47,12 +47,12 @@ func reuseNote(*event.Event) *Note {
 }
 
 func waitNote(e *event.Event) *Note {
-	return &Note{State: Waiting, Text: "Waits until", Until: e.Until}
+	return &Note{State: Waiting, Text: "Began a wait until", Until: e.Until}
 }
 
 func questionNote(e *event.Event) *Note {
 	if e.Interrupt.Approval {
-		return &Note{State: Waiting, Text: callName(e) + " waits for approval:", Value: new(e.Interrupt.Data)}
+		return &Note{State: Waiting, Text: callName(e) + " needed approval:", Value: new(e.Interrupt.Data)}
 	}
 	return &Note{State: Waiting, Text: "Asked: " + e.Interrupt.Message}
 }

@@ -112,7 +112,7 @@ func TestTellTheCallsOfAnAgent(t *testing.T) {
 		}
 	}
 	wantNotes := []string{
-		"Call 3 (note) waits for approval:", "Call 5 (note) waits for approval:", "Call 3 (note) was refused:",
+		"Call 3 (note) needed approval:", "Call 5 (note) needed approval:", "Call 3 (note) was refused:",
 		"Call 5 (note) was approved.", "Call 5 (note) was made with:", "Call 5 (note) replied:",
 	}
 	if !slices.Equal(calls, []int{1, 2}) || !slices.Equal(notes, wantNotes) {

@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"maps"
 	"time"
 
 	"github.com/graphc/graphc/runtime/event"
@@ -41,6 +42,13 @@ func MocksOf(settings *event.Settings) (mocks Mocks) {
 		mocks.Graphs = append(mocks.Graphs, path)
 	}
 	return mocks
+}
+
+// WithoutMocks returns those of a run's recorded settings that its graph declares.
+func WithoutMocks(env map[string]any) map[string]any {
+	env = maps.Clone(env)
+	delete(env, mocksKey)
+	return env
 }
 
 // Now is the latest time that an input has brought.

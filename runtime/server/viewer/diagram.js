@@ -72,7 +72,7 @@ export class Diagram {
     }
     if (this.#pick) makeButtons(svg);
     if (!this.#pick || !this.#svg) this.#height = 0;
-    [this.#source, this.#svg] = [source, svg];
+    [this.#source, this.#svg] = [source, document.adoptNode(svg)]; // or it would count as connected, to the parser's document
   }
 
   view() {

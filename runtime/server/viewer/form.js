@@ -1,6 +1,6 @@
 // A form whose fields the server makes from a schema, and reads again. This file only carries them to and fro.
 
-import { parse, Refusal, request } from "./api.js";
+import { parse, Refusal, request, Unreachable } from "./api.js";
 import { recall, remember } from "./memory.js";
 
 /** The name of the buttons, as the server has it. */
@@ -76,7 +76,7 @@ export function schemaForm({ path, draft, send }) {
     try {
       if (await submit(event.submitter.value)) return;
     } catch (error) {
-      alert.textContent = messageOf(error);
+      alert.textContent = error instanceof Unreachable ? "No reply came from the server. Press again: nothing will be done twice." : messageOf(error);
     }
     form.ariaBusy = "false";
   });

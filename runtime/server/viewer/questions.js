@@ -3,6 +3,7 @@ import { schemaForm } from "./form.js";
 import { repeat } from "./lib/lit-html/directives/repeat.js";
 import { html, nothing } from "./lib/lit-html/lit-html.js";
 import { pager, time, withCode } from "./parts.js";
+import { redraw } from "./screen.js";
 import { isReadOnly, signInButton } from "./session.js";
 import { value } from "./value.js";
 
@@ -10,12 +11,10 @@ import { value } from "./value.js";
 /** @import { Steering } from "./run.js" */
 /** @import { Question, RunPage } from "./types.js" */
 
-/** A run's open questions, each with a form of its own. */
+/** A run's open questions. One that closes while a person is at it leaves a receipt in its place. */
 export class Questions {
-  /** @type {Map<string, HTMLFormElement>} */
-  #forms = new Map();
-  /** Why an answer was not taken, for a question whose form has gone since. */
-  #tooLate = "";
+  /** In the order in which they came. @type {Map<string, Card>} */
+  #cards = new Map();
   #path;
   #poll;
 
@@ -28,65 +27,136 @@ export class Questions {
     this.#poll = poll;
   }
 
-  /** @param {Question} question */
-  #form(question) {
-    const schema = new URLSearchParams({ node: question.node, ...(question.approval && { approval: "true" }) });
-    const form = this.#forms.get(question.id) ?? schemaForm({
-      path: `viewer/${this.#path}/form?${schema}`,
-      draft: `answer to ${this.#path} ${question.id}`,
-      send: (answer) => this.#answer(question, answer),
-    });
-    this.#forms.set(question.id, form);
-    return form;
-  }
-
-  /**
-   * @param {Question} question
-   * @param {unknown} answer
-   */
-  async #answer(question, answer) {
-    this.#tooLate = "";
-    try {
-      await post(`v1/${this.#path}/resume`, { interrupt: question.id, answer });
-    } catch (error) {
-      if (error instanceof Refusal) this.#poll.now().then(() => this.#noteRefusal(question, error));
-      throw error;
+  /** @param {RunPage} page */
+  take({ questions: { entries, total }, answered }) {
+    for (const question of entries) {
+      const known = this.#cards.get(question.id);
+      if (known?.isClosed && !known.isListed) this.#cards.delete(question.id); // it is open again
+      if (!this.#cards.has(question.id)) this.#cards.set(question.id, new Card(question, this.#path, this.#poll));
     }
-    await this.#poll.now();
-    if (document.activeElement === document.body) document.querySelector("main")?.focus({ preventScroll: true });
-  }
-
-  /**
-   * @param {Question} question
-   * @param {Refusal} refusal
-   */
-  #noteRefusal(question, refusal) {
-    if (this.#forms.get(question.id)?.isConnected) return; // the form shows it
-    this.#tooLate = `Your answer to “${question.message}” was not taken: ${refusal.message}`;
-    this.#poll.now();
+    for (const [id, card] of this.#cards) {
+      card.isListed = entries.some((question) => question.id === id);
+      const mayBeOnAnotherPart = total > entries.length && card.sending !== "taken" && card.sending !== "too late";
+      if (answered.includes(id) || (!card.isListed && !mayBeOnAnotherPart)) card.close();
+      if (!card.isListed && !card.isTouched) this.#cards.delete(id);
+    }
   }
 
   /**
    * @param {RunPage} page
    * @param {Steering} steering
    */
-  view({ questions, answered }, steering) {
+  view({ questions }, steering) {
+    return html`<section id="questions">${repeat(this.#cards, ([id]) => id, ([, card]) => card.view())}${pager(questions, steering.turn)}</section>`;
+  }
+}
+
+class Card {
+  isListed = true;
+  isClosed = false;
+  /** Whether a person has typed in it, or pressed its button. */
+  isTouched = false;
+  /** What came of the person's answer. @type {"" | "under way" | "taken" | "too late" | "unknown"} */
+  sending = "";
+  /** @type {HTMLFormElement | undefined} */
+  #form;
+  #question;
+  #path;
+  #poll;
+
+  /**
+   * @param {Question} question
+   * @param {string} path of the run
+   * @param {Poll} poll of its page
+   */
+  constructor(question, path, poll) {
+    this.#question = question;
+    this.#path = path;
+    this.#poll = poll;
+  }
+
+  get #receiptID() {
+    return `receipt-${this.#question.id}`;
+  }
+
+  #newForm() {
+    const { node, approval } = this.#question;
+    const form = schemaForm({
+      path: `viewer/${this.#path}/form?${new URLSearchParams({ node, ...(approval && { approval: "true" }) })}`,
+      draft: `answer to ${this.#path} ${this.#question.id}`,
+      send: (answer) => this.#send(answer),
+    });
+    for (const type of ["input", "submit"]) form.addEventListener(type, () => { this.isTouched = true; });
+    return form;
+  }
+
+  /** @param {unknown} answer */
+  async #send(answer) {
+    const before = this.sending;
+    this.sending = "under way";
+    try {
+      await post(`v1/${this.#path}/resume`, { interrupt: this.#question.id, answer });
+      this.sending = "taken";
+    } catch (error) {
+      const isRefused = error instanceof Refusal && error.status < 500;
+      if (!isRefused || before === "unknown") this.sending = "unknown";
+      else this.sending = error.status === 409 || error.status === 422 ? "too late" : "";
+      throw error;
+    } finally {
+      this.#poll.now();
+    }
+  }
+
+  /** close brings the receipt into view, unless the person has gone on to something else. */
+  async close() {
+    if (this.isClosed) return;
+    this.isClosed = true;
+    if (!this.isTouched) return;
+    const isAtIt = this.#form?.contains(document.activeElement) || (this.sending && document.activeElement?.matches("body, main"));
+    await redraw();
+    if (isAtIt) document.getElementById(this.#receiptID)?.focus();
+  }
+
+  view() {
+    if (this.isClosed && this.isTouched) return this.#receipt();
+    if (!this.isListed) return nothing;
+    const { place, until, data } = this.#question;
     return html`
-      <p id="too-late" class="card bad" role="alert" ?hidden=${!this.#tooLate}>${this.#tooLate}</p>
-      <section id="questions">
-        ${repeat(questions.entries, (question) => question.id, (question) => html`
-          <section class="card question">
-            <p class="quiet">${question.place} ${question.approval ? "waits for approval" : "asks"}${question.until ? html`, until ${time(question.until)}` : nothing}</p>
-            <h2 class="text">${question.approval ? withCode(question.message) : question.message}</h2>
-            ${question.data === null ? nothing : value(question.data)}
-            ${answered.includes(question.id) ? html`<p><strong>It has been answered.</strong> The run takes the answer when it goes on.</p>` : this.#way(question)}
-          </section>`)}
-        ${pager(questions, steering.turn)}
+      <section class="card question">
+        <p class="quiet">From ${place}${until ? html` · Open until ${time(until)}` : nothing}</p>
+        <h2 class="text">${this.#message()}</h2>
+        ${data === null ? nothing : value(data)}
+        ${this.#way()}
       </section>`;
   }
 
-  /** @param {Question} question */
-  #way(question) {
-    return isReadOnly() ? html`<p>A read-only token cannot answer. ${signInButton("Use another token")}</p>` : this.#form(question);
+  #message() {
+    const { approval, message } = this.#question;
+    return approval ? withCode(message) : message;
+  }
+
+  #way() {
+    if (this.isClosed) return html`<p><strong>It has been answered.</strong> The run takes the answer when it goes on.</p>`;
+    if (isReadOnly()) return html`<p>A read-only token cannot answer. ${signInButton("Use another token")}</p>`;
+    return this.#form ??= this.#newForm();
+  }
+
+  #receipt() {
+    const closed = "The question is no longer open: someone else has answered it, or the run has gone on without an answer.";
+    const [style, headline, more] = {
+      "under way": ["", "Your answer is on its way.", ""],
+      taken: ["good", "Your answer was taken.", ""],
+      unknown: ["covered", "No reply came to your answer.", "The question is no longer open. Pick it in the timeline to see whether yours was taken."],
+      "too late": ["bad", "Your answer was not taken.", closed],
+      "": ["bad", "Your answer was not sent.", closed],
+    }[this.sending];
+    const fields = /** @type {NodeListOf<HTMLInputElement>} */ (this.#form?.querySelectorAll("textarea, input:not([type=hidden], [type=radio], [type=checkbox])"));
+    const typed = more ? [...fields].map((field) => field.value).filter(Boolean) : [];
+    return html`
+      <div class="card receipt ${style}" id=${this.#receiptID} role="alert" tabindex="-1">
+        <p><strong>${headline}</strong> ${more}</p>
+        <p class="quiet text">${this.#message()}</p>
+        ${typed.length ? html`<h3>What you typed</h3>${typed.map((text) => html`<pre>${text}</pre>`)}` : nothing}
+      </div>`;
   }
 }

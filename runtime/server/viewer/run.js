@@ -14,7 +14,7 @@ import { troubles } from "./troubles.js";
 import { value } from "./value.js";
 
 /** @import { Page } from "./app.js" */
-/** @import { Results, RunPage } from "./types.js" */
+/** @import { Results, RunPage, Usage } from "./types.js" */
 
 /**
  * What the parts of the page can do. Each changes the page's query, which says what the server is to show.
@@ -52,6 +52,7 @@ export function runPage(id, query, signal) {
       keepQuery(query);
     }
     diagram.show(version);
+    questions.take(page);
     panel.take(page.panel);
     return status === "running" ? 400 : 2000;
   }, signal);
@@ -99,10 +100,10 @@ export function runPage(id, query, signal) {
     </div>
     ${facts(page)}
     ${controls.notices(page)}
-    ${questions.view(page, steering)}
-    ${troubles(page, steering)}
     <div class="split">
       <div>
+        ${questions.view(page, steering)}
+        ${troubles(page, steering)}
         ${page.run.status === "running" ? nothing : values("outputs", "Outputs", results?.outputs)}
         ${diagram.view()}
         ${timeline(page.walks, steering)}
@@ -141,12 +142,14 @@ function values(id, title, fields) {
 /** @param {RunPage} page */
 function usage(page) {
   if (!page.usage) return nothing;
+  const rows = Object.entries(page.usage);
+  if (rows.length > 1) rows.push(["All models", Object.values(page.usage).reduce(addUsage)]);
   return html`
     <section id="usage" class="card">
       <h2>Models</h2>
       <table>
         <thead><tr><th>Model</th><th>Requests</th><th>Tokens in</th><th>Cached</th><th>Tokens out</th><th>Cost</th></tr></thead>
-        <tbody>${Object.entries(page.usage).map(([model, used]) => html`
+        <tbody>${rows.map(([model, used]) => html`
           <tr>
             <td>${model}</td>
             <td data-label="Requests">${used.requests.toLocaleString()}</td>
@@ -158,3 +161,12 @@ function usage(page) {
       </table>
     </section>`;
 }
+
+/** @type {(a: Usage, b: Usage) => Usage} */
+const addUsage = (a, b) => ({
+  requests: a.requests + b.requests,
+  prompt_tokens: a.prompt_tokens + b.prompt_tokens,
+  cached_tokens: a.cached_tokens + b.cached_tokens,
+  completion_tokens: a.completion_tokens + b.completion_tokens,
+  cost: a.cost === null || b.cost === null ? null : a.cost + b.cost,
+});

@@ -21,10 +21,9 @@ export function troubles({ error, dead_letters: gaps, failures, healed }, steeri
       ${pager(list, steering.turn)}
       <table><tbody>${list.entries.map((trouble) => html`
         <tr>
-          <td>${where(trouble)}</td>
+          <td>${where(trouble)}<div class="quiet when">${time(trouble.at)}</div></td>
           <td>${verdict(trouble)}</td>
           <td class="cause"><div>${trouble.code}: ${trouble.message}</div></td>
-          <td class="quiet">${time(trouble.at)}</td>
         </tr>`)}</tbody></table>
     </section>`;
   return [
@@ -36,7 +35,7 @@ export function troubles({ error, dead_letters: gaps, failures, healed }, steeri
 }
 
 /** @param {Trouble} gap */
-const gapVerdict = ({ tier, source }) => html`<span class=${tier === "core" ? "alarm" : ""}>A ${tier} gap${source ? `, for ${source}` : ""}</span>`;
+const gapVerdict = ({ tier, source }) => html`<span class=${tier === "core" ? "alarm" : ""}>${tier === "core" ? "A core gap" : "A gap"}${source ? `, for ${source}` : ""}</span>`;
 
 /** @param {Trouble} failure */
 const failureVerdict = ({ sequel, covered }) => html`<strong class=${covered ? "well" : "warm"}>${sequel}</strong>`;

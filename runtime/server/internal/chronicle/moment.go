@@ -37,7 +37,7 @@ func (t *tree) addMoment(s *step, e *event.Event, change story.Change) {
 		m.attempt = change.Attempts[0]
 		t.attempts[m.attempt] = m
 	case e.Type == event.RetryScheduled:
-		m.text, m.state = "Tries again at", story.Waiting
+		m.text, m.state = "Set its next attempt for", story.Waiting
 	case note != nil:
 		m.text, m.state = note.Text, note.State
 		if note.Value != nil {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/graphc/graphc/runtime/event"
+	"github.com/graphc/graphc/runtime/internal/sched"
 	"github.com/graphc/graphc/runtime/story"
 )
 
@@ -103,7 +104,7 @@ type Results struct {
 
 // Results needs a CatchUp that has succeeded, as Page does.
 func (c *Chronicle) Results() Results {
-	return Results{Inputs: c.settings.Inputs, Env: c.settings.Env, Outputs: c.standing().Outputs}
+	return Results{Inputs: c.settings.Inputs, Env: sched.WithoutMocks(c.settings.Env), Outputs: c.standing().Outputs}
 }
 
 func (c *Chronicle) standing() *event.Outcome {

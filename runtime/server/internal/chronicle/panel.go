@@ -90,12 +90,13 @@ func (v *view) stepPanel(s *step) *Panel {
 	return p
 }
 
-// lead is the position of the latest failed attempt if something has failed for good, and else of the latest attempt. It may be -1.
+// lead is the position of the latest failed attempt if something has failed for good, and else of the latest attempt or answer. It may be -1.
 func (s *step) lead() int {
 	hasFailed := slices.ContainsFunc(s.moments, func(m *moment) bool { return m.state == story.Failed })
 	lead := -1
 	for i, m := range s.moments {
-		if m.attempt != nil && (!hasFailed || m.attempt.State == story.Failed) {
+		isAnswer := m.kind == event.Answered && m.label == "" // and no approval
+		if isAnswer || (m.attempt != nil && (!hasFailed || m.attempt.State == story.Failed)) {
 			lead = i
 		}
 	}
@@ -103,11 +104,15 @@ func (s *step) lead() int {
 }
 
 func describeAttempt(a *story.Attempt) string {
-	switch {
-	case a.Call > 0:
-		return fmt.Sprintf("%s, call %d, attempt %d", a.Label, a.Call, a.Number)
-	case a.Label != "":
-		return fmt.Sprintf("%s, attempt %d", a.Label, a.Number)
+	if a.Label == "" {
+		return fmt.Sprintf("Attempt %d", a.Number)
 	}
-	return fmt.Sprintf("Attempt %d", a.Number)
+	text := a.Label
+	if a.Call > 0 {
+		text += fmt.Sprintf(", call %d", a.Call)
+	}
+	if a.Number > 1 {
+		text += fmt.Sprintf(", attempt %d", a.Number)
+	}
+	return text
 }

@@ -124,12 +124,14 @@ func (v *view) summary(s *step) string {
 	say(failedItems == 0 && len(s.items) > 1, "%d items", len(s.items))
 
 	attempts, reused, asks := map[story.State]int{}, false, ""
-	count := 0
+	count, noun := 0, "attempts"
 	for _, m := range s.moments {
 		switch {
 		case m.attempt != nil:
 			attempts[v.attemptState(m)]++
-			count++
+			if count++; m.attempt.Label != "" { // a model's turns and its tools' calls are no retries
+				noun = "requests"
+			}
 		case m.kind == event.OutcomeReused:
 			reused = true
 		case v.open[m] && m.label != "":
@@ -139,13 +141,16 @@ func (v *view) summary(s *step) string {
 		}
 	}
 	failed, cutOff := attempts[story.Failed], attempts[story.CutOff]
-	say(asks != "", "%s", asks) // it follows the word "waiting"
-	say(failed > 0 && count > 1, "%d of %d attempts failed", failed, count)
-	say(failed == 0 && count > 1, "%d attempts", count)
+	if asks != "" && v.stateOf(s) != story.Waiting { // or it follows that word
+		asks = "waiting " + asks
+	}
+	say(asks != "", "%s", asks)
+	say(failed > 0 && count > 1, "%d of %d %s failed", failed, count, noun)
+	say(failed == 0 && count > 1, "%d %s", count, noun)
 	say(cutOff > 0 && count > 1, "%d cut off", cutOff)
 	say(reused, "reused")
 	if s.ending() == story.FellBack {
-		say(true, "↳ %s", strings.Join(s.visit.Fallback, ", "))
+		say(true, "to %s", strings.Join(s.visit.Fallback, ", "))
 	}
 	say(len(s.inside) > 0 && s.troubles > 0 && s.ending() == story.Succeeded, "with failures inside")
 	return strings.Join(parts, ", ")
