@@ -92,7 +92,7 @@ func TestAStoreThatCannotSearchSaysSo(t *testing.T) {
 }
 
 func TestRunsOfFormat2AreFound(t *testing.T) {
-	open := func(name string) *runtime.Engine { return runtime.New(runtime.Config{Store: openFormat2(t, name)}) }
+	open := func(name string) *runtime.Engine { return runtime.New(runtime.Config{Store: openCopy(t, "format2", name)}) }
 	wantFound(t, open("runs.db"), store.Query{Inputs: []string{"id=12345678901234567891"}}, "paused")
 	wantFound(t, open("desk.db"), store.Query{Search: "BROKEN"}, "failed")
 	for _, run := range wantFound(t, open("review.db"), store.Query{NeedsPerson: true}, "asleep paused") {
@@ -140,7 +140,7 @@ func (s meddledStore) AddEntry(ctx context.Context, row store.Run, inputs object
 }
 
 func TestAnAnswerWhileAnOldRunIsReadLeavesNoQuestionBehind(t *testing.T) {
-	s := openFormat2(t, "review.db").(upgradedStore)
+	s := openCopy(t, "format2", "review.db").(upgradedStore)
 	other := runtime.New(runtime.Config{Store: s})
 	engine := runtime.New(runtime.Config{Store: meddledStore{s, func(row store.Run) (err error) {
 		if row.ID == "paused" {

@@ -37,10 +37,11 @@ func TestAPlanOfFormat2IsReadWhole(t *testing.T) {
 	}
 }
 
-func openFormat2(t *testing.T, name string) store.Store {
+// openCopy opens a store of the test data.
+func openCopy(t *testing.T, format, name string) store.Store {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
-	fatalIf(t, os.WriteFile(path, format2(t, name), 0o600))
+	fatalIf(t, os.WriteFile(path, must(os.ReadFile(filepath.Join("testdata", format, name))), 0o600))
 	s, err := sqlite.Open(t.Context(), path)
 	fatalIf(t, err)
 	t.Cleanup(func() { fatalIf(t, s.Close()) })
@@ -56,7 +57,7 @@ func (tokenLength) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 func TestARunOfFormat2CarriesOn(t *testing.T) {
-	s := openFormat2(t, "runs.db")
+	s := openCopy(t, "format2", "runs.db")
 	now := variables{"CRM_TOKEN": "new-token", "LIMIT": "99"}
 	engine := runtime.New(runtime.Config{Store: s, Secret: now.get, Env: now.get, Transport: tokenLength{}})
 	run, err := engine.Resume(t.Context(), "paused", runtime.ResumeOptions{Answer: &runtime.Answer{Value: true}})
@@ -75,7 +76,7 @@ func (d *desk) RoundTrip(r *http.Request) (*http.Response, error) {
 
 func TestThreadsCallbacksApprovalsAndEndingsOfFormat2CarryOn(t *testing.T) {
 	d := new(desk)
-	engine := runtime.New(runtime.Config{Store: openFormat2(t, "desk.db"), Transport: d, PublicURL: "http://graphc.test"})
+	engine := runtime.New(runtime.Config{Store: openCopy(t, "format2", "desk.db"), Transport: d, PublicURL: "http://graphc.test"})
 	run, err := engine.Resume(t.Context(), "paused", runtime.ResumeOptions{Answer: &runtime.Answer{Value: true}})
 	fatalIf(t, err)
 	wantJSON(t, run, `{"status": "completed", "outputs": {"notes": ["note 1", "note 2"], "vendor": "quick"}, "usage": {"local/small": {"total_tokens": 20}}}`)
@@ -92,7 +93,7 @@ func TestThreadsCallbacksApprovalsAndEndingsOfFormat2CarryOn(t *testing.T) {
 }
 
 func TestSleepingRunsAndLargeQuestionsOfFormat2CarryOn(t *testing.T) {
-	ctx, engine := t.Context(), runtime.New(runtime.Config{Store: openFormat2(t, "review.db")})
+	ctx, engine := t.Context(), runtime.New(runtime.Config{Store: openCopy(t, "format2", "review.db")})
 	for id, status := range map[string]event.Status{"paused": event.Paused, "asleep": event.Running} {
 		run := must(engine.Get(ctx, id))
 		if run.Status != status || len(run.Interrupts) != 1 || run.Interrupts[0].Data != strings.Repeat("draft ", 1000) {
