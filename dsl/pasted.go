@@ -67,3 +67,15 @@ func (r *reader) lookalike(line int) bool {
 	r.report(codeSyntax, r.runeAt(span.End-len(rest)), fmt.Sprintf("this character is U+%04X, which only looks like a %s", char, meant), "type a plain "+meant)
 	return true
 }
+
+// insideCurlyQuotes is for text in the quotes of a phone or a word processor, which YAML takes for letters.
+func insideCurlyQuotes(text string) (inner string, found bool) {
+	const curly = "“”„‘’‚"
+	first, before := utf8.DecodeRuneInString(text)
+	last, after := utf8.DecodeLastRuneInString(text[before:])
+	if !strings.ContainsRune(curly, first) || !strings.ContainsRune(curly, last) {
+		return "", false
+	}
+	inner = text[before : len(text)-after]
+	return inner, !strings.ContainsAny(inner, "“”„") // in “this” or “that”, they are part of the text
+}

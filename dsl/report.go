@@ -141,6 +141,10 @@ func yamlString(text string) string {
 
 // askForQuotes reports text that YAML does not read as the one string that it is.
 func (r *reporter) askForQuotes(code diag.Code, span Span, message string) {
-	quoted := yamlString(r.source.TextAt(span))
-	r.report(code, span, message, "quote the value: "+quote(quoted)).fix(span, quoted)
+	text, help := r.source.TextAt(span), "quote the value: "
+	if inner, isCurly := insideCurlyQuotes(text); isCurly {
+		text, help = inner, "write straight quotes: "
+	}
+	quoted := yamlString(text)
+	r.report(code, span, message, help+quote(quoted)).fix(span, quoted)
 }

@@ -22,6 +22,9 @@ func (p *parser) wrong(f Field, want, help string) *finding {
 		span = f.Key.Span
 	}
 	message := subjectOf(f) + " must be " + want + ", but this is " + v.describe()
+	if _, isCurly := insideCurlyQuotes(p.source.TextAt(v.Span)); isCurly && !v.isCollection() {
+		help = "YAML takes curly quotes for part of the text: remove them, or write straight ones"
+	}
 	v.discard()
 	return p.misshapen(span, message, help)
 }
