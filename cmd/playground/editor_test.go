@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/page"
@@ -37,6 +38,36 @@ func TestCompletionAndHover(t *testing.T) {
 
 	v.pointAt("wait")
 	v.see(".cm-lsp-hover-tooltip", "duration")
+}
+
+func TestTypingAGraphOfOnesOwn(t *testing.T) {
+	v := visit(t)
+	v.choose("#projects", "Your own graph")
+	v.fill(".cm-content", "name: mine\nstart: hello\nnodes:")
+	listIsReady := func(word string) {
+		v.see(".cm-tooltip-autocomplete [aria-selected]", word)
+		time.Sleep(200 * time.Millisecond) // a list that has only just opened ignores keys
+	}
+	// kb.Enter would type its line break even after the editor has taken the key.
+	onNewLine := func(text string) {
+		must(chromedp.Call(v.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: "keyDown", Key: "Enter", WindowsVirtualKeyCode: 13, Text: "\r"}))
+		v.keys(text)
+	}
+	v.typeAtEnd("")
+	onNewLine("hello:" + kb.Escape)
+	onNewLine("next: end")
+	listIsReady("end")
+	onNewLine("wai")
+	listIsReady("wait")
+	v.keys(kb.Tab)
+	v.see(".cm-focused .cm-activeLine", "    wait")
+	v.see(".cm-line", "    next: end")
+
+	v.fill(".cm-content", twoWaits)
+	v.press("#add", "")
+	v.keys("waits.test.yaml" + kb.Enter)
+	v.see(".cm-line", "graph: my.graph.yaml")
+	v.see("#verdict", "No problems")
 }
 
 // pointAt rests the mouse on the first key of a name.

@@ -22,14 +22,17 @@ type file struct {
 	Text string `json:"text"`
 }
 
-// writeExamples writes the first graph, and then each folder of examples/ that has a graph of its name.
+// writeExamples writes the first graph and a blank one, and then each folder of examples/ that has a graph of its name.
 func (s site) writeExamples(to string) error {
-	first, err := readProject(filepath.Join(s.root, "cmd", "playground", "first"))
-	if err != nil {
-		return err
+	var projects []project
+	for _, own := range []struct{ folder, title string }{{"first", "A first graph"}, {"blank", "Your own graph"}} {
+		p, err := readProject(filepath.Join(s.root, "cmd", "playground", own.folder))
+		if err != nil {
+			return err
+		}
+		p.Title = own.title
+		projects = append(projects, p)
 	}
-	first.Title = "A first graph"
-	projects := []project{first}
 	folders, err := os.ReadDir(filepath.Join(s.root, "examples"))
 	if err != nil {
 		return err

@@ -186,8 +186,11 @@ nodes:
   greet: {llm: {model: main/small, prompt: Hello}, set: {reply: "${{ result }}"}, next: end}
 outputs: {reply: "${{ state.reply }}"}
 `})
-	v.allowRealCalls("sesame")
+	v.allowRealCalls("")
 	v.fill(`#variables input[name="MODELS"]`, service.url+"/open")
+	v.viewer.press("button", "Start")
+	v.viewer.see("#start [role=alert]", "fill in the field of each secret first: `KEY`")
+	v.fill(`#variables input[name="KEY"]`, "sesame")
 	v.viewer.press("button", "Start")
 	v.viewer.see(".question", "Go on")
 

@@ -52,6 +52,8 @@ func TestFromAMistakeToAFinishedRun(t *testing.T) {
 			v.answerYes()
 			v.viewer.see("#status", "completed")
 			v.viewer.see(".step.succeeded", "thank")
+			v.viewer.see(".facts", "the shop is down")
+			v.viewer.seeNo("#settings", "")
 			fits("finished")
 		})
 	}

@@ -1,5 +1,6 @@
 # Change anything: the diagram follows, and mistakes are marked.
 # Try misspelling a node's name. Then open Run, and approve the refund.
+# To start afresh, pick "Your own graph" above.
 name: refund
 description: Finds an order, and asks a person before it is refunded.
 

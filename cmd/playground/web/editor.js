@@ -13,6 +13,7 @@ import { make } from "./dom.js";
 import { isInTheLanguage } from "./files.js";
 import { sanitize } from "./markup.js";
 import { ignoreStopped } from "./program.js";
+import { typing } from "./typing.js";
 
 /**
  * @typedef {import("./files.js").File} File
@@ -31,8 +32,8 @@ const colours = HighlightStyle.define([
 
 const templates = new MatchDecorator({ regexp: /\$\{\{.*?\}\}/g, decoration: Decoration.mark({ class: "cm-template" }) });
 
-// Tab is bound to nothing, so it always leaves the editor.
 const basics = [
+  typing,
   lineNumbers(),
   lintGutter(),
   highlightActiveLine(),

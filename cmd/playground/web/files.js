@@ -49,10 +49,16 @@ export function filesOf(value) {
   return files;
 }
 
-/** @param {string} name */
-export function firstText(name) {
+/**
+ * @param {string} name
+ * @param {string} shownGraph is the one that new scenarios test, unless a graph has their name
+ * @param {File[]} files
+ */
+export function firstText(name, shownGraph, files) {
   const [, stem, kind] = /([^/]+)\.(graph|test)\.ya?ml$/.exec(name) ?? [];
   if (kind === "graph") return `name: ${stem}\n\nstart: first\n\nnodes:\n  first:\n    wait: 1s\n    next: end\n`;
-  if (kind === "test") return `graph: ${stem}.graph.yaml\n\nmocks: {}\n\ntests:\n  - name: it completes\n    expect: {status: completed}\n`;
+  const hasNamesake = files.some((file) => file.name === name.replace(/\.test\.ya?ml$/, ".graph.yaml"));
+  const graph = hasNamesake || !shownGraph ? `${stem}.graph.yaml` : "../".repeat(name.split("/").length - 1) + shownGraph;
+  if (kind === "test") return `graph: ${graph}\n\nmocks: {}\n\ntests:\n  - name: it completes\n    expect: {status: completed}\n`;
   return "";
 }

@@ -62,7 +62,7 @@ export class Workspace {
       const when = new Date().toLocaleString(undefined, { dateStyle: "short", timeStyle: "short" });
       dismiss("link");
       place.pane = "diagram";
-      this.#open({ id: `link-${Date.now()}`, title: `${files[0].name}, from a link (${when})`, files });
+      this.#open({ id: `link-${Date.now()}`, title: `${/^name: *([\w-]{1,40})/m.exec(files[0].text)?.[1] ?? files[0].name}, from a link (${when})`, files });
       return true;
     } catch (error) {
       notify("link", `The link cannot be opened. ${messageOf(error)}`, { trouble: true, button: "Close" });
@@ -145,7 +145,8 @@ export class Workspace {
 
   /** @param {string} name */
   #addFile(name) {
-    this.editor.setFiles([...this.editor.files(), { name, text: firstText(name) }]);
+    const files = this.editor.files();
+    this.editor.setFiles([...files, { name, text: firstText(name, place.graph, files) }]);
     this.#listFiles();
     this.#edited();
     this.#goTo(name);

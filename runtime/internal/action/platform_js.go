@@ -11,6 +11,8 @@ import (
 	"github.com/graphc/graphc/runtime/event"
 )
 
+const secretsMissing = "fill in the field of each secret first: "
+
 // unsupported names each thing in a plan that cannot be done in a browser.
 func unsupported(p *plan.Plan) (problems []string) {
 	for user, action := range All(p) {

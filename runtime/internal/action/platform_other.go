@@ -8,6 +8,8 @@ import (
 	"github.com/graphc/graphc/compiler/plan"
 )
 
+const secretsMissing = "a secret is not set in the environment: "
+
 func defaultTransport() http.RoundTripper {
 	standard, ok := http.DefaultTransport.(*http.Transport)
 	if !ok {

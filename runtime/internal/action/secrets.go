@@ -3,7 +3,6 @@ package action
 import (
 	"cmp"
 	"encoding/base64"
-	"fmt"
 	"net/url"
 	"slices"
 	"strconv"
@@ -51,7 +50,7 @@ func ReadSecrets(names []string, lookup func(name string) string) (*Secrets, *ev
 		s.Learn(value)
 	}
 	if len(missing) > 0 {
-		return nil, &event.Error{Code: event.InvalidInput, Message: fmt.Sprintf("a secret is not set in the environment: %s", strings.Join(missing, ", "))}
+		return nil, &event.Error{Code: event.InvalidInput, Message: secretsMissing + strings.Join(missing, ", ")}
 	}
 	return s, nil
 }

@@ -117,13 +117,14 @@ export function runPage(id, query, signal) {
 }
 
 /** @param {RunPage} page */
-function facts({ run, fork_of: forked, rerun_of: rerun }) {
+function facts({ run, fork_of: forked, rerun_of: rerun, scenario }) {
   const thread = run.thread_id;
   return html`<p class="facts quiet">
     <span>Started ${time(run.created_at)}</span>
     ${thread === undefined ? nothing : html`<a id="thread" href=${link("/", { graph: run.graph, thread })}>thread ${thread}</a>`}
     ${forked ? html`<span>A fork of <a href=${runLink(forked)}>${forked}</a></span>` : nothing}
     ${rerun ? html`<span>A rerun of <a href=${runLink(rerun)}>${rerun}</a></span>` : nothing}
+    ${scenario === null ? nothing : html`<span>Makes no real calls. It keeps the mocks that it started with: ${scenario || "none"}</span>`}
     ${run.wakes_at && run.status === "running" ? html`<span>Asleep until ${time(run.wakes_at)}</span>` : nothing}
   </p>`;
 }

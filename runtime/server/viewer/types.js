@@ -30,6 +30,7 @@
  * @property {boolean} given_up
  * @property {boolean} left_behind
  * @property {string[]} answered
+ * @property {string | null} scenario
  * @property {string} [fork_of]
  * @property {string} [rerun_of]
  * @property {Trouble | null} error

@@ -54,6 +54,7 @@ type Page struct {
 	InFinally   bool                   `json:"in_finally"`
 	ForkOf      string                 `json:"fork_of,omitempty"`
 	RerunOf     string                 `json:"rerun_of,omitempty"`
+	Scenario    *string                `json:"scenario"` // of a mocked run; it may have no name
 	Error       *Trouble               `json:"error"`
 	Questions   List[Question]         `json:"questions"`
 	DeadLetters List[Trouble]          `json:"dead_letters"`
@@ -137,6 +138,9 @@ func (c *Chronicle) Page(q Query, killed bool, now time.Time) *Page {
 	page := &Page{Stopping: v.live && walk.Stopping, InFinally: v.live && walk.InFinally, Usage: outcome.Usage, Panel: v.panel()}
 	if rerun := c.settings.Rerun; rerun != nil {
 		page.RerunOf = rerun.Of
+	}
+	if sched.IsMocked(&c.settings) {
+		page.Scenario = new(sched.MocksOf(&c.settings).Name)
 	}
 	for _, each := range c.walks {
 		page.ForkOf = cmp.Or(each.walk.ForkedFrom, page.ForkOf)
