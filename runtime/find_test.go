@@ -92,7 +92,9 @@ func TestAStoreThatCannotSearchSaysSo(t *testing.T) {
 }
 
 func TestRunsOfFormat2AreFound(t *testing.T) {
-	open := func(name string) *runtime.Engine { return runtime.New(runtime.Config{Store: openCopy(t, "format2", name)}) }
+	open := func(name string) *runtime.Engine {
+		return runtime.New(runtime.Config{Store: openCopy(t, "format2", name)})
+	}
 	wantFound(t, open("runs.db"), store.Query{Inputs: []string{"id=12345678901234567891"}}, "paused")
 	wantFound(t, open("desk.db"), store.Query{Search: "BROKEN"}, "failed")
 	for _, run := range wantFound(t, open("review.db"), store.Query{NeedsPerson: true}, "asleep paused") {
