@@ -166,6 +166,7 @@ func TestFormOfTheApproverOfADraft(t *testing.T) {
 		s.want(200, "paused", `POST /v1/graphs/draft-review/runs {"run_id": "r", "wait": true, "inputs": {"brief": "CSV", "api": "`+api+`"}}`)
 		b := s.openAt("#/runs/r")
 		b.see(".question dd", draft)
+		b.seeNo(".lane", "tokens") // this model sends no counts
 		b.press(".question button", "Send")
 		b.seeAt("v.approved", "Choose one.")
 		b.keys(kb.ArrowRight + kb.Tab + "Shorter, please.")

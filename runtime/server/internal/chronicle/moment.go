@@ -76,7 +76,10 @@ func (t *tree) endAttempt(attempt *story.Attempt, e *event.Event) {
 		return
 	}
 	delete(t.attempts, attempt)
-	m.ended, m.usage = attempt.Ended, e.Usage
+	m.ended = attempt.Ended
+	if e.Usage != nil {
+		m.usage = counted(*e.Usage)
+	}
 	if attempt.Result != nil || attempt.Meta != nil || attempt.State == story.Succeeded {
 		m.valueAt = e.Seq
 	}

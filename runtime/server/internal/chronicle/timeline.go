@@ -96,10 +96,16 @@ func (v *view) row(s *step) Row {
 	if s.walk == nil {
 		row.State = v.stateOf(s)
 	}
-	if s.usage.Requests > 0 {
-		row.Usage = new(s.usage)
-	}
+	row.Usage = counted(s.usage)
 	return row
+}
+
+// counted is nil without tokens. An endpoint that sends no counts has not used none.
+func counted(usage event.Usage) *event.Usage {
+	if usage.PromptTokens+usage.CompletionTokens == 0 {
+		return nil
+	}
+	return &usage
 }
 
 // summary has what the state alone does not say.
