@@ -77,7 +77,7 @@ paths:
         - {name: status, in: query, schema: {type: array, items: {$ref: "#/components/schemas/Status"}}}
         - name: search
           in: query
-          description: The start of a run's id, or text within its thread's id or within the first 160 characters of an input's value. Case does not count.
+          description: The start of a run's id or text after its last hyphen, or text within its thread's id or within the first 100 characters of an input's value. Case does not count.
           schema: {type: string}
         - name: input
           in: query

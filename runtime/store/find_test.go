@@ -42,7 +42,7 @@ func testSearch(s subject) {
 	for i := range many {
 		many[i] = fmt.Sprintf("<%d>", i+1)
 	}
-	long := strings.Repeat("é", 157) + "endmore"
+	long := strings.Repeat("é", 97) + "endmore"
 	s.startWith("Order-7", 1, object{"company": "Acme GmbH", "number": 4711, "rush": true})
 	s.startWith("order_8", 2, object{"company": "acme", "tags": []any{"red", object{"size": 2.5, "colour": "blue"}}})
 	s.startWith("signs", 3, object{"text": "100% a_b\\ it's \"so\"\n  next a=b", "bytes": "nul\x00bad\xff\xfe!"})

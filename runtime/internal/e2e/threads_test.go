@@ -143,11 +143,11 @@ func (s *site) storeSize() (size int64) {
 func TestALongThreadStaysSmall(t *testing.T) {
 	onBothStores(t, func(s *site) {
 		const perTurn = 5000                // bytes
-		turns, spare := 100, int64(400_000) // for the empty tables
+		turns, spare := 100, int64(550_000) // for the empty tables and indexes
 		if *fullThreads {
 			turns, spare = 1000, 0
 			if s.postgres != nil {
-				spare = 200_000 // it fills its pages less, and no vacuum has run yet
+				spare = 650_000 // it fills its pages less, and no vacuum has run yet
 			}
 		}
 		s.write("chat.graph.yaml", chatting)

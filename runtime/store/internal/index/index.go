@@ -21,7 +21,7 @@ import (
 // These limits keep an entry small, however large the inputs are. docs/runs.md states them.
 const (
 	shownLength    = 60  // characters of an input
-	searchedLength = 160 // characters of a text
+	searchedLength = 100 // characters of a text
 	mostValues     = 100 // inside one list or object
 )
 
